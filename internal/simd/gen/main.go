@@ -1,0 +1,25 @@
+// Command gen writes the amd64 micro-kernels of package simd. Each is described
+// once, over a vector width, and emitted for AVX2 and for AVX-512.
+package main
+
+import "github.com/mmcloughlin/avo/build"
+
+func main() {
+	build.ConstraintExpr("!purego")
+	for _, w := range []width{avx2, avx512} {
+		w.tiles()
+		w.substitute()
+		w.exp()
+		w.log()
+		w.sqrt()
+		w.affine()
+		w.mulQuadratic()
+		w.axpy()
+		w.dot()
+		w.dotAxpy()
+		w.distances()
+		w.weightedSquares()
+	}
+	transpose()
+	build.Generate()
+}

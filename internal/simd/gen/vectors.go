@@ -1,0 +1,106 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+)
+
+func (w width) affine() {
+	w.function("affine", "(dst, x []float64, shift, scale float64)")
+	dst, src, shift, scale := base("dst"), base("x"), w.scalar("shift"), w.scalar("scale")
+	w.sweep("dst", func(s span) {
+		x := s.load(src)
+		s.each(VADDPD, shift, x, x)
+		s.each(VMULPD, scale, x, x)
+		s.store(x, dst)
+	})
+	finish()
+}
+
+func (w width) mulQuadratic() {
+	w.function("mulQuadratic", "(dst, x, t []float64, c0, c1, c2 float64)")
+	dst, xs, ts := base("dst"), base("x"), base("t")
+	c0, c1, c2 := w.scalar("c0"), w.scalar("c1"), w.scalar("c2")
+	w.sweep("dst", func(s span) {
+		t, p := s.load(ts), s.fresh()
+		s.each(VMOVAPD, c2, p)
+		s.each(VFMADD213PD, c1, t, p)
+		s.each(VFMADD213PD, c0, t, p)
+		s.each(VMULPD, s.load(xs), p, p)
+		s.store(p, dst)
+	})
+	finish()
+}
+
+func (w width) axpy() {
+	w.function("axpy", "(y []float64, a float64, x []float64)")
+	ys, a, xs := base("y"), w.scalar("a"), base("x")
+	w.sweep("y", func(s span) {
+		y := s.load(ys)
+		s.each(VFMADD231PD, s.load(xs), a, y)
+		s.store(y, ys)
+	})
+	finish()
+}
+
+func (w width) dot() {
+	w.function("dot", "(x, y []float64) float64")
+	xs, ys := base("x"), base("y")
+	w.reduce("x", func(s span, sums bundle) {
+		s.each(VFMADD231PD, s.load(xs), s.load(ys), sums)
+	})
+}
+
+func (w width) dotAxpy() {
+	w.function("dotAxpy", "(row, x, y []float64, a float64) float64")
+	rows, xs, ys, a := base("row"), base("x"), base("y"), w.scalar("a")
+	w.reduce("row", func(s span, sums bundle) {
+		row := s.load(rows)
+		s.each(VFMADD231PD, s.load(xs), row, sums)
+		s.each(VFMADD213PD, s.load(ys), a, row)
+		s.store(row, ys)
+	})
+}
+
+// distances reads each axis as three words: column, weight and cap.
+func (w width) distances() {
+	w.function("distances", "(dst []float64, axes []struct{Column int; Weight, Cap float64}, a []float64, aStride int, b []float64, bStride int)")
+	dst, a, aStride, b, bStride := base("dst"), base("a"), stride("aStride"), base("b"), stride("bStride")
+	turn := 0
+	w.sweep("dst", func(s span) {
+		turn++
+		loop := "axis" + string(rune('0'+turn))
+		sums := s.fresh()
+		s.each(func(v ...Op) { VXORPD(v[0], v[0], v[0]) }, sums)
+		axis, left := base("axes"), Load(Param("axes").Len(), GP64())
+		Label(loop)
+		at, column := GP64(), GP64()
+		MOVQ(Mem{Base: axis}, at)
+		MOVQ(at, column)
+		IMULQ(aStride, at)
+		IMULQ(bStride, column)
+		ADDQ(b, column)
+		d := s.load(column)
+		s.each(VSUBPD, w.broadcast(Mem{Base: a, Index: at, Scale: 1}), d, d)
+		s.each(VMULPD, d, d, d)
+		s.each(VMINPD, w.broadcast(Mem{Base: axis, Disp: 16}), d, d)
+		s.each(VFMADD231PD, w.broadcast(Mem{Base: axis, Disp: 8}), d, sums)
+		ADDQ(Imm(24), axis)
+		DECQ(left)
+		JNZ(LabelRef(loop))
+		s.store(sums, dst)
+	})
+	finish()
+}
+
+func (w width) weightedSquares() {
+	w.function("weightedSquares", "(weights, b []float64, a, limit float64) float64")
+	weights, b, a, limit := base("weights"), base("b"), w.scalar("a"), w.scalar("limit")
+	w.reduce("weights", func(s span, sums bundle) {
+		d := s.load(b)
+		s.each(VSUBPD, a, d, d)
+		s.each(VMULPD, d, d, d)
+		s.each(VMINPD, limit, d, d)
+		s.each(VFMADD231PD, s.load(weights), d, sums)
+	})
+}
