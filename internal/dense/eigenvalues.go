@@ -1,0 +1,81 @@
+package dense
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"gonum.org/v1/gonum/lapack/gonum"
+
+	"github.com/kernfit/kernfit/internal/simd"
+)
+
+// Eigenvalues returns those of the reduced matrix, the largest first.
+func (r *Reduction) Eigenvalues(ctx context.Context) ([]float64, error) {
+	// Rows that overlap in memory show a band of twice the width as a whole matrix.
+	n := r.band.n
+	a := Matrix{make([]float64, n*(2*bandwidth+1)), n, n, 2 * bandwidth}
+	for i := range n {
+		row := r.band.Row(i)
+		row = row[max(0, len(row)-bandwidth-1):]
+		copy(a.Data[i*a.Stride+i+1-len(row):], row)
+	}
+	diagonal, beside := make([]float64, n), make([]float64, n)
+	work := make([]float64, 3*bandwidth)
+	for j := range n {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		chase(a, j, work)
+		diagonal[j] = a.At(j, j)
+		if j > 0 {
+			beside[j-1] = a.At(j, j-1)
+		}
+	}
+	if !(gonum.Implementation{}).Dsterf(n, diagonal, beside) {
+		return nil, errors.New("the eigenvalues did not converge")
+	}
+	slices.Reverse(diagonal)
+	return diagonal, nil
+}
+
+// chase zeros column j below the subdiagonal. That raises a bulge below the
+// band, whose first column is pushed down the matrix one block at a time.
+func chase(a Matrix, j int, work []float64) {
+	for column, top := j, j+1; top < a.Rows; column, top = top, top+bandwidth {
+		size := min(bandwidth, a.Rows-top)
+		v, x, w := work[:size], work[bandwidth:][:size], work[2*bandwidth:]
+		for i := range x {
+			x[i] = a.At(top+i, column)
+		}
+		tau := householder(v, x, 0)
+		for i, value := range x {
+			a.Data[(top+i)*a.Stride+column] = value
+		}
+
+		beside := a.View(top, column+1, size, top-column-1)
+		clear(w)
+		beside.AddRows(w, tau, v)
+		for i := range size {
+			simd.Axpy(beside.Row(i), -v[i], w)
+		}
+
+		square := a.View(top, top, size, size)
+		clear(x)
+		for i := range size {
+			row := square.Row(i)
+			x[i] += simd.DotAxpy(row[:i], v, x, v[i]) + row[i]*v[i]
+		}
+		simd.Axpy(x, -tau/2*simd.Dot(x, v), v)
+		for i := range size {
+			row := square.Row(i)[:i+1]
+			simd.Axpy(row, -tau*v[i], x)
+			simd.Axpy(row, -tau*x[i], v)
+		}
+
+		for i := top + size; i < min(top+size+bandwidth, a.Rows); i++ {
+			row := a.Data[i*a.Stride+top:][:size]
+			simd.Axpy(row, -tau*simd.Dot(row, v), v)
+		}
+	}
+}

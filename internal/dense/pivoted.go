@@ -1,0 +1,158 @@
+package dense
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sort"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/internal/parallel"
+	"github.com/kernfit/kernfit/internal/simd"
+)
+
+// Selector describes the part of a symmetric matrix in some rows and columns. Nil means all.
+type Selector func(rows, cols []int) Filler
+
+// Pivoted is a partial Cholesky factor, A ~ F F', grown by random pivoting: rows
+// are proposed in proportion to what F still misses of their diagonal.
+type Pivoted struct {
+	Factor   Matrix    // F, with a column for each pivot
+	Pivots   []int     // the rows that F reproduces
+	Residual []float64 // the diagonal of A - F F'
+	part     Selector
+	rng      *rand.Rand
+}
+
+// NewPivoted starts an empty factor with room for maxRank columns. It keeps diagonal.
+func NewPivoted(part Selector, diagonal []float64, maxRank int, seed uint64) *Pivoted {
+	stride := RoundUp(maxRank, 8) | 8
+	factor := Matrix{make([]float64, len(diagonal)*stride), len(diagonal), 0, stride}
+	return &Pivoted{Factor: factor, Residual: diagonal, part: part, rng: rand.New(rand.NewPCG(seed, 0))}
+}
+
+// Grow adds pivots until there are rank of them, or no residual exceeds tolerance.
+func (p *Pivoted) Grow(ctx context.Context, rank int, tolerance float64) error {
+	for len(p.Pivots) < rank && floats.Max(p.Residual) > tolerance {
+		pivots, corner := p.choose(p.propose(tolerance), rank-len(p.Pivots), tolerance)
+		if err := p.eliminate(ctx, pivots, corner); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// propose draws candidates, and always includes the worst row.
+func (p *Pivoted) propose(tolerance float64) []int {
+	cumulative, total := make([]float64, len(p.Residual)), 0.0
+	for i, r := range p.Residual {
+		if r > tolerance {
+			total += r
+		}
+		cumulative[i] = total
+	}
+	candidates := []int{floats.MaxIdx(p.Residual)}
+	for range 2 * Strip {
+		candidates = append(candidates, sort.SearchFloat64s(cumulative, (1-p.rng.Float64())*total))
+	}
+	slices.Sort(candidates)
+	return slices.Compact(candidates)
+}
+
+// rowsOf gathers rows of the factor.
+func (p *Pivoted) rowsOf(index []int) Matrix {
+	rows := New(len(index), p.Factor.Cols)
+	for i, row := range index {
+		copy(rows.Row(i), p.Factor.Row(row))
+	}
+	return rows
+}
+
+// choose runs a greedy Cholesky among the candidates. It stops before a pivot so
+// small beside the first that it would magnify rounding errors, and returns the
+// pivots with their factor, padded with the identity.
+func (p *Pivoted) choose(candidates []int, most int, tolerance float64) (pivots []int, corner Matrix) {
+	n := len(candidates)
+	minor, known, columns := New(n, n), p.rowsOf(candidates), New(n, Strip)
+	p.part(candidates, candidates)(minor, 0, 0)
+	AddOuter(minor, -1, known, known)
+	left := make([]float64, n)
+	for i, row := range candidates {
+		left[i] = minor.At(i, i)
+		p.Residual[row] = left[i]
+	}
+	floor := max(tolerance, floats.Max(left)/100)
+	corner = New(Strip, Strip)
+	for k := range min(most, Strip) {
+		best := floats.MaxIdx(left)
+		if !(left[best] > floor) {
+			break
+		}
+		root := math.Sqrt(left[best])
+		for i := range n {
+			entry := (minor.At(best, i) - simd.Dot(columns.Row(i)[:k], columns.Row(best))) / root
+			columns.Row(i)[k] = entry
+			left[i] -= entry * entry
+		}
+		left[best] = 0
+		copy(corner.Row(k), columns.Row(best)[:k])
+		corner.Row(k)[k] = root
+		pivots = append(pivots, candidates[best])
+	}
+	for k := len(pivots); k < Strip; k++ {
+		corner.Row(k)[k] = 1
+	}
+	return pivots, corner
+}
+
+// eliminate appends the columns (A[:, pivots] - F F[pivots]') corner'^-1.
+func (p *Pivoted) eliminate(ctx context.Context, pivots []int, corner Matrix) error {
+	if len(pivots) == 0 {
+		return ctx.Err()
+	}
+	rank, count := p.Factor.Cols, len(pivots)
+	known, buffer := BorrowPanels(rank, count)
+	defer buffer.Release()
+	known.PackTransposed(p.rowsOf(pivots))
+	fill := p.part(nil, pivots)
+	err := parallel.Ranges(ctx, p.Factor.Rows, 2*Strip, func(from, to int) {
+		block := p.Factor.View(from, rank, to-from, count)
+		fill(block, from, 0)
+		MulAdd(block.Panels(), -1, p.Factor.View(from, 0, to-from, rank).N(), known)
+		x, buffer := BorrowPanels(RoundUp(count, simd.TileRows), to-from)
+		defer buffer.Release()
+		x.PackTransposed(block)
+		solveSquare(x, corner)
+		x.UnpackTransposed(block)
+		for i := range block.Rows {
+			p.Residual[from+i] -= simd.Dot(block.Row(i), block.Row(i))
+		}
+	})
+	for _, row := range pivots {
+		p.Residual[row] = 0
+	}
+	p.Factor.Cols += count
+	p.Pivots = append(p.Pivots, pivots...)
+	return err
+}
+
+// Gram returns the lower half of m' m.
+func (m Matrix) Gram(ctx context.Context) (*Triangle, error) {
+	gram := NewTriangle(m.Cols)
+	err := gram.Set(ctx, func(dst Matrix, _, _ int) { dst.Clear() })
+	const chunk = 4 * maxDepth
+	all, buffer := BorrowPanels(min(chunk, m.Rows), gram.Padded())
+	defer buffer.Release()
+	for i := 0; i < m.Rows && err == nil; i += chunk {
+		x := all.Band(0, min(chunk, m.Rows-i))
+		err = parallel.Ranges(ctx, x.Rows, Unit, func(from, to int) {
+			x.Band(from, to).Pack(m.View(i+from, 0, to-from, m.Cols))
+		})
+		if err == nil {
+			err = gram.AddGram(ctx, x)
+		}
+	}
+	return gram, err
+}

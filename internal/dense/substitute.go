@@ -1,0 +1,144 @@
+package dense
+
+import (
+	"context"
+
+	"github.com/kernfit/kernfit/internal/parallel"
+	"github.com/kernfit/kernfit/internal/scratch"
+	"github.com/kernfit/kernfit/internal/simd"
+)
+
+// solveSquare replaces packed panels x by L^-1 x, for L in the corner of l.
+func solveSquare(x Panels, l Matrix) {
+	count := x.Cols / simd.TileCols
+	for i := 0; i < x.Rows; i += simd.TileRows {
+		row, target := l.Data[i*l.Stride:], x.data[i*x.stride:]
+		if i > 0 {
+			simd.Tiles(count, i, -1, true, row, l.Stride, 1, x.data, x.stride, x.next, target, x.stride, x.next)
+		}
+		simd.Substitute(count, row[i:], l.Stride, target, x.next)
+	}
+}
+
+// solveBlock finishes the rows of x that block b covers. x begins at row first.
+func (t *Triangle) solveBlock(x Panels, b, first int) {
+	block, top, start := t.blocks[b], b*t.height, t.start(b)
+	from := max(first, start)
+	rows := x.Band(top-first, top-first+block.Rows)
+	MulAdd(rows, -1, block.View(0, from-start, block.Rows, top-from).N(), x.Band(from-first, top-first))
+	solveSquare(rows, block.View(0, top-start, block.Rows, block.Rows))
+}
+
+// Solve replaces x, of Padded rows and about Strip columns, by L^-1 x.
+func (t *Triangle) Solve(x Panels) {
+	for b := range t.blocks {
+		t.solveBlock(x, b, 0)
+	}
+}
+
+// SolveRows replaces each row x of the matrix by L^-1 x.
+func (t *Triangle) SolveRows(x Matrix) {
+	if x.Rows < 8 {
+		t.SolveRowsFrom(x, 0)
+		return
+	}
+	for i := 0; i < x.Rows; i += Strip {
+		rows := x.View(i, 0, min(Strip, x.Rows-i), x.Cols)
+		panels, buffer := BorrowPanels(t.Padded(), rows.Rows)
+		panels.PackTransposed(rows)
+		t.Solve(panels)
+		panels.UnpackTransposed(rows)
+		buffer.Release()
+	}
+}
+
+// SolveRowsFrom finishes SolveRows where the first elements are solved already.
+func (t *Triangle) SolveRowsFrom(x Matrix, from int) {
+	for i := from; i < t.n; i++ {
+		row := t.Row(i)
+		last := len(row) - 1
+		for k := range x.Rows {
+			v := x.Row(k)
+			v[i] = (v[i] - simd.Dot(row[:last], v[i-last:])) / row[last]
+		}
+	}
+}
+
+// SolveRowsTransposed replaces each row x of the matrix by L'^-1 x.
+func (t *Triangle) SolveRowsTransposed(x Matrix) {
+	for b := len(t.blocks) - 1; b >= 0; b-- {
+		top, start := b*t.height, t.start(b)
+		rows, from := min(t.height, t.n-top), start
+		if x.Rows >= 8 {
+			from = top // the product below does the rest
+		}
+		for i := top + rows - 1; i >= top; i-- {
+			row := t.Row(i)
+			for k := range x.Rows {
+				v := x.Row(k)
+				v[i] /= row[i-start]
+				simd.Axpy(v[from:i], -v[i], row[from-start:])
+			}
+		}
+		if from > start {
+			MulAdd(x.View(0, start, x.Rows, top-start).Panels(), -1, x.View(0, top, x.Rows, rows).N(), t.blocks[b].Panels())
+		}
+	}
+}
+
+// inverseStrip returns the columns of L^-1 that block b covers, from the diagonal down.
+func (t *Triangle) inverseStrip(b int) (Panels, *scratch.Buffer) {
+	top := b * t.height
+	x, buffer := BorrowPanels(t.Padded()-top, t.blocks[b].Rows)
+	x.Clear()
+	for i := range x.Cols {
+		x.Set(i, i, 1)
+	}
+	for j := b; j < len(t.blocks); j++ {
+		t.solveBlock(x, j, top)
+	}
+	return x, buffer
+}
+
+// InverseDiagonal returns the diagonal of (L L')^-1, holding only strips of L^-1.
+func (t *Triangle) InverseDiagonal(ctx context.Context) ([]float64, error) {
+	diagonal := make([]float64, t.Padded())
+	err := parallel.For(ctx, len(t.blocks), func(b int) {
+		x, buffer := t.inverseStrip(b)
+		defer buffer.Release()
+		x.AddColumnSquares(diagonal[b*t.height:][:x.Cols])
+	})
+	return diagonal[:t.n], err
+}
+
+// SumOverInverse makes the lower half of (L L')^-1 a block at a time, and hands
+// each to visit while it is in cache. A block starts at row i and column j, and
+// is either a whole square on the diagonal or below it. What visit adds to sum
+// ends up in total.
+func (t *Triangle) SumOverInverse(ctx context.Context, total []float64, visit func(sum []float64, block Matrix, i, j int)) error {
+	strips, buffers := make([]Panels, len(t.blocks)), make([]*scratch.Buffer, len(t.blocks))
+	if err := parallel.For(ctx, len(strips), func(b int) { strips[b], buffers[b] = t.inverseStrip(b) }); err != nil {
+		return err
+	}
+	defer func() {
+		for _, buffer := range buffers {
+			buffer.Release()
+		}
+	}()
+	return parallel.Sum(ctx, total, len(strips), func(b int, sum []float64) {
+		top, own := b*t.height, strips[b]
+		out, buffer := Borrow(own.Cols, fillWidth)
+		defer buffer.Release()
+		rows := min(own.Cols, t.n-top)
+		for j := 0; j < top; j += fillWidth {
+			cols := min(fillWidth, top-j)
+			for c := 0; c < cols; c += t.height {
+				other := strips[(j+c)/t.height]
+				Mul(out.View(0, c, own.Cols, t.height).Panels(), 1, own.T(), other.Band(top-j-c, other.Rows))
+			}
+			visit(sum, out.View(0, 0, rows, cols), top, j)
+		}
+		Mul(out.View(0, 0, own.Cols, own.Cols).Panels(), 1, own.T(), own)
+		visit(sum, out.View(0, 0, rows, rows), top, top)
+	})
+}

@@ -1,0 +1,87 @@
+// Package parallel spreads tasks over the cores. Callers split work by the size
+// of the problem alone and add results in task order, so that no answer depends
+// on the number of threads.
+package parallel
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Try runs task(0) to task(n-1), starting them in that order. After a failure, a
+// panic or the end of ctx it starts no more, and returns the earliest task's error.
+func Try(ctx context.Context, n int, task func(i int) error) error {
+	var (
+		next    atomic.Int64
+		mutex   sync.Mutex
+		failure error
+		failed  = n
+		group   sync.WaitGroup
+	)
+	work := func() {
+		for ctx.Err() == nil {
+			i := int(next.Add(1) - 1)
+			if i >= n {
+				return
+			}
+			if err := guarded(task, i); err != nil {
+				next.Store(int64(n))
+				mutex.Lock()
+				if i < failed {
+					failure, failed = err, i
+				}
+				mutex.Unlock()
+			}
+		}
+	}
+	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
+		group.Go(work)
+	}
+	work()
+	group.Wait()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return failure
+}
+
+// guarded keeps a panic in a caller's kernel or function from ending the process.
+func guarded(task func(int) error, i int) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("a computation panicked: %v", cause)
+		}
+	}()
+	return task(i)
+}
+
+// For is Try for tasks that cannot fail.
+func For(ctx context.Context, n int, task func(i int)) error {
+	return Try(ctx, n, func(i int) error { task(i); return nil })
+}
+
+// Ranges cuts [0, n) into ranges of the given size and runs task on each.
+func Ranges(ctx context.Context, n, size int, task func(from, to int)) error {
+	return For(ctx, (n+size-1)/size, func(i int) { task(i*size, min(n, (i+1)*size)) })
+}
+
+// Sum sets total to the sum of what n tasks add to vectors of its length.
+func Sum(ctx context.Context, total []float64, n int, task func(i int, sum []float64)) error {
+	lanes, size := min(n, 32), len(total)+8 // the gap keeps lanes off one cache line
+	sums := make([]float64, lanes*size)
+	err := For(ctx, lanes, func(lane int) {
+		for i := lane; i < n && ctx.Err() == nil; i += lanes {
+			task(i, sums[lane*size:][:len(total)])
+		}
+	})
+	clear(total)
+	for lane := range lanes {
+		for i, v := range sums[lane*size:][:len(total)] {
+			total[i] += v
+		}
+	}
+	return err
+}

@@ -1,0 +1,38 @@
+// Package scratch lends working memory, so that hot paths do not allocate.
+package scratch
+
+import (
+	"math/bits"
+	"sync"
+)
+
+// Buffer is borrowed memory, with arbitrary contents.
+type Buffer struct {
+	Data []float64
+	pool *sync.Pool
+}
+
+// Capacities are powers of two, which keeps buffers on cache-line boundaries.
+// Anything larger than the last pool is allocated at its exact size.
+var pools [24]sync.Pool
+
+// Get borrows n numbers.
+func Get(n int) *Buffer {
+	class := bits.Len(uint(max(n, 8) - 1))
+	if class >= len(pools) {
+		return &Buffer{Data: make([]float64, n)}
+	}
+	b, ok := pools[class].Get().(*Buffer)
+	if !ok {
+		b = &Buffer{make([]float64, 1<<class), &pools[class]}
+	}
+	b.Data = b.Data[:n]
+	return b
+}
+
+// Release gives the memory back.
+func (b *Buffer) Release() {
+	if b.pool != nil {
+		b.pool.Put(b)
+	}
+}
