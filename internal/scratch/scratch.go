@@ -30,9 +30,9 @@ func Get(n int) *Buffer {
 	return b
 }
 
-// Release gives the memory back.
+// Release gives the memory back. A nil buffer holds none.
 func (b *Buffer) Release() {
-	if b.pool != nil {
+	if b != nil && b.pool != nil {
 		b.pool.Put(b)
 	}
 }
