@@ -1,0 +1,152 @@
+package table
+
+import (
+	"bytes"
+	"io"
+	"runtime"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+)
+
+// textEncoder writes CSV or TSV.
+type textEncoder struct {
+	output    io.Writer
+	zipper    *gzip.Writer
+	delimiter byte
+	header    []byte   // held until there are rows, so that a failure prints nothing
+	parts     [][]byte // one buffer for each goroutine
+}
+
+func newTextEncoder(w io.Writer, delimiter byte, zipped bool, headings []string) *textEncoder {
+	e := &textEncoder{output: w, delimiter: delimiter, parts: make([][]byte, runtime.GOMAXPROCS(0))}
+	if zipped {
+		e.zipper = gzip.NewWriter(w)
+		e.output = e.zipper
+	}
+	cells := make([]cell, len(headings))
+	for i, heading := range headings {
+		cells[i] = cell{kind: Text, text: []byte(heading)}
+	}
+	e.header = appendRow(nil, cells, delimiter)
+	return e
+}
+
+func (e *textEncoder) writeHeader() (err error) {
+	if e.header != nil {
+		_, err = e.output.Write(e.header)
+		e.header = nil
+	}
+	return err
+}
+
+func (e *textEncoder) write(b *Batch, extra [][]float64) error {
+	const rowsWorthAGoroutine = 512
+	if err := e.writeHeader(); err != nil {
+		return err
+	}
+	rows := len(b.Lines)
+	parts := e.parts[:min(len(e.parts), 1+rows/rowsWorthAGoroutine)]
+	format := func(i int) {
+		parts[i] = e.appendRows(parts[i][:0], b, extra, i*rows/len(parts), (i+1)*rows/len(parts))
+	}
+	var group sync.WaitGroup
+	for i := 1; i < len(parts); i++ {
+		group.Go(func() { format(i) })
+	}
+	format(0)
+	group.Wait()
+	for _, part := range parts {
+		if _, err := e.output.Write(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *textEncoder) appendRows(dst []byte, b *Batch, extra [][]float64, from, to int) []byte {
+	reader := rowReader{batch: b, extra: extra}
+	for row := from; row < to; row++ {
+		if b.file == nil || !b.rows[row].clean || e.delimiter != ',' {
+			dst = appendRow(dst, reader.row(row), e.delimiter)
+			continue
+		}
+		dst = append(dst, b.text[b.rows[row].start:b.rows[row].end]...)
+		for _, column := range extra {
+			dst = appendNumber(append(dst, ','), column[row])
+		}
+		dst = append(dst, '\n')
+	}
+	return dst
+}
+
+func (e *textEncoder) close() error {
+	if err := e.writeHeader(); err != nil || e.zipper == nil {
+		return err
+	}
+	return e.zipper.Close()
+}
+
+func appendRow(dst []byte, cells []cell, delimiter byte) []byte {
+	start := len(dst)
+	for i := range cells {
+		if i > 0 {
+			dst = append(dst, delimiter)
+		}
+		switch c := &cells[i]; {
+		case c.kind == Text && isFormula(c.text):
+			dst = appendText(dst, append([]byte{'\''}, c.text...), delimiter)
+		case c.text != nil:
+			dst = appendText(dst, c.text, delimiter)
+		case c.kind == Number:
+			dst = appendNumber(dst, c.number)
+		case c.kind == Time:
+			dst = appendTime(dst, c.time)
+		}
+	}
+	if len(dst) == start {
+		dst = append(dst, `""`...) // an empty line would be no row
+	}
+	return append(dst, '\n')
+}
+
+func appendText(dst, text []byte, delimiter byte) []byte {
+	if !needsQuotes(text, delimiter) {
+		return append(dst, text...)
+	}
+	dst = append(dst, '"')
+	dst = append(dst, bytes.ReplaceAll(text, []byte(`"`), []byte(`""`))...)
+	return append(dst, '"')
+}
+
+// needsQuotes also counts the delimiters that a spreadsheet in another locale would split on.
+func needsQuotes(text []byte, delimiter byte) bool {
+	for _, b := range text {
+		if b == delimiter || b == '"' || b == ',' || b == ';' || b == '|' || b < ' ' {
+			return true
+		}
+	}
+	return false
+}
+
+// isFormula reports whether a spreadsheet would evaluate text. An apostrophe in front prevents that.
+func isFormula(text []byte) bool {
+	if text = bytes.TrimSpace(text); len(text) < 2 {
+		return false
+	}
+	switch text[0] {
+	case '=', '@':
+		return true
+	case '+', '-':
+		return text[1] == '-' || !isPlainNumber(text[1:])
+	}
+	return false
+}
+
+// unguard removes the apostrophe that a writer puts before a formula.
+func unguard(text []byte) []byte {
+	if len(text) > 0 && text[0] == '\'' && isFormula(text[1:]) {
+		return text[1:]
+	}
+	return text
+}
