@@ -26,6 +26,9 @@ func affineAVX2(dst []float64, x []float64, shift float64, scale float64)
 func mulQuadraticAVX2(dst []float64, x []float64, t []float64, c0 float64, c1 float64, c2 float64)
 
 //go:noescape
+func mulChebyshevAVX2(dst []float64, x []float64, t []float64, scale float64, c []float64, odd bool)
+
+//go:noescape
 func axpyAVX2(y []float64, a float64, x []float64)
 
 //go:noescape
@@ -64,6 +67,9 @@ func affineAVX512(dst []float64, x []float64, shift float64, scale float64)
 
 //go:noescape
 func mulQuadraticAVX512(dst []float64, x []float64, t []float64, c0 float64, c1 float64, c2 float64)
+
+//go:noescape
+func mulChebyshevAVX512(dst []float64, x []float64, t []float64, scale float64, c []float64, odd bool)
 
 //go:noescape
 func axpyAVX512(y []float64, a float64, x []float64)

@@ -1221,6 +1221,292 @@ done:
 	VZEROUPPER
 	RET
 
+// func mulChebyshevAVX2(dst []float64, x []float64, t []float64, scale float64, c []float64, odd bool)
+// Requires: AVX, FMA3
+TEXT ·mulChebyshevAVX2(SB), NOSPLIT, $0-105
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ t_base+48(FP), DX
+	MOVQ c_base+80(FP), BX
+	MOVB odd+104(FP), SI
+	MOVQ dst_len+8(FP), DI
+	XORQ R8, R8
+
+by4:
+	CMPQ         DI, $0x10
+	JLT          after4
+	VMOVUPD      (DX)(R8*8), Y0
+	VMOVUPD      32(DX)(R8*8), Y1
+	VMOVUPD      64(DX)(R8*8), Y2
+	VMOVUPD      96(DX)(R8*8), Y3
+	VBROADCASTSD scale+72(FP), Y4
+	VMULPD       Y4, Y0, Y0
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y4, Y2, Y2
+	VMULPD       Y4, Y3, Y3
+	VADDPD       Y0, Y0, Y0
+	VADDPD       Y1, Y1, Y1
+	VADDPD       Y2, Y2, Y2
+	VADDPD       Y3, Y3, Y3
+	VBROADCASTSD c4000000000000000<>+0(SB), Y4
+	VFMSUB213PD  Y4, Y0, Y0
+	VFMSUB213PD  Y4, Y1, Y1
+	VFMSUB213PD  Y4, Y2, Y2
+	VFMSUB213PD  Y4, Y3, Y3
+	VMINPD       Y4, Y0, Y0
+	VMINPD       Y4, Y1, Y1
+	VMINPD       Y4, Y2, Y2
+	VMINPD       Y4, Y3, Y3
+	MOVQ         c_len+88(FP), R9
+	VBROADCASTSD -8(BX)(R9*8), Y7
+	VMOVAPD      Y7, Y4
+	VMOVAPD      Y7, Y5
+	VMOVAPD      Y7, Y6
+	VMOVAPD      Y7, Y7
+	VXORPD       Y11, Y11, Y11
+	VMOVAPD      Y11, Y8
+	VMOVAPD      Y11, Y9
+	VMOVAPD      Y11, Y10
+	VMOVAPD      Y11, Y11
+	DECQ         R9
+	TESTQ        $0x00000001, R9
+	JZ           paired1
+	VMOVAPD      Y4, Y8
+	VMOVAPD      Y5, Y9
+	VMOVAPD      Y6, Y10
+	VMOVAPD      Y7, Y11
+	VBROADCASTSD -8(BX)(R9*8), Y12
+	VFMADD213PD  Y12, Y0, Y4
+	VFMADD213PD  Y12, Y1, Y5
+	VFMADD213PD  Y12, Y2, Y6
+	VFMADD213PD  Y12, Y3, Y7
+	DECQ         R9
+
+paired1:
+	TESTQ R9, R9
+	JZ    summed1
+
+pair1:
+	VBROADCASTSD -8(BX)(R9*8), Y12
+	VSUBPD       Y8, Y12, Y8
+	VSUBPD       Y9, Y12, Y9
+	VSUBPD       Y10, Y12, Y10
+	VSUBPD       Y11, Y12, Y11
+	VFMADD231PD  Y0, Y4, Y8
+	VFMADD231PD  Y1, Y5, Y9
+	VFMADD231PD  Y2, Y6, Y10
+	VFMADD231PD  Y3, Y7, Y11
+	VBROADCASTSD -16(BX)(R9*8), Y12
+	VSUBPD       Y4, Y12, Y4
+	VSUBPD       Y5, Y12, Y5
+	VSUBPD       Y6, Y12, Y6
+	VSUBPD       Y7, Y12, Y7
+	VFMADD231PD  Y0, Y8, Y4
+	VFMADD231PD  Y1, Y9, Y5
+	VFMADD231PD  Y2, Y10, Y6
+	VFMADD231PD  Y3, Y11, Y7
+	SUBQ         $0x02, R9
+	JNZ          pair1
+
+summed1:
+	TESTB        SI, SI
+	JNZ          odd1
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y12
+	VMULPD       Y12, Y0, Y0
+	VMULPD       Y12, Y1, Y1
+	VMULPD       Y12, Y2, Y2
+	VMULPD       Y12, Y3, Y3
+	VFNMADD231PD Y0, Y8, Y4
+	VFNMADD231PD Y1, Y9, Y5
+	VFNMADD231PD Y2, Y10, Y6
+	VFNMADD231PD Y3, Y11, Y7
+	JMP          multiply1
+
+odd1:
+	VSUBPD       Y8, Y4, Y4
+	VSUBPD       Y9, Y5, Y5
+	VSUBPD       Y10, Y6, Y6
+	VSUBPD       Y11, Y7, Y7
+	VMOVUPD      (DX)(R8*8), Y0
+	VMOVUPD      32(DX)(R8*8), Y1
+	VMOVUPD      64(DX)(R8*8), Y2
+	VMOVUPD      96(DX)(R8*8), Y3
+	VBROADCASTSD scale+72(FP), Y8
+	VMULPD       Y8, Y0, Y0
+	VMULPD       Y8, Y1, Y1
+	VMULPD       Y8, Y2, Y2
+	VMULPD       Y8, Y3, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VMINPD       Y8, Y0, Y0
+	VMINPD       Y8, Y1, Y1
+	VMINPD       Y8, Y2, Y2
+	VMINPD       Y8, Y3, Y3
+	VBROADCASTSD cbff0000000000000<>+0(SB), Y8
+	VMAXPD       Y8, Y0, Y0
+	VMAXPD       Y8, Y1, Y1
+	VMAXPD       Y8, Y2, Y2
+	VMAXPD       Y8, Y3, Y3
+	VMULPD       Y0, Y4, Y4
+	VMULPD       Y1, Y5, Y5
+	VMULPD       Y2, Y6, Y6
+	VMULPD       Y3, Y7, Y7
+
+multiply1:
+	VMOVUPD (CX)(R8*8), Y0
+	VMOVUPD 32(CX)(R8*8), Y1
+	VMOVUPD 64(CX)(R8*8), Y2
+	VMOVUPD 96(CX)(R8*8), Y3
+	VMULPD  Y0, Y4, Y4
+	VMULPD  Y1, Y5, Y5
+	VMULPD  Y2, Y6, Y6
+	VMULPD  Y3, Y7, Y7
+	VMOVUPD Y4, (AX)(R8*8)
+	VMOVUPD Y5, 32(AX)(R8*8)
+	VMOVUPD Y6, 64(AX)(R8*8)
+	VMOVUPD Y7, 96(AX)(R8*8)
+	ADDQ    $0x10, R8
+	SUBQ    $0x10, DI
+	JMP     by4
+
+after4:
+by1:
+	CMPQ         DI, $0x04
+	JLT          after1
+	VMOVUPD      (DX)(R8*8), Y0
+	VBROADCASTSD scale+72(FP), Y1
+	VMULPD       Y1, Y0, Y0
+	VADDPD       Y0, Y0, Y0
+	VBROADCASTSD c4000000000000000<>+0(SB), Y1
+	VFMSUB213PD  Y1, Y0, Y0
+	VMINPD       Y1, Y0, Y0
+	MOVQ         c_len+88(FP), R9
+	VBROADCASTSD -8(BX)(R9*8), Y1
+	VMOVAPD      Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VMOVAPD      Y2, Y2
+	DECQ         R9
+	TESTQ        $0x00000001, R9
+	JZ           paired2
+	VMOVAPD      Y1, Y2
+	VBROADCASTSD -8(BX)(R9*8), Y3
+	VFMADD213PD  Y3, Y0, Y1
+	DECQ         R9
+
+paired2:
+	TESTQ R9, R9
+	JZ    summed2
+
+pair2:
+	VBROADCASTSD -8(BX)(R9*8), Y3
+	VSUBPD       Y2, Y3, Y2
+	VFMADD231PD  Y0, Y1, Y2
+	VBROADCASTSD -16(BX)(R9*8), Y3
+	VSUBPD       Y1, Y3, Y1
+	VFMADD231PD  Y0, Y2, Y1
+	SUBQ         $0x02, R9
+	JNZ          pair2
+
+summed2:
+	TESTB        SI, SI
+	JNZ          odd2
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y3
+	VMULPD       Y3, Y0, Y0
+	VFNMADD231PD Y0, Y2, Y1
+	JMP          multiply2
+
+odd2:
+	VSUBPD       Y2, Y1, Y1
+	VMOVUPD      (DX)(R8*8), Y0
+	VBROADCASTSD scale+72(FP), Y2
+	VMULPD       Y2, Y0, Y0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VMINPD       Y2, Y0, Y0
+	VBROADCASTSD cbff0000000000000<>+0(SB), Y2
+	VMAXPD       Y2, Y0, Y0
+	VMULPD       Y0, Y1, Y1
+
+multiply2:
+	VMOVUPD (CX)(R8*8), Y0
+	VMULPD  Y0, Y1, Y1
+	VMOVUPD Y1, (AX)(R8*8)
+	ADDQ    $0x04, R8
+	SUBQ    $0x04, DI
+	JMP     by1
+
+after1:
+	TESTQ        DI, DI
+	JZ           done
+	LEAQ         laneMasks<>+0(SB), R9
+	NEGQ         DI
+	VMOVUPD      32(R9)(DI*8), Y0
+	VMASKMOVPD   (DX)(R8*8), Y0, Y1
+	VBROADCASTSD scale+72(FP), Y2
+	VMULPD       Y2, Y1, Y1
+	VADDPD       Y1, Y1, Y1
+	VBROADCASTSD c4000000000000000<>+0(SB), Y2
+	VFMSUB213PD  Y2, Y1, Y1
+	VMINPD       Y2, Y1, Y1
+	MOVQ         c_len+88(FP), DI
+	VBROADCASTSD -8(BX)(DI*8), Y2
+	VMOVAPD      Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VMOVAPD      Y3, Y3
+	DECQ         DI
+	TESTQ        $0x00000001, DI
+	JZ           paired3
+	VMOVAPD      Y2, Y3
+	VBROADCASTSD -8(BX)(DI*8), Y4
+	VFMADD213PD  Y4, Y1, Y2
+	DECQ         DI
+
+paired3:
+	TESTQ DI, DI
+	JZ    summed3
+
+pair3:
+	VBROADCASTSD -8(BX)(DI*8), Y4
+	VSUBPD       Y3, Y4, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VBROADCASTSD -16(BX)(DI*8), Y4
+	VSUBPD       Y2, Y4, Y2
+	VFMADD231PD  Y1, Y3, Y2
+	SUBQ         $0x02, DI
+	JNZ          pair3
+
+summed3:
+	TESTB        SI, SI
+	JNZ          odd3
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y4
+	VMULPD       Y4, Y1, Y1
+	VFNMADD231PD Y1, Y3, Y2
+	JMP          multiply3
+
+odd3:
+	VSUBPD       Y3, Y2, Y2
+	VMASKMOVPD   (DX)(R8*8), Y0, Y1
+	VBROADCASTSD scale+72(FP), Y3
+	VMULPD       Y3, Y1, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VMINPD       Y3, Y1, Y1
+	VBROADCASTSD cbff0000000000000<>+0(SB), Y3
+	VMAXPD       Y3, Y1, Y1
+	VMULPD       Y1, Y2, Y2
+
+multiply3:
+	VMASKMOVPD (CX)(R8*8), Y0, Y1
+	VMULPD     Y1, Y2, Y2
+	VMASKMOVPD Y2, Y0, (AX)(R8*8)
+
+done:
+	VZEROUPPER
+	RET
+
+DATA c3fe0000000000000<>+0(SB)/8, $0x3fe0000000000000
+GLOBL c3fe0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA cbff0000000000000<>+0(SB)/8, $0xbff0000000000000
+GLOBL cbff0000000000000<>(SB), RODATA|NOPTR, $8
+
 // func axpyAVX2(y []float64, a float64, x []float64)
 // Requires: AVX, FMA3
 TEXT ·axpyAVX2(SB), NOSPLIT, $0-56
@@ -3050,6 +3336,287 @@ after1:
 	VMOVUPD.Z   (CX)(SI*8), K1, Z0
 	VMULPD      Z0, Z2, Z2
 	VMOVUPD     Z2, K1, (AX)(SI*8)
+
+done:
+	VZEROUPPER
+	RET
+
+// func mulChebyshevAVX512(dst []float64, x []float64, t []float64, scale float64, c []float64, odd bool)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·mulChebyshevAVX512(SB), NOSPLIT, $0-105
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ t_base+48(FP), DX
+	MOVQ c_base+80(FP), BX
+	MOVB odd+104(FP), SI
+	MOVQ dst_len+8(FP), DI
+	XORQ R8, R8
+
+by4:
+	CMPQ         DI, $0x20
+	JLT          after4
+	VMOVUPD      (DX)(R8*8), Z0
+	VMOVUPD      64(DX)(R8*8), Z1
+	VMOVUPD      128(DX)(R8*8), Z2
+	VMOVUPD      192(DX)(R8*8), Z3
+	VBROADCASTSD scale+72(FP), Z4
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+	VADDPD       Z0, Z0, Z0
+	VADDPD       Z1, Z1, Z1
+	VADDPD       Z2, Z2, Z2
+	VADDPD       Z3, Z3, Z3
+	VBROADCASTSD c4000000000000000<>+0(SB), Z4
+	VFMSUB213PD  Z4, Z0, Z0
+	VFMSUB213PD  Z4, Z1, Z1
+	VFMSUB213PD  Z4, Z2, Z2
+	VFMSUB213PD  Z4, Z3, Z3
+	VMINPD       Z4, Z0, Z0
+	VMINPD       Z4, Z1, Z1
+	VMINPD       Z4, Z2, Z2
+	VMINPD       Z4, Z3, Z3
+	MOVQ         c_len+88(FP), R9
+	VBROADCASTSD -8(BX)(R9*8), Z7
+	VMOVAPD      Z7, Z4
+	VMOVAPD      Z7, Z5
+	VMOVAPD      Z7, Z6
+	VMOVAPD      Z7, Z7
+	VXORPD       Z11, Z11, Z11
+	VMOVAPD      Z11, Z8
+	VMOVAPD      Z11, Z9
+	VMOVAPD      Z11, Z10
+	VMOVAPD      Z11, Z11
+	DECQ         R9
+	TESTQ        $0x00000001, R9
+	JZ           paired1
+	VMOVAPD      Z4, Z8
+	VMOVAPD      Z5, Z9
+	VMOVAPD      Z6, Z10
+	VMOVAPD      Z7, Z11
+	VBROADCASTSD -8(BX)(R9*8), Z12
+	VFMADD213PD  Z12, Z0, Z4
+	VFMADD213PD  Z12, Z1, Z5
+	VFMADD213PD  Z12, Z2, Z6
+	VFMADD213PD  Z12, Z3, Z7
+	DECQ         R9
+
+paired1:
+	TESTQ R9, R9
+	JZ    summed1
+
+pair1:
+	VBROADCASTSD -8(BX)(R9*8), Z12
+	VSUBPD       Z8, Z12, Z8
+	VSUBPD       Z9, Z12, Z9
+	VSUBPD       Z10, Z12, Z10
+	VSUBPD       Z11, Z12, Z11
+	VFMADD231PD  Z0, Z4, Z8
+	VFMADD231PD  Z1, Z5, Z9
+	VFMADD231PD  Z2, Z6, Z10
+	VFMADD231PD  Z3, Z7, Z11
+	VBROADCASTSD -16(BX)(R9*8), Z12
+	VSUBPD       Z4, Z12, Z4
+	VSUBPD       Z5, Z12, Z5
+	VSUBPD       Z6, Z12, Z6
+	VSUBPD       Z7, Z12, Z7
+	VFMADD231PD  Z0, Z8, Z4
+	VFMADD231PD  Z1, Z9, Z5
+	VFMADD231PD  Z2, Z10, Z6
+	VFMADD231PD  Z3, Z11, Z7
+	SUBQ         $0x02, R9
+	JNZ          pair1
+
+summed1:
+	TESTB        SI, SI
+	JNZ          odd1
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z12
+	VMULPD       Z12, Z0, Z0
+	VMULPD       Z12, Z1, Z1
+	VMULPD       Z12, Z2, Z2
+	VMULPD       Z12, Z3, Z3
+	VFNMADD231PD Z0, Z8, Z4
+	VFNMADD231PD Z1, Z9, Z5
+	VFNMADD231PD Z2, Z10, Z6
+	VFNMADD231PD Z3, Z11, Z7
+	JMP          multiply1
+
+odd1:
+	VSUBPD       Z8, Z4, Z4
+	VSUBPD       Z9, Z5, Z5
+	VSUBPD       Z10, Z6, Z6
+	VSUBPD       Z11, Z7, Z7
+	VMOVUPD      (DX)(R8*8), Z0
+	VMOVUPD      64(DX)(R8*8), Z1
+	VMOVUPD      128(DX)(R8*8), Z2
+	VMOVUPD      192(DX)(R8*8), Z3
+	VBROADCASTSD scale+72(FP), Z8
+	VMULPD       Z8, Z0, Z0
+	VMULPD       Z8, Z1, Z1
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z8, Z3, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VMINPD       Z8, Z0, Z0
+	VMINPD       Z8, Z1, Z1
+	VMINPD       Z8, Z2, Z2
+	VMINPD       Z8, Z3, Z3
+	VBROADCASTSD cbff0000000000000<>+0(SB), Z8
+	VMAXPD       Z8, Z0, Z0
+	VMAXPD       Z8, Z1, Z1
+	VMAXPD       Z8, Z2, Z2
+	VMAXPD       Z8, Z3, Z3
+	VMULPD       Z0, Z4, Z4
+	VMULPD       Z1, Z5, Z5
+	VMULPD       Z2, Z6, Z6
+	VMULPD       Z3, Z7, Z7
+
+multiply1:
+	VMOVUPD (CX)(R8*8), Z0
+	VMOVUPD 64(CX)(R8*8), Z1
+	VMOVUPD 128(CX)(R8*8), Z2
+	VMOVUPD 192(CX)(R8*8), Z3
+	VMULPD  Z0, Z4, Z4
+	VMULPD  Z1, Z5, Z5
+	VMULPD  Z2, Z6, Z6
+	VMULPD  Z3, Z7, Z7
+	VMOVUPD Z4, (AX)(R8*8)
+	VMOVUPD Z5, 64(AX)(R8*8)
+	VMOVUPD Z6, 128(AX)(R8*8)
+	VMOVUPD Z7, 192(AX)(R8*8)
+	ADDQ    $0x20, R8
+	SUBQ    $0x20, DI
+	JMP     by4
+
+after4:
+by1:
+	CMPQ         DI, $0x08
+	JLT          after1
+	VMOVUPD      (DX)(R8*8), Z0
+	VBROADCASTSD scale+72(FP), Z1
+	VMULPD       Z1, Z0, Z0
+	VADDPD       Z0, Z0, Z0
+	VBROADCASTSD c4000000000000000<>+0(SB), Z1
+	VFMSUB213PD  Z1, Z0, Z0
+	VMINPD       Z1, Z0, Z0
+	MOVQ         c_len+88(FP), R9
+	VBROADCASTSD -8(BX)(R9*8), Z1
+	VMOVAPD      Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VMOVAPD      Z2, Z2
+	DECQ         R9
+	TESTQ        $0x00000001, R9
+	JZ           paired2
+	VMOVAPD      Z1, Z2
+	VBROADCASTSD -8(BX)(R9*8), Z3
+	VFMADD213PD  Z3, Z0, Z1
+	DECQ         R9
+
+paired2:
+	TESTQ R9, R9
+	JZ    summed2
+
+pair2:
+	VBROADCASTSD -8(BX)(R9*8), Z3
+	VSUBPD       Z2, Z3, Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VBROADCASTSD -16(BX)(R9*8), Z3
+	VSUBPD       Z1, Z3, Z1
+	VFMADD231PD  Z0, Z2, Z1
+	SUBQ         $0x02, R9
+	JNZ          pair2
+
+summed2:
+	TESTB        SI, SI
+	JNZ          odd2
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z3
+	VMULPD       Z3, Z0, Z0
+	VFNMADD231PD Z0, Z2, Z1
+	JMP          multiply2
+
+odd2:
+	VSUBPD       Z2, Z1, Z1
+	VMOVUPD      (DX)(R8*8), Z0
+	VBROADCASTSD scale+72(FP), Z2
+	VMULPD       Z2, Z0, Z0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VMINPD       Z2, Z0, Z0
+	VBROADCASTSD cbff0000000000000<>+0(SB), Z2
+	VMAXPD       Z2, Z0, Z0
+	VMULPD       Z0, Z1, Z1
+
+multiply2:
+	VMOVUPD (CX)(R8*8), Z0
+	VMULPD  Z0, Z1, Z1
+	VMOVUPD Z1, (AX)(R8*8)
+	ADDQ    $0x08, R8
+	SUBQ    $0x08, DI
+	JMP     by1
+
+after1:
+	TESTQ        DI, DI
+	JZ           done
+	XORQ         R9, R9
+	BTSQ         DI, R9
+	DECQ         R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (DX)(R8*8), K1, Z0
+	VBROADCASTSD scale+72(FP), Z1
+	VMULPD       Z1, Z0, Z0
+	VADDPD       Z0, Z0, Z0
+	VBROADCASTSD c4000000000000000<>+0(SB), Z1
+	VFMSUB213PD  Z1, Z0, Z0
+	VMINPD       Z1, Z0, Z0
+	MOVQ         c_len+88(FP), DI
+	VBROADCASTSD -8(BX)(DI*8), Z1
+	VMOVAPD      Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VMOVAPD      Z2, Z2
+	DECQ         DI
+	TESTQ        $0x00000001, DI
+	JZ           paired3
+	VMOVAPD      Z1, Z2
+	VBROADCASTSD -8(BX)(DI*8), Z3
+	VFMADD213PD  Z3, Z0, Z1
+	DECQ         DI
+
+paired3:
+	TESTQ DI, DI
+	JZ    summed3
+
+pair3:
+	VBROADCASTSD -8(BX)(DI*8), Z3
+	VSUBPD       Z2, Z3, Z2
+	VFMADD231PD  Z0, Z1, Z2
+	VBROADCASTSD -16(BX)(DI*8), Z3
+	VSUBPD       Z1, Z3, Z1
+	VFMADD231PD  Z0, Z2, Z1
+	SUBQ         $0x02, DI
+	JNZ          pair3
+
+summed3:
+	TESTB        SI, SI
+	JNZ          odd3
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z3
+	VMULPD       Z3, Z0, Z0
+	VFNMADD231PD Z0, Z2, Z1
+	JMP          multiply3
+
+odd3:
+	VSUBPD       Z2, Z1, Z1
+	VMOVUPD.Z    (DX)(R8*8), K1, Z0
+	VBROADCASTSD scale+72(FP), Z2
+	VMULPD       Z2, Z0, Z0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VMINPD       Z2, Z0, Z0
+	VBROADCASTSD cbff0000000000000<>+0(SB), Z2
+	VMAXPD       Z2, Z0, Z0
+	VMULPD       Z0, Z1, Z1
+
+multiply3:
+	VMOVUPD.Z (CX)(R8*8), K1, Z0
+	VMULPD    Z0, Z1, Z1
+	VMOVUPD   Z1, K1, (AX)(R8*8)
 
 done:
 	VZEROUPPER

@@ -10,7 +10,7 @@ func reference(tileRows int) path {
 		tiles: shape.tiles, substitute: shape.substitute, transpose: transposeGo,
 		exp: expGo, log: logGo, sqrt: sqrtGo, affine: affineGo, mulQuadratic: mulQuadraticGo,
 		axpy: axpyGo, dot: dotGo, dotAxpy: dotAxpyGo,
-		distances: distancesGo, weightedSquares: weightedSquaresGo,
+		distances: distancesGo, weightedSquares: weightedSquaresGo, mulChebyshev: mulChebyshevGo,
 	}
 }
 
@@ -93,6 +93,22 @@ func affineGo(dst, x []float64, shift, scale float64) {
 func mulQuadraticGo(dst, x, t []float64, c0, c1, c2 float64) {
 	for i := range dst {
 		dst[i] = x[i] * (c0 + t[i]*(c1+t[i]*c2))
+	}
+}
+
+// mulChebyshevGo runs Clenshaw's recurrence, which steps by 2 T_2(y) for either parity.
+func mulChebyshevGo(dst, x, t []float64, scale float64, c []float64, odd bool) {
+	for i := range dst {
+		y := max(-1, min(scale*t[i], 1))
+		step, b0, b1 := 4*y*y-2, 0.0, 0.0
+		for k := len(c) - 1; k >= 0; k-- {
+			b0, b1 = step*b0+(c[k]-b1), b0
+		}
+		if odd {
+			dst[i] = x[i] * y * (b0 - b1)
+		} else {
+			dst[i] = x[i] * (b0 - step/2*b1)
+		}
 	}
 }
 

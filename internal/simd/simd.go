@@ -19,6 +19,7 @@ type path struct {
 	log             func(dst, x []float64)
 	affine          func(dst, x []float64, shift, scale float64)
 	mulQuadratic    func(dst, x, t []float64, c0, c1, c2 float64)
+	mulChebyshev    func(dst, x, t []float64, scale float64, c []float64, odd bool)
 	axpy            func(y []float64, a float64, x []float64)
 	dot             func(x, y []float64) float64
 	dotAxpy         func(row, x, y []float64, a float64) float64
@@ -84,6 +85,13 @@ func Scale(x []float64, a float64) { best.affine(x, x, 0, a) }
 // MulQuadratic sets dst = x (c0 + c1 t + c2 t^2).
 func MulQuadratic(dst, x, t []float64, c0, c1, c2 float64) {
 	best.mulQuadratic(dst, x[:len(dst)], t[:len(dst)], c0, c1, c2)
+}
+
+// MulChebyshev sets dst = x sum_k c_k T_2k(y), where y is scale t clamped to
+// [-1, 1]. If odd is set, the polynomials are T_(2k+1). c is not empty.
+func MulChebyshev(dst, x, t []float64, scale float64, c []float64, odd bool) {
+	_ = c[0]
+	best.mulChebyshev(dst, x[:len(dst)], t[:len(dst)], scale, c, odd)
 }
 
 // Mul sets dst = x y, element by element.

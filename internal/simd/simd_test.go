@@ -77,6 +77,27 @@ func TestTileKernelsMatchPlainGo(t *testing.T) {
 	}
 }
 
+func TestChebyshevSeriesMatchTheirCosines(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 7))
+	for n := range 100 {
+		x, at, c, parity := random(rng, n), random(rng, n), random(rng, 1+n%7), n%2
+		Affine(at, at, -1, 1)
+		for _, p := range paths {
+			got := make([]float64, n+1)
+			p.mulChebyshev(got[:n], x, at, 2.5, c, parity == 1)
+			for i := range n {
+				want := 0.0
+				for k := range c {
+					want += x[i] * c[k] * math.Cos(float64(2*k+parity)*math.Acos(max(-1, min(2.5*at[i], 1))))
+				}
+				if !(math.Abs(got[i]-want) < 1e-12) || got[n] != 0 {
+					t.Fatalf("%s, size %d: element %d is %v, want %v", p.name, n, i, got[i], want)
+				}
+			}
+		}
+	}
+}
+
 // exactExp sums the Taylor series of exp(x/1024) in 160 bits and squares it ten times.
 func exactExp(x float64) *big.Float {
 	number := func(v float64) *big.Float { return new(big.Float).SetPrec(160).SetFloat64(v) }

@@ -14,6 +14,7 @@ func main() {
 		w.sqrt()
 		w.affine()
 		w.mulQuadratic()
+		w.mulChebyshev()
 		w.axpy()
 		w.dot()
 		w.dotAxpy()

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 )
@@ -28,6 +30,68 @@ func (w width) mulQuadratic() {
 		s.each(VFMADD213PD, c0, t, p)
 		s.each(VMULPD, s.load(xs), p, p)
 		s.store(p, dst)
+	})
+	finish()
+}
+
+// mulChebyshev takes two steps of Clenshaw's recurrence a turn, so that b0 and
+// b1 trade places without a move.
+func (w width) mulChebyshev() {
+	w.function("mulChebyshev", "(dst, x, t []float64, scale float64, c []float64, odd bool)")
+	dst, xs, ts, cs := base("dst"), base("x"), base("t"), base("c")
+	odd := Load(Param("odd"), GP8())
+	turn := 0
+	w.sweep("dst", func(s span) {
+		turn++
+		label := func(name string) string { return fmt.Sprint(name, turn) }
+		argument := func() bundle {
+			y := s.load(ts)
+			s.each(VMULPD, w.scalar("scale"), y, y)
+			return y
+		}
+		step, b0, b1 := argument(), s.fresh(), s.fresh()
+		s.each(VADDPD, step, step, step)
+		two := w.constant(2)
+		s.each(VFMSUB213PD, two, step, step)
+		s.each(VMINPD, two, step, step)
+		left := Load(Param("c").Len(), GP64())
+		coefficient := func(back int) Op { return w.broadcast(Mem{Base: cs, Index: left, Scale: 8, Disp: -8 * back}) }
+		advance := func(back int, newer, older bundle) {
+			s.each(VSUBPD, older, coefficient(back), older)
+			s.each(VFMADD231PD, step, newer, older)
+		}
+		s.each(VMOVAPD, coefficient(1), b0)
+		s.each(VMOVAPD, w.zero(), b1)
+		DECQ(left)
+		TESTQ(U32(1), left)
+		JZ(LabelRef(label("paired")))
+		s.each(VMOVAPD, b0, b1)
+		s.each(VFMADD213PD, coefficient(1), step, b0)
+		DECQ(left)
+		Label(label("paired"))
+		TESTQ(left, left)
+		JZ(LabelRef(label("summed")))
+		Label(label("pair"))
+		advance(1, b0, b1)
+		advance(2, b1, b0)
+		SUBQ(Imm(2), left)
+		JNZ(LabelRef(label("pair")))
+		Label(label("summed"))
+
+		TESTB(odd, odd)
+		JNZ(LabelRef(label("odd")))
+		s.each(VMULPD, w.constant(0.5), step, step)
+		s.each(VFNMADD231PD, step, b1, b0)
+		JMP(LabelRef(label("multiply")))
+		Label(label("odd"))
+		s.each(VSUBPD, b1, b0, b0)
+		y := argument()
+		s.each(VMINPD, w.constant(1), y, y)
+		s.each(VMAXPD, w.constant(-1), y, y)
+		s.each(VMULPD, y, b0, b0)
+		Label(label("multiply"))
+		s.each(VMULPD, s.load(xs), b0, b0)
+		s.store(b0, dst)
 	})
 	finish()
 }
