@@ -45,7 +45,10 @@ func findLayout(head []byte, from origin) (layout, error) {
 		if _, err := toUTF8(head, 1); err != nil {
 			return l, err
 		}
-		return l, errors.New("the table is empty, or its first quote is never closed; it needs a row of headings and rows of data")
+		if bytes.Count(head, []byte(`"`))%2 == 1 {
+			return l, errOpenQuote
+		}
+		return l, errors.New("the table is empty; it needs a row of headings and rows of data")
 	}
 	at := 0
 	if from != fromParquet {
@@ -112,7 +115,7 @@ func (l *layout) sample(head []byte) (rows []sampleRow) {
 				}
 			}
 		}
-		if gap = r.filled == 0; !gap {
+		if gap = r.filled == 0 || len(cells) == 1 && string(cells[0]) == "sep="; !gap {
 			rows = append(rows, r)
 		}
 	}
@@ -182,16 +185,16 @@ func commasAreInNumbers(head []byte, body []sampleRow) bool {
 // lacksCorner reports whether the header has no cell above the row names, as R
 // writes it. Row names are distinct, and are words, quoted or the row's number.
 func lacksCorner(head []byte, header sampleRow, body []sampleRow) bool {
-	seen, wider := map[string]bool{}, false
+	seen := map[string]bool{}
 	for i, r := range body {
 		name := string(r.cells[0])
 		isName := head[r.start] == '"' || name == strconv.Itoa(i+1) && len(body) > 2 || classify(r.cells[0]).kind == Text
 		if !isName || seen[name] || len(r.cells) != len(header.cells)+1 {
 			return false
 		}
-		seen[name], wider = true, true
+		seen[name] = true
 	}
-	return wider && len(header.cells[0]) > 0
+	return len(body) > 0 && len(header.cells[0]) > 0
 }
 
 func (l *layout) name(header sampleRow) error {

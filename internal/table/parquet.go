@@ -2,10 +2,13 @@ package table
 
 import (
 	"bytes"
+	"context"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"math/big"
 	"slices"
 	"strconv"
@@ -74,6 +77,10 @@ func spellerFor(t parquet.Type) (speller, Kind) {
 		return func(dst []byte, v parquet.Value) []byte {
 			return fmt.Appendf(dst, "%de%d", unscaled(v), -l.Scale)
 		}, Number
+	case *format.Float16Type:
+		return func(dst []byte, v parquet.Value) []byte {
+			return appendNumber(dst, halfFloat(binary.LittleEndian.Uint16(v.ByteArray())))
+		}, Number
 	case *format.IntType:
 		if !l.IsSigned {
 			mask := uint64(1)<<max(uint8(l.BitWidth), 32) - 1
@@ -127,6 +134,20 @@ func integer(v parquet.Value) int64 {
 	return v.Int64()
 }
 
+// halfFloat decodes 1 bit of sign, 5 of exponent and 10 of fraction.
+func halfFloat(bits uint16) float64 {
+	sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&31), float64(bits&1023)
+	switch {
+	case exponent == 31 && fraction != 0:
+		return math.NaN()
+	case exponent == 31:
+		return sign * math.Inf(1)
+	case exponent == 0:
+		return sign * math.Ldexp(fraction, -24)
+	}
+	return sign * math.Ldexp(1024+fraction, exponent-25)
+}
+
 // unscaled returns the digits of a decimal, stored as an integer or in big-endian two's complement.
 func unscaled(v parquet.Value) *big.Int {
 	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
@@ -176,7 +197,7 @@ func (p *parquetText) Read(dst []byte) (n int, err error) {
 	return p.text.Read(dst)
 }
 
-// appendLine writes a null as NA, so that a row of nulls keeps its place.
+// appendLine marks a row of nulls with NA, so that it keeps its place.
 func (p *parquetText) appendLine(dst []byte, row parquet.Row) []byte {
 	empty := true
 	for i, spell := range p.spellers {
@@ -231,20 +252,49 @@ func (e *parquetEncoder) start(b *Batch) {
 		parquet.MaxRowsPerRowGroup(int64(rowGroupCells/max(1, len(e.headings)))))
 }
 
-// storedKinds gives each column one type. A skipped column is text, unless its source declared numbers.
+// storedKinds gives each column one type.
 func (b *Batch) storedKinds() []Kind {
 	kinds := make([]Kind, len(b.Columns))
+	var skipped []int
 	for i, c := range b.Columns {
 		switch {
-		case c.Numbers != nil, b.file != nil && i < len(b.file.source.kinds) && c.Kind == Skip && b.file.source.kinds[i] == Number:
+		case c.Numbers != nil:
 			kinds[i] = Number
 		case c.Times != nil:
 			kinds[i] = Time
+		case c.Kind == Skip:
+			skipped = append(skipped, i)
+			fallthrough
 		default:
 			kinds[i] = Text
 		}
 	}
+	for _, i := range b.file.allNumbers(skipped) {
+		kinds[i] = Number
+	}
 	return kinds
+}
+
+// allNumbers returns those of the skipped columns that hold only numbers. That
+// takes a pass of its own, which a stream cannot give.
+func (f *File) allNumbers(columns []int) []int {
+	if len(columns) == 0 || f == nil || f.source.tape != nil {
+		return nil
+	}
+	for b, err := range inParallel(context.Background(), f.chunks(batchBytes, false), f.parse) {
+		if err != nil || len(columns) == 0 {
+			return nil
+		}
+		reader := rowReader{batch: b}
+		for row := range b.Lines {
+			cells := reader.row(row)
+			columns = slices.DeleteFunc(columns, func(i int) bool {
+				_, ok := quantity(cells[i].text)
+				return cells[i].kind == Text && !ok
+			})
+		}
+	}
+	return columns
 }
 
 func (e *parquetEncoder) write(b *Batch, extra [][]float64) error {
@@ -274,7 +324,7 @@ func parquetValue(c cell, kind Kind) parquet.Value {
 	case kind == Time:
 		return parquet.Int64Value(c.time.UnixMicro())
 	case kind == Number && c.kind == Text:
-		c.number, _ = strconv.ParseFloat(string(c.text), 64)
+		c.number, _ = quantity(c.text)
 		fallthrough
 	case kind == Number:
 		return parquet.DoubleValue(c.number)

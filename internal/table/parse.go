@@ -63,24 +63,12 @@ func (f *File) newColumns(rows int) []Column {
 func (f *File) plainMarks() []byte {
 	marks := make([]byte, len(f.layout.columns))
 	for position, i := range f.layout.columns {
-		if i < 0 {
-			continue
-		}
-		switch r := &f.rules[i]; {
-		case r.kind != Number && r.kind != Skip:
-		case r.convention == comma && f.layout.delimiter != ',':
-			marks[position] = ','
-		case r.convention == point, r.convention == unsettled && f.pointsArePlain() && !r.neighbors[comma]:
-			marks[position] = '.'
-		case r.convention == unsettled:
-			marks[position] = integersOnly
+		if i >= 0 {
+			marks[position] = f.plainMark(&f.rules[i])
 		}
 	}
 	return marks
 }
-
-// integersOnly is a decimal mark that UTF-8 text never holds.
-const integersOnly = 0xff
 
 func (p *parser) parseRow() error {
 	l, b, text := &p.file.layout, p.batch, p.text
@@ -175,7 +163,7 @@ func (f *File) number(r *rule, cell []byte) (float64, error) {
 	}
 	value, _, ok := readNumber(cell, convention)
 	if !ok || math.IsInf(value, 0) {
-		return 0, f.misfit(r, cell)
+		return 0, r.misfit(cell)
 	}
 	return value, nil
 }
@@ -189,7 +177,7 @@ func (f *File) time(r *rule, cell []byte) (t time.Time, err error) {
 	}
 	t, ok := readTime(cell, order)
 	if !ok {
-		return t, f.misfit(r, cell)
+		return t, r.misfit(cell)
 	}
 	return t, nil
 }

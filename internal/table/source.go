@@ -83,7 +83,7 @@ func (s *source) unpack(sheet string) error {
 	}
 	magic, err := io.ReadAll(io.LimitReader(r, 5))
 	if err != nil {
-		return err
+		return damaged(err)
 	}
 	starts := func(prefix string) bool { return !s.text && bytes.HasPrefix(magic, []byte(prefix)) }
 	switch {

@@ -1,11 +1,7 @@
 package table
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"slices"
 	"strings"
 )
@@ -73,11 +69,11 @@ func (e *evidence) merge(later evidence) {
 }
 
 // winner returns the convention with the most votes, or unsettled if there are none.
-func (e *evidence) winner() int {
+func winner(votes [2]int) int {
 	switch {
-	case e.votes[1] > e.votes[0]:
+	case votes[1] > votes[0]:
 		return 1
-	case e.votes[0] > 0:
+	case votes[0] > 0:
 		return 0
 	}
 	return unsettled
@@ -105,6 +101,7 @@ type rule struct {
 	kind       Kind
 	convention int // unsettled if no surveyed cell depends on it
 	format     string
+	votes      [2]int  // as in evidence
 	neighbors  [2]bool // the decimal marks that the table's columns clearly use
 }
 
@@ -194,33 +191,19 @@ func (f *File) isOpen(t *tally, hinted Kind) bool {
 		return true
 	case kind == Text:
 		return !streaming
-	case e.winner() != unsettled, f.flag(kind) != unsettled:
+	case winner(e.votes) != unsettled, f.options.convention(kind) != unsettled:
 		return false
-	case kind == Number && f.pointsArePlain() && !strings.Contains(e.ambiguous, ","):
+	case kind == Number && f.layout.pointsArePlain() && !strings.Contains(e.ambiguous, ","):
 		return false
 	}
-	return e.ambiguous != "" || kind == Number && !streaming || e.count == 0 && !streaming
-}
-
-// pointsArePlain reports whether the format itself shows that 1.234 is near one.
-func (f *File) pointsArePlain() bool { return f.layout.delimiter == ',' }
-
-// flag returns the convention that the options ask for.
-func (f *File) flag(kind Kind) int {
-	switch {
-	case kind == Time:
-		return slices.Index(dateOrders[:], f.options.Dates)
-	case f.layout.origin != fromText:
-		return unsettled // stored numbers have no decimal mark to choose
-	}
-	return slices.Index(decimalMarks[:], f.options.Decimal)
+	return e.ambiguous != "" || !streaming && (kind == Number || e.count == 0)
 }
 
 func (f *File) settle(rules []rule, tallies []tally) error {
 	var neighbors [2]bool
 	for i := range rules {
 		rules[i].kind = tallies[i].kind(rules[i].hint.Kind)
-		if mark := tallies[i][Number].winner(); rules[i].kind == Number && mark != unsettled {
+		if mark := winner(tallies[i][Number].votes); rules[i].kind == Number && mark != unsettled {
 			neighbors[mark] = true
 		}
 	}
@@ -231,8 +214,12 @@ func (f *File) settle(rules []rule, tallies []tally) error {
 			continue
 		}
 		e := &tallies[i][r.kind]
+		r.votes = e.votes
+		if r.kind == Number && i < len(f.source.kinds) && f.source.kinds[i] == Number {
+			r.votes = [2]int{point: 1}
+		}
 		var err error
-		if r.convention, err = f.convention(r, e); err != nil {
+		if r.convention, err = f.convention(r, e.ambiguous); err != nil {
 			return &fault{e.line, f.layout.headings[i], err}
 		}
 		switch {
@@ -246,76 +233,4 @@ func (f *File) settle(rules []rule, tallies []tally) error {
 		}
 	}
 	return nil
-}
-
-// convention weighs the flag, then the column's own cells, then what breaks ties.
-func (f *File) convention(r *rule, e *evidence) (int, error) {
-	if flag := f.flag(r.kind); flag != unsettled {
-		return flag, nil
-	}
-	if winner := e.winner(); winner != unsettled || e.ambiguous == "" {
-		return winner, nil
-	}
-	if r.kind == Time {
-		if order := slices.Index(dateOrders[:], r.hint.Format); order != unsettled {
-			return order, nil
-		}
-		return unsettled, fmt.Errorf("%s could have the day or the month first; give --dates dmy or --dates mdy", quote(e.ambiguous))
-	}
-	// The cell is like 1,234 or 1.234. Thousands are never a guess: they need a model trained on them.
-	mark := point
-	if strings.Contains(e.ambiguous, ",") {
-		mark = comma
-	}
-	other := 1 - mark
-	trained, grouped := strings.CutSuffix(r.hint.Format, groupedSuffix)
-	asked := slices.Index(decimalMarks[:], f.options.Decimal)
-	switch {
-	case mark == point && f.layout.origin != fromText:
-		return point, nil
-	case asked != unsettled:
-		return asked, nil
-	case r.neighbors[mark] && !r.neighbors[other]:
-		return mark, nil
-	case grouped && trained == decimalMarks[other] && (mark == comma || !f.pointsArePlain()):
-		return other, nil
-	case trained == decimalMarks[mark] && (!r.neighbors[other] || mark == point):
-		return mark, nil
-	case mark == point && !r.neighbors[comma] && (f.pointsArePlain() || trained == "" && f.layout.delimiter != ';'):
-		return point, nil
-	}
-	return unsettled, fmt.Errorf("%s could have a decimal %s or a thousands separator; give --decimal point or --decimal comma",
-		quote(e.ambiguous), decimalMarks[mark])
-}
-
-// conventionFor returns the convention for one cell. Where the survey met no
-// cell that depends on it, the cell speaks for itself.
-func (f *File) conventionFor(r *rule, cell []byte) (int, error) {
-	if r.convention != unsettled {
-		return r.convention, nil
-	}
-	var e evidence
-	if reading := classify(cell); reading.kind == r.kind {
-		e.add(reading, cell, 0)
-	}
-	convention, err := f.convention(r, &e)
-	return max(convention, 0), err
-}
-
-// misfit explains a cell that its column's rule cannot read.
-func (f *File) misfit(r *rule, cell []byte) error {
-	value, _, _ := readNumber(cell, point)
-	switch reading := classify(cell); {
-	case r.kind == Number && math.IsInf(value, 0) || isInfinity(bytes.TrimLeft(cell, "+-")):
-		return fmt.Errorf("%s is infinite; give a finite value or leave the cell blank", quote(cell))
-	case reading.kind == r.kind && r.kind == Number:
-		return fmt.Errorf("%s is not a number with a decimal %s, as the column is read; correct it, or check --decimal",
-			quote(cell), decimalMarks[max(r.convention, 0)])
-	case reading.kind == r.kind:
-		return fmt.Errorf("%s is not a date in the order %s, as the column is read; correct it, or check --dates",
-			quote(cell), dateOrders[max(r.convention, 0)])
-	}
-	noun := map[Kind]string{Number: "a number", Time: "a date or time"}[r.kind]
-	advice := map[Kind]string{Unknown: "correct it, leave it blank, or list the column under categorical in a spec"}[r.hint.Kind]
-	return fmt.Errorf("%s is not %s; %s", quote(cell), noun, cmp.Or(advice, "correct it or leave it blank"))
 }

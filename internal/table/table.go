@@ -2,7 +2,8 @@
 //
 // Every format becomes delimited text (source.go, xlsx.go, parquet.go). Its first
 // lines give the layout (layout.go), a survey settles how each column is read
-// (survey.go), and chunks of whole rows (chunk.go) are parsed in parallel (parse.go).
+// (survey.go, convention.go), and chunks of whole rows (chunk.go) are parsed
+// in parallel (parse.go).
 package table
 
 import (
@@ -84,7 +85,7 @@ type Hint struct {
 
 // Options say how to read a table. The zero value infers everything.
 type Options struct {
-	Sheet   string // of a workbook; the default is the first visible one with cells
+	Sheet   string // of a workbook; the default is the first visible one with a table
 	Decimal string // "point" or "comma"
 	Dates   string // "dmy" or "mdy"
 	Hint    func(heading string) Hint

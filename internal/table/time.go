@@ -16,12 +16,12 @@ const (
 // 2025-03-04T10:30:00+01:00. Without a zone it is in UTC.
 func ParseTime(text string) (time.Time, error) {
 	cell := []byte(strings.TrimSpace(text))
-	a, okA := readTime(cell, dayFirst)
-	b, okB := readTime(cell, monthFirst)
-	if !okA || !okB || !a.Equal(b) {
+	r := classify(cell)
+	if r.kind != Time || r.ambiguous {
 		return time.Time{}, fmt.Errorf("%s is not a date; write it as 2025-03-04 or 2025-03-04T10:30:00", quote(text))
 	}
-	return a, nil
+	t, _ := readTime(cell, max(r.only, dayFirst))
+	return t, nil
 }
 
 // readTime reads a date, a date and time, or a time of day, which falls on 1 January 1970.

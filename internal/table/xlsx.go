@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -44,18 +45,33 @@ func (s *source) openWorkbook(sheet string) (err error) {
 		}
 		sheets = sheets[i : i+1]
 	}
-	text := &tape{ended: true}
-	s.open, s.origin, s.tape, s.closers = text.replay, fromWorkbook, nil, append(s.closers, text)
-	hasTimes := markTimeStyles(book)
+	s.origin, s.tape, s.open = fromWorkbook, nil, (&tape{ended: true}).replay
+	hasTimes, chosen := markTimeStyles(book), false
 	for _, name := range sheets {
 		if visible, _ := book.GetSheetVisible(name); !visible && sheet == "" {
 			continue
 		}
-		if err := copySheet(text, book, name, hasTimes); err != nil || text.size > 0 {
+		text := &tape{ended: true}
+		s.closers = append(s.closers, text)
+		if err := copySheet(text, book, name, hasTimes); err != nil {
 			return err
+		}
+		if holdsData(text) {
+			s.open = text.replay
+			break
+		}
+		if !chosen && text.size > 0 {
+			s.open, chosen = text.replay, true
 		}
 	}
 	return nil
+}
+
+// holdsData tells a sheet with a table from a cover or a page of notes.
+func holdsData(text *tape) bool {
+	head, _ := (&source{open: text.replay}).head()
+	rows := (&layout{delimiter: ','}).sample(head)
+	return len(rows) > 1 && slices.ContainsFunc(rows[1:], func(r sampleRow) bool { return r.values > 0 })
 }
 
 // checkArchive enforces the size limit, and the checksums that excelize passes over.
