@@ -161,6 +161,18 @@ func TestOperatorOnASmallBoxKeepsItsRelativeAccuracy(t *testing.T) {
 	}
 }
 
+func TestOperatorOnAWideBoxIsThatOfFreeSpace(t *testing.T) {
+	points := unitPoints(6, 20)
+	free := gram(operator(t, 15, nil, mixtureLengths()...), points, points)
+	for _, face := range []float64{280, 1e6} {
+		for at, got := range gram(operator(t, 15, cube(20, -face, face), mixtureLengths()...), points, points).Data {
+			if !(math.Abs(got-free.Data[at]) < 1e-10) {
+				t.Fatalf("faces at %g: %v, want %v", face, got, free.Data[at])
+			}
+		}
+	}
+}
+
 // byBruteForce is the kernel of order 15 by two plain trapezoid rules, in log t and in w.
 func byBruteForce(gaps []float64) (sum float64) {
 	const order, dw = 15, 0.005

@@ -51,11 +51,12 @@ func (p *pairs) loadBox(axis, e int, x float64, others []float64) {
 
 // reflect sets the direct and mirrored rows to a variant of P. That is its
 // Fourier series, until the box is so wide that only the nearest image reaches.
-func (p *pairs) reflect(axis int, v variant, rate, tolerance float64) {
+// Neither is cut short, as factors above 1 would magnify the error.
+func (p *pairs) reflect(axis int, v variant, rate float64) {
 	width, ones := rate*p.width(axis), p.row(rowOnes)
 	if width > p.psi.reach {
 		for side := range 2 {
-			p.psi.fit(v, p.psi.logReach).multiply(p.row(rowDirect+side), ones, p.boxRow(axis, side, boxGap), rate, tolerance, p.series)
+			p.psi.fit(v, p.psi.logReach).multiply(p.row(rowDirect+side), ones, p.boxRow(axis, side, boxGap), rate, 0, p.series)
 		}
 		return
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // batchSize is the number of pairs that are integrated together.
-const batchSize = 256
+const batchSize = 512
 
 // The rows of working memory.
 const (
@@ -92,9 +92,11 @@ func (p *pairs) integrate(tolerance float64, visit func(rule []node)) {
 	for from := 0; from < total; from += batchSize {
 		p.load(from, min(batchSize, total-from))
 		for j := first; j < maxOctaves*m.perOctave; j += m.perOctave - j%m.perOctave {
-			if dropped := p.prune(m.rate(j), m.tail(j)); p.live == 0 {
+			dropped := p.prune(m.rate(j), m.tail(j))
+			if p.live == 0 {
 				break
-			} else if dropped || j == first {
+			}
+			if dropped || j == first {
 				p.measureGaps()
 			}
 			if o := m.octave(j / m.perOctave); p.box == nil {
@@ -169,6 +171,7 @@ func (p *pairs) prune(rate, mass float64) bool {
 	return true
 }
 
+// measureGaps bounds the gaps of the pairs that prune has kept.
 func (p *pairs) measureGaps() {
 	p.widestSquared, p.widestSum = widest(p.row(rowSquared)), 0
 	for axis := range p.columns {
@@ -190,13 +193,14 @@ func widest(x []float64) (size float64) {
 // multiply sets dst to x times an axis's factor at a node, or with a stretch of
 // 1 its derivative by log length.
 func (p *pairs) multiply(dst, x []float64, axis int, n node, stretch int) {
+	const share = 1.0 / 8 // of the tolerance, as the errors of nodes add up
 	left, right := p.derivatives(axis)
-	v, tolerance := variant{left + right, stretch}, p.tolerance/n.weight
+	v := variant{left + right, stretch}
 	if p.box == nil {
-		p.psi.fit(v, n.logRate+p.logWidest[axis]).multiply(dst, x, p.gap(axis), n.rate, tolerance, p.series)
+		p.psi.fit(v, n.logRate+p.logWidest[axis]).multiply(dst, x, p.gap(axis), n.rate, share*p.tolerance/n.weight, p.series)
 		return
 	}
-	p.reflect(axis, v, n.rate, tolerance)
+	p.reflect(axis, v, n.rate)
 	simd.Axpy(p.row(rowDirect), float64(2*(right%2)-1), p.row(rowMirrored))
 	simd.Mul(dst, x, p.row(rowDirect))
 }

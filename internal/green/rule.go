@@ -31,7 +31,12 @@ type measure struct {
 }
 
 // node is a term of a quadrature rule.
-type node struct{ rate, logRate, weight float64 }
+type node struct {
+	rate, weight float64
+	logRate      float64 // to base 2
+}
+
+func newNode(rate, weight float64) node { return node{rate, weight, math.Log2(rate)} }
 
 // newMeasure includes the factor r^derivatives that differentiating brings out.
 func newMeasure(order, dim, derivatives int) *measure {
@@ -48,8 +53,7 @@ func logT(j int) float64 { return firstLogT - step*float64(j) }
 func (m *measure) rate(j int) float64 { return math.Exp(-logT(j) / m.power) }
 
 func (m *measure) node(j int) node {
-	rate := m.rate(j)
-	return node{rate, math.Log2(rate), math.Exp(m.logScale + m.exponent*logT(j) - math.Exp(logT(j)))}
+	return newNode(m.rate(j), math.Exp(m.logScale+m.exponent*logT(j)-math.Exp(logT(j))))
 }
 
 // tail bounds the mass from node j on.
@@ -118,7 +122,7 @@ func (o *octave) gauss(n int) []node {
 		eigen.VectorsTo(&vectors)
 		rule := make([]node, n)
 		for i, rate := range eigen.Values(nil) {
-			rule[i] = node{rate, math.Log2(rate), o.mass * vectors.At(0, i) * vectors.At(0, i)}
+			rule[i] = newNode(rate, o.mass*vectors.At(0, i)*vectors.At(0, i))
 		}
 		return &rule
 	})
