@@ -1614,9 +1614,12 @@ after1:
 	LEAQ        laneMasks<>+0(SB), SI
 	NEGQ        DX
 	VMOVUPD     32(SI)(DX*8), Y4
-	VMASKMOVPD  (AX)(BX*8), Y4, Y5
-	VMASKMOVPD  (CX)(BX*8), Y4, Y4
-	VFMADD231PD Y5, Y4, Y0
+	VXORPD      Y5, Y5, Y5
+	VMASKMOVPD  (AX)(BX*8), Y4, Y6
+	VMASKMOVPD  (CX)(BX*8), Y4, Y7
+	VFMADD231PD Y6, Y7, Y5
+	VANDPD      Y4, Y5, Y5
+	VADDPD      Y5, Y0, Y0
 
 done:
 	VADDPD       Y1, Y0, Y0
@@ -1694,12 +1697,15 @@ after1:
 	LEAQ        laneMasks<>+0(SB), DI
 	NEGQ        BX
 	VMOVUPD     32(DI)(BX*8), Y5
-	VMASKMOVPD  (AX)(SI*8), Y5, Y6
-	VMASKMOVPD  (CX)(SI*8), Y5, Y7
-	VFMADD231PD Y7, Y6, Y1
-	VMASKMOVPD  (DX)(SI*8), Y5, Y7
-	VFMADD213PD Y7, Y0, Y6
-	VMASKMOVPD  Y6, Y5, (DX)(SI*8)
+	VXORPD      Y6, Y6, Y6
+	VMASKMOVPD  (AX)(SI*8), Y5, Y7
+	VMASKMOVPD  (CX)(SI*8), Y5, Y8
+	VFMADD231PD Y8, Y7, Y6
+	VMASKMOVPD  (DX)(SI*8), Y5, Y8
+	VFMADD213PD Y8, Y0, Y7
+	VMASKMOVPD  Y7, Y5, (DX)(SI*8)
+	VANDPD      Y5, Y6, Y6
+	VADDPD      Y6, Y1, Y1
 
 done:
 	VADDPD       Y2, Y1, Y1
@@ -1903,12 +1909,15 @@ after1:
 	LEAQ        laneMasks<>+0(SB), SI
 	NEGQ        DX
 	VMOVUPD     32(SI)(DX*8), Y6
-	VMASKMOVPD  (CX)(BX*8), Y6, Y7
-	VSUBPD      Y0, Y7, Y7
-	VMULPD      Y7, Y7, Y7
-	VMINPD      Y1, Y7, Y7
+	VXORPD      Y7, Y7, Y7
+	VMASKMOVPD  (CX)(BX*8), Y6, Y8
+	VSUBPD      Y0, Y8, Y8
+	VMULPD      Y8, Y8, Y8
+	VMINPD      Y1, Y8, Y8
 	VMASKMOVPD  (AX)(BX*8), Y6, Y0
-	VFMADD231PD Y0, Y7, Y2
+	VFMADD231PD Y0, Y8, Y7
+	VANDPD      Y6, Y7, Y7
+	VADDPD      Y7, Y2, Y2
 
 done:
 	VADDPD       Y3, Y2, Y2
@@ -3731,9 +3740,11 @@ after1:
 	BTSQ        DX, SI
 	DECQ        SI
 	KMOVW       SI, K1
-	VMOVUPD.Z   (AX)(BX*8), K1, Z4
-	VMOVUPD.Z   (CX)(BX*8), K1, Z5
-	VFMADD231PD Z4, Z5, Z0
+	VXORPD      Z4, Z4, Z4
+	VMOVUPD.Z   (AX)(BX*8), K1, Z5
+	VMOVUPD.Z   (CX)(BX*8), K1, Z6
+	VFMADD231PD Z5, Z6, Z4
+	VADDPD      Z4, Z0, K1, Z0
 
 done:
 	VADDPD        Z1, Z0, Z0
@@ -3814,12 +3825,14 @@ after1:
 	BTSQ        BX, DI
 	DECQ        DI
 	KMOVW       DI, K1
-	VMOVUPD.Z   (AX)(SI*8), K1, Z5
-	VMOVUPD.Z   (CX)(SI*8), K1, Z6
-	VFMADD231PD Z6, Z5, Z1
-	VMOVUPD.Z   (DX)(SI*8), K1, Z6
-	VFMADD213PD Z6, Z0, Z5
-	VMOVUPD     Z5, K1, (DX)(SI*8)
+	VXORPD      Z5, Z5, Z5
+	VMOVUPD.Z   (AX)(SI*8), K1, Z6
+	VMOVUPD.Z   (CX)(SI*8), K1, Z7
+	VFMADD231PD Z7, Z6, Z5
+	VMOVUPD.Z   (DX)(SI*8), K1, Z7
+	VFMADD213PD Z7, Z0, Z6
+	VMOVUPD     Z6, K1, (DX)(SI*8)
+	VADDPD      Z5, Z1, K1, Z1
 
 done:
 	VADDPD        Z2, Z1, Z1
@@ -4027,12 +4040,14 @@ after1:
 	BTSQ        DX, SI
 	DECQ        SI
 	KMOVW       SI, K1
-	VMOVUPD.Z   (CX)(BX*8), K1, Z6
-	VSUBPD      Z0, Z6, Z6
-	VMULPD      Z6, Z6, Z6
-	VMINPD      Z1, Z6, Z6
+	VXORPD      Z6, Z6, Z6
+	VMOVUPD.Z   (CX)(BX*8), K1, Z7
+	VSUBPD      Z0, Z7, Z7
+	VMULPD      Z7, Z7, Z7
+	VMINPD      Z1, Z7, Z7
 	VMOVUPD.Z   (AX)(BX*8), K1, Z0
-	VFMADD231PD Z0, Z6, Z2
+	VFMADD231PD Z0, Z7, Z6
+	VADDPD      Z6, Z2, K1, Z2
 
 done:
 	VADDPD        Z3, Z2, Z2

@@ -228,7 +228,21 @@ func (w width) reduce(slice string, body func(s span, sums bundle)) {
 	for i := range sums {
 		sums[i] = w.zero()
 	}
-	w.sweep(slice, func(s span) { body(s, sums) })
+	w.sweep(slice, func(s span) {
+		if s.tail == nil {
+			body(s, sums)
+			return
+		}
+		// Lanes past the end load as zero, but the body may turn them into 0 * Inf.
+		last := w.zero()
+		body(s, bundle{last})
+		if w == avx512 {
+			VADDPD(last, sums[0], s.tail, sums[0])
+		} else {
+			VANDPD(s.tail, last, last)
+			VADDPD(last, sums[0], sums[0])
+		}
+	})
 	VADDPD(sums[1], sums[0], sums[0])
 	VADDPD(sums[3], sums[2], sums[2])
 	total, half := sums[0], sums[2]
