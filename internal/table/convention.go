@@ -25,19 +25,19 @@ func (f *File) mixesMarks(r *rule) bool { return r.kind == Number && f.layout.or
 
 // hasStoredPoints reports whether nothing suggests that a point in such a column parts thousands.
 func (r *rule) hasStoredPoints() bool {
-	return r.votes[comma] == 0 && (r.votes[point] > 0 || !r.neighbors[comma])
+	return r.seen.votes[comma] == 0 && (r.seen.votes[point] > 0 || !r.neighbors[comma])
 }
 
 // convention weighs the flag, then the column's own cells, then what breaks
 // ties. The cell, if not empty, is one that has two meanings.
 func (f *File) convention(r *rule, cell string) (int, error) {
-	asked, winner := f.options.convention(r.kind), winner(r.votes)
+	asked, winner := f.options.convention(r.kind), winner(r.seen.votes)
 	if f.mixesMarks(r) && cell != "" {
 		hasComma := strings.Contains(cell, ",")
 		if !hasComma && r.hasStoredPoints() {
 			return point, nil
 		}
-		if !hasComma || winner == point {
+		if !hasComma || winner == point && !r.seen.clearlyGrouped {
 			winner = unsettled
 		}
 	}
@@ -64,7 +64,7 @@ func (f *File) breakDecimalTie(r *rule, cell string) (int, error) {
 	trained, grouped := strings.CutSuffix(r.hint.Format, groupedSuffix)
 	plain := mark == point && f.layout.pointsArePlain()
 	switch {
-	case r.votes[other] > 0: // a column of mixed marks
+	case r.seen.votes[other] > 0: // a column of mixed marks
 	case r.neighbors[mark] && !r.neighbors[other]:
 		return mark, nil
 	case grouped && trained == decimalMarks[other] && !plain:

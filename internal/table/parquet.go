@@ -221,7 +221,7 @@ type parquetEncoder struct {
 	output   io.Writer
 	headings []string
 	kinds    []Kind
-	writer   *parquet.Writer
+	writer   *parquet.GenericWriter[any]
 }
 
 // orderedGroup keeps the order of the columns, which a parquet.Group sorts by name.
@@ -248,7 +248,7 @@ func (e *parquetEncoder) start(b *Batch) {
 		group.Group[heading] = parquet.Optional(node)
 		group.fields = append(group.fields, parquet.Group{heading: parquet.Optional(node)}.Fields()...)
 	}
-	e.writer = parquet.NewWriter(e.output, parquet.NewSchema("table", group), parquet.Compression(&parquet.Snappy),
+	e.writer = parquet.NewGenericWriter[any](e.output, parquet.NewSchema("table", group), parquet.Compression(&parquet.Snappy),
 		parquet.MaxRowsPerRowGroup(int64(rowGroupCells/max(1, len(e.headings)))))
 }
 

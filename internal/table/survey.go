@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"strings"
@@ -17,6 +18,9 @@ type reading struct {
 func classify(cell []byte) reading {
 	if countDigits(cell) == len(cell) {
 		return reading{kind: Number, only: unsettled}
+	}
+	if _, fraction, found := bytes.Cut(cell, []byte(".")); found && countDigits(fraction) != 3 && isPlainNumber(cell) {
+		return reading{kind: Number, only: point}
 	}
 	a, groupedA, okA := readNumber(cell, point)
 	b, groupedB, okB := readNumber(cell, comma)
@@ -39,15 +43,16 @@ func classify(cell []byte) reading {
 
 // evidence sums up the readings of a column's numbers, or of its times.
 type evidence struct {
-	count     int
-	votes     [2]int // cells that can be read under one convention only
-	grouped   [2]bool
-	ambiguous string // the first cell with two meanings
-	line      int    // of that cell
+	count          int
+	votes          [2]int // cells that can be read under one convention only
+	grouped        [2]bool
+	clearlyGrouped bool   // a cell such as 1,234.5 shows that commas part thousands
+	ambiguous      string // the first cell with two meanings
+	line           int    // of that cell
 }
 
 func (e *evidence) add(r reading, cell []byte, line int) {
-	one := evidence{count: 1, grouped: r.grouped}
+	one := evidence{count: 1, grouped: r.grouped, clearlyGrouped: r.only == point && r.grouped[point] && bytes.IndexByte(cell, ',') >= 0}
 	if r.only != unsettled {
 		one.votes[r.only] = 1
 	}
@@ -59,6 +64,7 @@ func (e *evidence) add(r reading, cell []byte, line int) {
 
 func (e *evidence) merge(later evidence) {
 	e.count += later.count
+	e.clearlyGrouped = e.clearlyGrouped || later.clearlyGrouped
 	for i := range e.votes {
 		e.votes[i] += later.votes[i]
 		e.grouped[i] = e.grouped[i] || later.grouped[i]
@@ -101,7 +107,7 @@ type rule struct {
 	kind       Kind
 	convention int // unsettled if no surveyed cell depends on it
 	format     string
-	votes      [2]int  // as in evidence
+	seen       evidence
 	neighbors  [2]bool // the decimal marks that the table's columns clearly use
 }
 
@@ -214,9 +220,9 @@ func (f *File) settle(rules []rule, tallies []tally) error {
 			continue
 		}
 		e := &tallies[i][r.kind]
-		r.votes = e.votes
+		r.seen = *e
 		if r.kind == Number && i < len(f.source.kinds) && f.source.kinds[i] == Number {
-			r.votes = [2]int{point: 1}
+			r.seen.votes = [2]int{point: 1}
 		}
 		var err error
 		if r.convention, err = f.convention(r, e.ambiguous); err != nil {

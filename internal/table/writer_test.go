@@ -154,6 +154,11 @@ func TestNumbersTypedAsTextInAWorkbook(t *testing.T) {
 	if got := show(b.Columns, 0); got != "x[1.234]" {
 		t.Errorf("a stored number was read as %s", got)
 	}
+	b, err = gatherAndClose(Open(save(t, writeColumns(t, "t.xlsx", []Column{{Name: "x", Labels: []string{"1,234", "2,000.5"}}})), Options{}))
+	must(t, err)
+	if got := show(b.Columns, 0); got != "x[1234 2000.5]" {
+		t.Errorf("thousands were read as %s", got)
+	}
 	for _, labels := range [][]string{{"1.234", "2,5"}, {"1,234", "2.5"}} {
 		_, err := gatherAndClose(Open(save(t, writeColumns(t, "t.xlsx", []Column{{Name: "x", Labels: labels}})), Options{}))
 		wantError(t, err, "--decimal")
