@@ -17,7 +17,7 @@ const bandwidth = 2 * Unit
 type Reduction struct {
 	band  *Triangle
 	steps []reflection // Q is their product, from the last to the first
-	basis Matrix       // Q', formed on first use
+	basis Matrix       // Q, formed on first use
 }
 
 // reflection is I - Y V, a product of Householder reflections of the leading coordinates.
@@ -143,16 +143,6 @@ func (r *Reduction) ToBand(x Matrix) {
 	}
 }
 
-// FromBand replaces each row x of the matrix by Q x.
-func (r *Reduction) FromBand(x Matrix) {
-	for _, step := range r.steps[1:] {
-		for k := range x.Rows {
-			row := x.Row(k)
-			simd.Axpy(row[:step.y.Rows], -1, step.y.Apply(step.v.Apply(row)))
-		}
-	}
-}
-
 // Factor returns the Cholesky factor of T + shift I.
 func (r *Reduction) Factor(ctx context.Context, shift float64) (*Triangle, error) {
 	return newTriangle(r.band.n, Unit, bandwidth, nil).factor(progress.Mute(ctx), 0, Shifted(r.band.Fill, shift))
@@ -187,7 +177,7 @@ func (r *Reduction) formBasis(ctx context.Context) error {
 			Mul(w, 1, step.v.N(), x)
 			MulAdd(x.Band(0, step.y.Rows), -1, step.y.N(), w)
 		}
-		x.UnpackTransposed(basis.View(from, 0, to-from, n))
+		x.Unpack(basis.View(0, from, n, to-from))
 	})
 	if err == nil {
 		r.basis = basis
@@ -195,7 +185,7 @@ func (r *Reduction) formBasis(ctx context.Context) error {
 	return err
 }
 
-// Basis returns Q', whose column i holds coordinate i in the band's terms.
+// Basis returns Q, whose row i holds coordinate i in the band's terms.
 func (r *Reduction) Basis(ctx context.Context) (Matrix, error) {
 	if r.basis.Data != nil {
 		return r.basis, nil

@@ -169,12 +169,12 @@ func TestReductionKeepsEigenvaluesAndSolves(t *testing.T) {
 		b := random(rng, 1, n)
 		x, l := b.Clone(), must(r.Factor(t.Context(), 0.1))
 		r.ToBand(x)
-		if !floats.EqualApprox(must(r.Basis(t.Context())).Apply(b.Row(0)), x.Data, 1e-12) {
-			t.Errorf("size %d: the basis is not Q'", n)
+		if !floats.EqualApprox(must(r.Basis(t.Context())).Transposed().Apply(b.Row(0)), x.Data, 1e-12) {
+			t.Errorf("size %d: the basis is not Q", n)
 		}
 		l.SolveRows(x)
 		l.SolveRowsTransposed(x)
-		r.FromBand(x)
+		x.Data = must(r.Basis(t.Context())).Apply(x.Data)
 		got := a.Apply(x.Data)
 		floats.AddScaled(got, 0.1, x.Data)
 		if !floats.EqualApprox(got, b.Row(0), 1e-12) {

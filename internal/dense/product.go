@@ -84,6 +84,13 @@ func (p Panels) PackTransposed(src Matrix) {
 	}
 }
 
+// Unpack sets dst to the corner of p that fits it.
+func (p Panels) Unpack(dst Matrix) {
+	for j := 0; j < dst.Cols; j += simd.TileCols {
+		p.panel(j).Fill(dst.View(0, j, dst.Rows, min(simd.TileCols, dst.Cols-j)), 0, 0)
+	}
+}
+
 // UnpackTransposed sets dst to the corner of p' that fits it.
 func (p Panels) UnpackTransposed(dst Matrix) {
 	for j := 0; j < dst.Rows; j += simd.TileCols {

@@ -37,8 +37,10 @@ func Try(ctx context.Context, n int, task func(i int) error) error {
 			}
 		}
 	}
-	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
-		group.Go(work)
+	if n > 1 && ctx.Value(serial{}) == nil {
+		for range min(n, runtime.GOMAXPROCS(0)) - 1 {
+			group.Go(work)
+		}
 	}
 	work()
 	group.Wait()
@@ -47,6 +49,12 @@ func Try(ctx context.Context, n int, task func(i int) error) error {
 	}
 	return failure
 }
+
+type serial struct{}
+
+// Serial returns a context under which tasks stay on their caller's core. It is
+// for small jobs of which many run at once.
+func Serial(ctx context.Context) context.Context { return context.WithValue(ctx, serial{}, true) }
 
 // guarded keeps a panic in a caller's kernel or function from ending the process.
 func guarded(task func(int) error, i int) (err error) {

@@ -1,0 +1,96 @@
+package functional
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/integrate/quad"
+
+	"github.com/kernfit/kernfit/internal/simd"
+)
+
+// Region is a box in some columns, with the other columns held at a point.
+type Region struct {
+	Point      []float64
+	Columns    []int
+	Low, High  []float64
+	Derivative []int
+	Weight     Function // nil for a plain average
+}
+
+// Average returns the mean of Weight times f over the region, by a quadrature of
+// at most maxNodes nodes. Rules grow until two in a row agree to the tolerance
+// on what probe makes of them, which should be the functional's prior variance:
+// that fits the rule to the kernel's lengths and to the weight alike. It also
+// returns the last relative disagreement.
+func (r Region) Average(probe func(Set) float64, tolerance float64, maxNodes int) (rule Set, disagreement float64) {
+	dim, last, scale := float64(len(r.Columns)), math.NaN(), 0.0
+	// In many dimensions a product rule has too few nodes on each side.
+	product := math.Pow(4, dim) <= float64(maxNodes)
+	side := math.Floor(math.Pow(float64(maxNodes), 1/dim) + 1e-9)
+	for n := min(6, side-1); ; n = math.Min(math.Ceil(n*math.Pow(2, 1/dim)), side) {
+		if product {
+			rule = r.rule(gaussLegendre(int(n), len(r.Columns)))
+		} else {
+			rule = r.rule(kronecker(maxNodes>>int(side-n), len(r.Columns)))
+		}
+		value := probe(rule)
+		scale = max(math.Abs(value), 1e-6*scale, 1e-300) // a weight may cancel all of it
+		disagreement, last = math.Abs(value-last)/scale, value
+		if disagreement <= tolerance || n >= side {
+			return rule, disagreement
+		}
+	}
+}
+
+// rule maps nodes in the unit cube to the region.
+func (r Region) rule(nodes [][]float64, weights []float64) Set {
+	points := NewPoints(len(weights), len(r.Point))
+	for c, value := range r.Point {
+		simd.Affine(points.Column(c), points.Column(c), value, 1)
+	}
+	for d, c := range r.Columns {
+		for i, u := range nodes[d] {
+			points.Column(c)[i] = r.Low[d] + u*(r.High[d]-r.Low[d])
+		}
+	}
+	if r.Weight != nil {
+		factors := make([]float64, len(weights))
+		r.Weight.Evaluate(factors, points)
+		simd.Mul(weights, weights, factors)
+	}
+	points.Derivative = r.Derivative
+	return Set{1, []Part{{Points: points, Owner: make([]int, len(weights)), Weight: weights}}}
+}
+
+// gaussLegendre is the product of n-point rules.
+func gaussLegendre(n, dim int) (nodes [][]float64, weights []float64) {
+	x, w := make([]float64, n), make([]float64, n)
+	quad.Legendre{}.FixedLocations(x, w, 0, 1)
+	nodes, weights = make([][]float64, dim), make([]float64, int(math.Round(math.Pow(float64(n), float64(dim)))))
+	for i := range weights {
+		weights[i] = 1
+		for d, rest := 0, i; d < dim; d, rest = d+1, rest/n {
+			nodes[d], weights[i] = append(nodes[d], x[rest%n]), weights[i]*w[rest%n]
+		}
+	}
+	return nodes, weights
+}
+
+// kronecker spreads n nodes by multiples of irrational steps, in mirrored pairs
+// that integrate every odd function exactly. The steps are powers of the root of
+// g^(dim+1) = g + 1.
+func kronecker(n, dim int) (nodes [][]float64, weights []float64) {
+	g := 2.0
+	for range 50 {
+		g = math.Pow(1+g, 1/float64(dim+1))
+	}
+	nodes = make([][]float64, dim)
+	for i := range n / 2 {
+		for d := range nodes {
+			_, u := math.Modf(0.5 + float64(i+1)*math.Pow(g, -float64(d+1)))
+			nodes[d] = append(nodes[d], u, 1-u)
+		}
+		weights = append(weights, 1/float64(n), 1/float64(n))
+	}
+	return nodes, weights
+}

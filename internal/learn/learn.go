@@ -1,0 +1,237 @@
+// Package learn chooses hyperparameters by evidence, with one loop for every
+// kernel and solver.
+//
+// The evidence has local optima, so the search starts from several places, on a
+// few rows. It goes on through larger samples with the survivors, carrying their
+// curvature along. Where the whole matrix is too costly, the evidence is that of
+// compact blocks of rows, which see the short range, and of one block drawn from
+// everywhere, which sees the long. So the cost stops growing with the rows.
+package learn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/kernfit/kernfit/internal/nearby"
+	"github.com/kernfit/kernfit/internal/parallel"
+	"github.com/kernfit/kernfit/internal/problem"
+	"github.com/kernfit/kernfit/internal/progress"
+	"github.com/kernfit/kernfit/internal/simd"
+)
+
+// Role says how the starts vary a number.
+type Role int
+
+// The roles.
+const (
+	Other Role = iota
+	Length
+	Noise
+)
+
+// Free is a number to learn, on a log scale.
+type Free struct {
+	Parameters      []int // those of the problem that take its value
+	Role            Role
+	Start, Min, Max float64
+	Tied            bool    // to the other tied lengths, by a prior
+	Stiffness       float64 // the curvature to expect, if it is far above 1
+}
+
+// Candidate is one form of model. All candidates have the same observations.
+type Candidate struct {
+	Problem *problem.Problem
+	Free    []Free
+	// FreeScale says that the overall scale of the matrix is not known.
+	FreeScale bool
+	// Penalty is the evidence that this form must gain to be preferred.
+	Penalty float64
+	// Family is the same for candidates whose free numbers mean the same.
+	Family int
+}
+
+// Result is a candidate, with the best numbers found for it.
+type Result struct {
+	Index     int
+	candidate *Candidate
+	search    *descent
+}
+
+// Parameters returns all those of the candidate's problem.
+func (r *Result) Parameters() []float64 { return r.candidate.parameters(r.search.x) }
+
+// stage is one size of sample.
+type stage struct {
+	block, blocks int // at most so many compact blocks of this size
+	whole         int // up to this many observations are taken as one block
+	tolerance     float64
+	// After the stage, so many candidates go on, if within margin of the best.
+	survivors int
+	margin    float64
+}
+
+var stages = []stage{
+	{block: 168, blocks: 1, whole: 300, tolerance: 0.02, survivors: 4, margin: 30},
+	{block: 384, blocks: 5, whole: 600, tolerance: 0.03, survivors: 2, margin: 15},
+	{block: 1536, blocks: 8, whole: 3200, tolerance: 0.05, survivors: 1},
+}
+
+// starts holds factors on the lengths and on the noise: long and short, high and low.
+var starts = [][2]float64{{1, 1}, {0.3, 0.01}, {1, 0.001}, {0.1, 1}, {3, 4}, {0.02, 0.1}}
+
+// Learn returns the best candidate.
+func Learn(ctx context.Context, candidates []*Candidate) (*Result, error) {
+	n := candidates[0].Problem.Len()
+	runs := startAll(candidates, n)
+	report := progress.Stage(ctx, "learning")
+	for number, s := range stages {
+		groups, err := runs[0].groups(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		whole := len(groups) == 1 && len(groups[0]) == n
+		var evaluations atomic.Int64
+		expected := float64(len(runs) * []int{25, 15, 12}[number])
+		evaluated := func() {
+			done := float64(evaluations.Add(1))
+			report([]float64{0, 0.1, 0.3}[number] + []float64{0.1, 0.2, 0.7}[number]*done/math.Hypot(done, expected/2))
+		}
+		if number == 0 {
+			runs, err = explore(ctx, runs, groups, s, evaluated)
+		} else {
+			err = advance(ctx, runs, groups, s, evaluated)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if runs = survivors(runs, s); math.IsInf(runs[0].search.cost, 1) {
+			return nil, errors.New("the kernel matrix is singular wherever the search began; give some of the kernel's numbers, or allow some noise")
+		}
+		if whole && n <= stages[1].whole { // so cheap that the last digits are worth having
+			return runs[0].Result, runs[0].descend(ctx, groups, 1e-6, math.Inf(1), evaluated)
+		}
+	}
+	return runs[0].Result, nil
+}
+
+// run is a search in progress.
+type run struct {
+	*Result
+	rows int // how many observations its curvature was measured on
+}
+
+// startAll shares the starts out among the candidates, or gives all to each if that is cheap.
+func startAll(candidates []*Candidate, n int) (runs []*run) {
+	for index, c := range candidates {
+		for k, factors := range starts {
+			if len(candidates) > 1 && (n > 100 || len(candidates) > 8) && k%3 != index%3 {
+				continue
+			}
+			d := &descent{}
+			for _, free := range c.Free {
+				start := free.Start * []float64{Other: 1, Length: factors[0], Noise: factors[1]}[free.Role]
+				d.low, d.high = append(d.low, math.Log(free.Min)), append(d.high, math.Log(free.Max))
+				d.x = append(d.x, math.Log(min(max(start, free.Min), free.Max)))
+			}
+			if last := len(runs) - 1; last < 0 || runs[last].Index != index || !slices.Equal(runs[last].search.x, d.x) {
+				runs = append(runs, &run{Result: &Result{index, c, d}})
+			}
+		}
+	}
+	return runs
+}
+
+// groups lists the observations of each block of a stage, in the lengths learned so far.
+func (r *Result) groups(ctx context.Context, s stage) ([][]int, error) {
+	p := r.candidate.Problem
+	if p.Len() <= s.whole {
+		return [][]int{problem.Span(0, p.Len())}, nil
+	}
+	tree, err := nearby.New(ctx, p.Set.Locations(), p.With(r.Parameters()).Metric())
+	if err != nil {
+		return nil, err
+	}
+	cells := tree.Cells(s.block)
+	groups := [][]int{p.Sample(len(cells[0]))}
+	for k := range min(s.blocks, len(cells)) {
+		groups = append(groups, p.WithFacts(cells[(2*k+1)*len(cells)/(2*min(s.blocks, len(cells)))]))
+	}
+	return groups, nil
+}
+
+// descend optimizes the evidence of some blocks.
+func (r *run) descend(ctx context.Context, groups [][]int, tolerance, rival float64, evaluated func()) error {
+	rows, stiffness := 0, make([]float64, len(r.search.x))
+	for _, group := range groups {
+		rows += len(group)
+	}
+	for i, free := range r.candidate.Free {
+		stiffness[i] = max(free.Stiffness, 1)
+	}
+	if r.rows > 0 {
+		simd.Scale(r.search.curvature.Data, float64(rows)/float64(r.rows))
+	}
+	r.rows, ctx = rows, progress.Mute(ctx)
+	return r.search.run(ctx, r.candidate.evidence(ctx, r.candidate.blocks(groups), evaluated), stiffness, 150, tolerance, rival)
+}
+
+// explore runs every start, then lets each candidate try the best point of its family.
+func explore(ctx context.Context, runs []*run, groups [][]int, s stage, evaluated func()) ([]*run, error) {
+	all := func(runs []*run) error {
+		return parallel.Try(ctx, len(runs), func(i int) error {
+			return runs[i].descend(parallel.Serial(ctx), groups, s.tolerance, math.Inf(1), evaluated)
+		})
+	}
+	if err := all(runs); err != nil {
+		return nil, err
+	}
+	runs = survivors(runs, stage{survivors: len(runs), margin: math.Inf(1)})
+	var borrowed []*run
+	for _, r := range runs {
+		best := runs[slices.IndexFunc(runs, func(other *run) bool { return other.candidate.Family == r.candidate.Family })]
+		if best != r && best.search.cost <= runs[0].search.cost+s.margin {
+			borrowed = append(borrowed, &run{&Result{r.Index, r.candidate, best.search.clone()}, best.rows})
+		}
+	}
+	return append(runs, borrowed...), all(borrowed)
+}
+
+// advance takes the runs through a stage in turn. One that cannot catch up stops early.
+func advance(ctx context.Context, runs []*run, groups [][]int, s stage, evaluated func()) error {
+	best := math.Inf(1)
+	for _, r := range runs {
+		if err := r.descend(ctx, groups, s.tolerance, best+s.margin, evaluated); err != nil {
+			return err
+		}
+		best = min(best, r.search.cost)
+	}
+	return nil
+}
+
+// survivors keeps the best run of each candidate that is still in the race, the best first.
+func survivors(runs []*run, s stage) (kept []*run) {
+	slices.SortStableFunc(runs, func(a, b *run) int { return cmp.Compare(a.search.cost, b.search.cost) })
+	for _, r := range runs {
+		repeated := slices.ContainsFunc(kept, func(other *run) bool { return other.Index == r.Index })
+		if !repeated && len(kept) < s.survivors && r.search.cost <= runs[0].search.cost+s.margin {
+			kept = append(kept, r)
+		}
+	}
+	return kept
+}
+
+// Again goes on from r under other observations, or other weights on them.
+func (r *Result) Again(ctx context.Context, p *problem.Problem) (*Result, error) {
+	candidate := *r.candidate
+	candidate.Problem = p
+	next := &run{Result: &Result{r.Index, &candidate, r.search.clone()}}
+	groups, err := next.groups(ctx, stages[len(stages)-1])
+	if err != nil {
+		return nil, err
+	}
+	return next.Result, next.descend(ctx, groups, 0.01, math.Inf(1), func() {})
+}

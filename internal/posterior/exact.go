@@ -1,0 +1,225 @@
+package posterior
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/kernfit/kernfit/internal/dense"
+	"github.com/kernfit/kernfit/internal/functional"
+	"github.com/kernfit/kernfit/internal/parallel"
+	"github.com/kernfit/kernfit/internal/problem"
+	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/internal/solve"
+)
+
+// Exact is the posterior with a unit for every observation.
+type Exact struct {
+	network Network
+	data    *problem.Problem
+	solver  string
+	// Nearby says that variances come from nearby rows, in place of a huge factor.
+	Nearby bool
+	memory int64
+
+	direct lazy[solve.Direct]
+	local  lazy[locality]
+}
+
+// NewExact returns the posterior of a solution that is known. Its factor is built on first use.
+func NewExact(p *problem.Problem, solution solve.Solution, solver string, nearby bool, memory int64) *Exact {
+	return &Exact{network: Network{p.Kernel, p.Set, solution}, data: p, solver: solver, Nearby: nearby, memory: memory}
+}
+
+// solveDirect factors a problem. Left to choose, it turns to the pseudoinverse
+// wherever Cholesky is unsafe.
+func solveDirect(ctx context.Context, p *problem.Problem, solver string, memory int64) (*Exact, error) {
+	var (
+		d   *solve.Direct
+		err error
+	)
+	system, used := p.System(), Cholesky
+	if solver != Pseudoinverse {
+		if d, err = solve.Cholesky(ctx, system); err == nil && !d.Safe() {
+			d.Release()
+			err = solve.ErrSingular
+		}
+	}
+	if solver == Pseudoinverse || solver == Auto && errors.Is(err, solve.ErrSingular) {
+		if err := fits(Pseudoinverse, p.Len(), pseudoinverseBytes(p.Len()), memory); err != nil {
+			return nil, err
+		}
+		used = Pseudoinverse
+		d, err = solve.Pseudoinverse(ctx, system)
+	}
+	if err != nil {
+		return nil, err
+	}
+	e := NewExact(p, d.Solution, used, false, memory)
+	e.direct.value = d
+	return e, nil
+}
+
+// Solver implements Posterior.
+func (e *Exact) Solver() string { return e.solver }
+
+// Data implements Posterior.
+func (e *Exact) Data() *problem.Problem { return e.data }
+
+// Network implements Posterior.
+func (e *Exact) Network() *Network { return &e.network }
+
+// Direct returns the factored problem.
+func (e *Exact) Direct(ctx context.Context) (*solve.Direct, error) {
+	return e.direct.get(func() (*solve.Direct, error) {
+		if err := fits(Cholesky, e.data.Len(), choleskyBytes(e.data.Len()), e.memory); err != nil {
+			return nil, err
+		}
+		solver := Auto
+		if e.solver == Pseudoinverse {
+			solver = Pseudoinverse
+		}
+		solved, err := solveDirect(ctx, e.data, solver, e.memory)
+		if err != nil {
+			return nil, err
+		}
+		return solved.direct.value, nil
+	})
+}
+
+func (e *Exact) locality(ctx context.Context) (*locality, error) {
+	return e.local.get(func() (*locality, error) { return newLocality(ctx, e.data) })
+}
+
+// Predict implements Posterior.
+func (e *Exact) Predict(ctx context.Context, q problem.Quantities, withVariance bool) (means, variances []float64, err error) {
+	if means, err = e.network.Mean(ctx, q); err != nil || !withVariance {
+		return means, nil, err
+	}
+	if e.Nearby {
+		local, err := e.locality(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		variances, err = local.variances(ctx, q)
+		return means, variances, err
+	}
+	d, err := e.Direct(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	variances, cross := make([]float64, q.Len()), e.network.cross(q)
+	err = parallel.Ranges(ctx, q.Len(), dense.Strip, func(from, to int) {
+		explained := d.Explain(cross.Fill, from, q.Trend.View(0, from, q.Trend.Rows, to-from))
+		defer explained.Release()
+		copy(variances[from:], functional.Variances(e.data.Kernel, q.Set.Slice(from, to)))
+		explained.Condition(variances[from:to])
+	})
+	return means, variances, err
+}
+
+// Covariance implements Posterior.
+func (e *Exact) Covariance(ctx context.Context, q problem.Quantities) (dense.Matrix, error) {
+	if e.Nearby {
+		local, err := e.locality(ctx)
+		if err != nil {
+			return dense.Matrix{}, err
+		}
+		return local.covariance(ctx, q)
+	}
+	d, err := e.Direct(ctx)
+	if err != nil {
+		return dense.Matrix{}, err
+	}
+	covariance, err := priorCovariance(ctx, e.data.Kernel, q)
+	if err != nil {
+		return covariance, err
+	}
+	n, cross := q.Len(), e.network.cross(q)
+	strips := make([]solve.Explained, (n+dense.Strip-1)/dense.Strip)
+	err = parallel.Ranges(ctx, n, dense.Strip, func(from, to int) {
+		strips[from/dense.Strip] = d.Explain(cross.Fill, from, q.Trend.View(0, from, q.Trend.Rows, to-from))
+	})
+	if err != nil {
+		return covariance, err
+	}
+	err = parallel.Ranges(ctx, n, dense.Strip, func(from, to int) {
+		for j := 0; j <= from; j += dense.Strip {
+			block := covariance.View(from, j, to-from, min(dense.Strip, n-j))
+			strips[from/dense.Strip].ConditionWith(strips[j/dense.Strip], block)
+			if j < from {
+				dense.Transpose(covariance.View(j, from, block.Cols, block.Rows), block)
+			}
+		}
+	})
+	return covariance, err
+}
+
+// Diagnose implements Posterior.
+func (e *Exact) Diagnose(ctx context.Context) (*Diagnostics, error) {
+	if n := e.data.Len(); e.solver == Iterative && (n > mostFactored || choleskyBytes(n) > e.memory) {
+		it, err := newIterative(ctx, e.data, e.memory, 0)
+		if err != nil {
+			return nil, err
+		}
+		defer it.Release()
+		held, _, err := holdOut(ctx, it, e.data, e.memory, e.network.Weights)
+		if err != nil {
+			return nil, err
+		}
+		return held, e.estimate(ctx, held)
+	}
+	d, err := e.Direct(ctx)
+	if err != nil {
+		return nil, err
+	}
+	residuals, variances, err := d.LeaveOneOut(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return e.diagnostics(ctx, d.Fit, residuals, variances)
+}
+
+// diagnostics completes the leave-one-out results of all observations.
+func (e *Exact) diagnostics(ctx context.Context, fit solve.Fit, residuals, variances []float64) (*Diagnostics, error) {
+	g := &Diagnostics{Fit: fit}
+	for _, i := range e.data.Rows() {
+		if !math.IsInf(variances[i], 0) {
+			g.Index, g.Residuals, g.Variances = append(g.Index, i), append(g.Residuals, residuals[i]), append(g.Variances, variances[i])
+		}
+	}
+	return g, e.measure(ctx, g)
+}
+
+// measure finds the norm and the empirical error. As H c = 0, the squared norm
+// c' G c is the product of c with the fitted values.
+func (e *Exact) measure(ctx context.Context, g *Diagnostics) error {
+	missed, err := misses(ctx, e, e.data)
+	if err != nil {
+		return err
+	}
+	g.Empirical = meanSquare(problem.Pick(missed, e.data.Rows()))
+	g.Norm = math.Sqrt(max(e.Quadratic()-simd.Dot(missed, e.network.Weights), 0))
+	return nil
+}
+
+// Quadratic returns v' A v.
+func (e *Exact) Quadratic() float64 {
+	_, rest := solve.NewTrend(e.data.Trend).Fit(e.data.Values)
+	return simd.Dot(rest, e.network.Weights)
+}
+
+// Extend returns the posterior of a problem that begins with e's observations.
+// Where e has a Cholesky factor, only its new rows are computed.
+func (e *Exact) Extend(ctx context.Context, p *problem.Problem, o Options) (Posterior, error) {
+	old, _ := e.direct.get(func() (*solve.Direct, error) { return nil, solve.ErrSingular })
+	if old != nil && e.solver != Pseudoinverse && choleskyBytes(p.Len()) <= o.Memory {
+		if d, err := old.Extend(ctx, p.System()); err == nil && d.Safe() {
+			longer := NewExact(p, d.Solution, Cholesky, o.Solver != Cholesky && p.Len() > mostFactoredLazily, o.Memory)
+			longer.direct.value = d
+			return longer, nil
+		}
+	}
+	post, _, err := solveExact(ctx, p, o)
+	return post, err
+}

@@ -1,0 +1,153 @@
+package posterior
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/internal/dense"
+	"github.com/kernfit/kernfit/internal/problem"
+	"github.com/kernfit/kernfit/internal/progress"
+	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/internal/solve"
+)
+
+// Path is the family of solutions over the variance of the rows' noise, which is
+// gamma m in Theorem 5.1.
+type Path struct {
+	data    *problem.Problem
+	rows    []int
+	reduced *solve.Path
+	// shifts says that the family is G + variance I, so one reduction serves it all.
+	shifts bool
+	memory int64
+}
+
+// NewPath reduces a problem's matrix.
+func NewPath(ctx context.Context, p *problem.Problem, memory int64) (*Path, error) {
+	if err := fits("the path over gamma", p.Len(), pathBytes(p.Len()), memory); err != nil {
+		return nil, err
+	}
+	path := &Path{data: p, rows: p.Rows(), memory: memory}
+	path.shifts = len(path.rows) == p.Len() && p.Noise.Independent() && !slices.ContainsFunc(p.Noise.Factor, func(f float64) bool { return f != 1 })
+	noiseless := *p
+	noiseless.Noise.Group, noiseless.Noise.Row = nil, nil
+	var err error
+	path.reduced, err = solve.NewPath(ctx, noiseless.System())
+	return path, err
+}
+
+// Eigenvalues returns those of G, the largest first.
+func (path *Path) Eigenvalues(ctx context.Context) ([]float64, error) {
+	return path.reduced.Eigenvalues(ctx)
+}
+
+// Point is the solution for one variance.
+type Point struct {
+	solve.Step
+	Empirical, Norm, LeaveOneOut, GCV, Freedom float64
+}
+
+// At solves for one variance. With every above 1 it may look at a share of the
+// rows only, and then the errors are estimates and the norm is meaningless.
+func (path *Path) At(ctx context.Context, variance float64, every int) (point Point, err error) {
+	p, rows := path.data.WithLevel(problem.RowLevel, variance), path.rows
+	if path.shifts {
+		point.Step, err = path.reduced.At(ctx, variance, every)
+		rows = rows[:len(point.Weights)]
+	} else {
+		var d *solve.Direct
+		if d, err = solve.Cholesky(ctx, p.System()); err == nil {
+			defer d.Release()
+			point.Fit, point.Weights = d.Fit, d.Weights
+			point.Residuals, point.Variances, err = d.LeaveOneOut(ctx)
+		}
+	}
+	if err != nil {
+		return point, err
+	}
+	// Row i misses its own fit by s_i c_i, and has the leverage 1 - s_i A_ii.
+	count, free, noise := float64(len(rows)), 0.0, 0.0
+	for _, i := range rows {
+		point.Empirical += math.Pow(p.Noise.Own(i)*point.Weights[i], 2) / count
+		point.LeaveOneOut += point.Residuals[i] * point.Residuals[i] / count
+		free += p.Noise.Own(i) / point.Variances[i] / count
+	}
+	for i, c := range point.Weights {
+		noise += p.Noise.Own(i) * c * c
+	}
+	point.Norm = math.Sqrt(max(point.Quadratic-noise, 0))
+	point.GCV, point.Freedom = point.Empirical/(free*free), (1-free)*float64(len(path.rows))
+	return point, nil
+}
+
+// Range returns the variances between which the fit goes from rounding error to the trend alone.
+func (path *Path) Range() (low, high float64) {
+	signal, _ := path.data.Diagonals()
+	trace := floats.Sum(problem.Pick(signal, path.rows))
+	if path.data.Conditional { // the diagonal is zero, so a row stands in for it
+		row := make([]float64, path.data.Len())
+		path.data.Fill(dense.Vector(row), 0, 0)
+		trace = floats.Norm(row, 1)
+	}
+	return float64(path.data.Len()) * solve.Eps * trace, 100 * trace
+}
+
+// The rules by which gamma can be chosen.
+const (
+	ByLeaveOneOut = "loo"
+	ByGCV         = "gcv"
+	ByEvidence    = "evidence"
+)
+
+// Best returns the posterior at the variance that a rule prefers, with its diagnostics.
+func (path *Path) Best(ctx context.Context, rule string) (*Exact, *Diagnostics, error) {
+	var failure error
+	seen, report, calls := map[float64]Point{}, progress.Large(ctx, "choosing gamma", path.data.Len()), 0.0
+	cost := func(every int) func(float64) float64 {
+		return func(logVariance float64) float64 {
+			calls++
+			report(calls / 40)
+			point, err := path.At(ctx, math.Exp(logVariance), every)
+			if err != nil {
+				if !errors.Is(err, solve.ErrSingular) {
+					failure = err
+				}
+				return math.Inf(1)
+			}
+			if every == 1 {
+				seen[logVariance] = point
+			}
+			return map[string]float64{ByLeaveOneOut: point.LeaveOneOut, ByGCV: point.GCV, ByEvidence: -point.LogEvidence(point.Scale())}[rule]
+		}
+	}
+	low, high := path.Range()
+	n, step, tolerance := path.data.Len(), 0.5, 1e-4
+	if n > 1000 {
+		step, tolerance = 1.2, 4e-3
+	}
+	best := solve.Minimize(cost(max(1, n/500)), cost(1), math.Log(low), math.Log(high), step, tolerance)
+	point, ok := seen[best]
+	if failure != nil {
+		return nil, nil, failure
+	} else if !ok {
+		return nil, nil, solve.ErrSingular
+	}
+	p := path.data.WithLevel(problem.RowLevel, math.Exp(best))
+	e := NewExact(p, solve.Solution{Weights: point.Weights, Coefficients: make([]float64, p.Trend.Rows)}, Cholesky, n > mostFactoredLazily, path.memory)
+	if p.Trend.Rows > 0 { // the trend is what the units and the noise leave over
+		rest, err := misses(ctx, e, p)
+		if err != nil {
+			return nil, nil, err
+		}
+		_, own := p.Diagonals()
+		simd.Mul(own, own, point.Weights)
+		floats.Sub(rest, own)
+		e.network.Coefficients, _ = solve.NewTrend(p.Trend).Fit(rest)
+	}
+	g, err := e.diagnostics(ctx, point.Fit, point.Residuals, point.Variances)
+	return e, g, err
+}

@@ -1,0 +1,123 @@
+// Package posterior is what the observations say of f: its mean, and how sure
+// that is. There is one Posterior for each family of solver, and [Solve] chooses.
+// All of them leave the prior model f0 out.
+package posterior
+
+import (
+	"context"
+	"sync"
+
+	"github.com/kernfit/kernfit/internal/dense"
+	"github.com/kernfit/kernfit/internal/functional"
+	"github.com/kernfit/kernfit/internal/parallel"
+	"github.com/kernfit/kernfit/internal/problem"
+	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/internal/solve"
+	"github.com/kernfit/kernfit/kernel"
+)
+
+// The solvers, by the names that users know.
+const (
+	Auto          = "auto"
+	Cholesky      = "cholesky"
+	Pseudoinverse = "pinv"
+	Iterative     = "cg"
+	SparseNetwork = "sparse"
+	NearestRows   = "neighbors"
+)
+
+// Posterior is safe for concurrent use.
+type Posterior interface {
+	// Solver names the solver that found it.
+	Solver() string
+	// Data returns the observations that it keeps: all, or for a sparse network a sample.
+	Data() *problem.Problem
+	// Network returns the mean as a sum of units, or nil if it is none.
+	Network() *Network
+	// Predict returns means and, if asked, variances.
+	Predict(ctx context.Context, q problem.Quantities, withVariance bool) (means, variances []float64, err error)
+	// Covariance returns the joint covariance of some quantities.
+	Covariance(ctx context.Context, q problem.Quantities) (dense.Matrix, error)
+	// Diagnose checks the fit against its own rows. It can cost as much as the fit.
+	Diagnose(ctx context.Context) (*Diagnostics, error)
+}
+
+// Diagnostics say how well a posterior predicts rows that it has not seen.
+type Diagnostics struct {
+	// Index lists the observations that were left out, Residuals what their
+	// values exceed the prediction by, and Variances the variance claimed for that.
+	Index                []int
+	Residuals, Variances []float64
+	solve.Fit
+	Norm      float64 // in the kernel's own space; 0 if there is no network
+	Empirical float64 // the mean squared error on the rows themselves
+	Estimated bool    // from a sample of the rows, or by an approximation
+}
+
+// checkedRows is the number of rows that a large fit is checked on.
+const checkedRows = 3000
+
+// Network is f = sum_k c_k (L_k K) + trend.
+type Network struct {
+	Kernel kernel.Kernel
+	Units  functional.Set
+	solve.Solution
+}
+
+// cross describes the covariance of some quantities with the units.
+func (n *Network) cross(q problem.Quantities) functional.Covariance {
+	return functional.Covariance{Kernel: n.Kernel, A: q.Set, B: n.Units}
+}
+
+// Mean applies the network to some quantities.
+func (n *Network) Mean(ctx context.Context, q problem.Quantities) ([]float64, error) {
+	means, cross := make([]float64, q.Len()), n.cross(q)
+	err := parallel.Ranges(ctx, len(means), dense.Strip, func(from, to int) { cross.Dot(means[from:to], from, n.Weights) })
+	q.Trend.AddRows(means, 1, n.Coefficients)
+	return means, err
+}
+
+// At returns the sum of the units at one point, and allocates nothing.
+func (n *Network) At(point kernel.Points) float64 {
+	var sum [1]float64
+	functional.Covariance{Kernel: n.Kernel, A: functional.At(point), B: n.Units}.Dot(sum[:], 0, n.Weights)
+	return sum[0]
+}
+
+// misses returns what the values of some observations exceed a posterior's mean by.
+func misses(ctx context.Context, post Posterior, p *problem.Problem) ([]float64, error) {
+	means, _, err := post.Predict(ctx, p.Quantities, false)
+	for i := range means {
+		means[i] = p.Values[i] - means[i]
+	}
+	return means, err
+}
+
+func meanSquare(x []float64) float64 { return simd.Dot(x, x) / float64(max(len(x), 1)) }
+
+// priorCovariance returns the joint prior covariance of some quantities.
+func priorCovariance(ctx context.Context, k kernel.Kernel, q problem.Quantities) (dense.Matrix, error) {
+	n := q.Len()
+	covariance, self := dense.New(n, n), functional.Covariance{Kernel: k, A: q.Set, B: q.Set}
+	err := parallel.Ranges(ctx, n, dense.Strip, func(from, to int) { self.Fill(covariance.View(from, 0, to-from, n), from, 0) })
+	return covariance, err
+}
+
+// lazy is a value that is built on first use. A failed build is tried again.
+type lazy[T any] struct {
+	mutex sync.Mutex
+	value *T
+}
+
+func (l *lazy[T]) get(build func() (*T, error)) (*T, error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.value != nil {
+		return l.value, nil
+	}
+	value, err := build()
+	if err == nil {
+		l.value = value
+	}
+	return value, err
+}

@@ -1,0 +1,212 @@
+package problem
+
+import (
+	"math"
+	"slices"
+
+	"github.com/kernfit/kernfit/internal/dense"
+	"github.com/kernfit/kernfit/internal/functional"
+	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/internal/solve"
+	"github.com/kernfit/kernfit/kernel"
+)
+
+// Problem is observations y = L f + noise under a prior. Its matrix is G + S,
+// with G_jk = L_j L_k K. A Problem is not changed once it is made.
+type Problem struct {
+	Kernel kernel.Kernel
+	// Conditional says that the kernel is positive definite only beside the trend.
+	Conditional bool
+	Rulers      []Ruler
+
+	Quantities
+	Values []float64 // y - L f0
+	Noise  Noise
+	// Source holds the data row that each observation is the value of, counted
+	// from 0, or else Slope, or FirstFact - k for fact k. Observations of one kind
+	// lie together, and rows are in an order that looks random.
+	Source []int32
+}
+
+// The sources of observations that are not values of rows.
+const (
+	Slope     = -1
+	FirstFact = -2
+)
+
+// Ruler says how to measure nearness along one column: in the shortest of some
+// of the kernel's parameters, or if it has none there, in a fixed length.
+type Ruler struct {
+	Axis       kernel.Axis
+	Parameters []int
+	Length     float64
+}
+
+// Metric returns the axes of distance, in learned lengths.
+func (p *Problem) Metric() []simd.Axis {
+	axes, parameters := make([]simd.Axis, len(p.Rulers)), p.Kernel.Parameters()
+	for i, r := range p.Rulers {
+		if len(r.Parameters) > 0 {
+			r.Length = slices.Min(Pick(parameters, r.Parameters))
+		}
+		axes[i] = simd.Axis{Column: r.Axis.Column, Weight: 1 / (r.Length * r.Length), Cap: math.MaxFloat64}
+		if r.Axis.Categorical {
+			axes[i].Cap = 1
+		}
+	}
+	return axes
+}
+
+// Parameters lists the kernel's parameters, then the levels of noise.
+func (p *Problem) Parameters() []float64 { return slices.Concat(p.Kernel.Parameters(), p.Noise.Levels) }
+
+// With returns the same observations under other parameters.
+func (p *Problem) With(parameters []float64) *Problem {
+	next, split := *p, len(parameters)-len(p.Noise.Levels)
+	next.Kernel, next.Noise.Levels = p.Kernel.WithParameters(parameters[:split]), slices.Clone(parameters[split:])
+	return &next
+}
+
+// WithLevel returns the problem with one level of noise changed.
+func (p *Problem) WithLevel(level int, variance float64) *Problem {
+	next := *p
+	next.Noise.Levels = slices.Clone(p.Noise.Levels)
+	next.Noise.Levels[level] = variance
+	return &next
+}
+
+// WithNoiseTimes returns the problem with all of S multiplied by w.
+func (p *Problem) WithNoiseTimes(w float64) *Problem {
+	next := *p
+	next.Noise.Levels = slices.Clone(p.Noise.Levels)
+	simd.Scale(next.Noise.Levels, w)
+	return &next
+}
+
+// WithFactors returns the problem with other factors on its observations' variances.
+func (p *Problem) WithFactors(factors []float64) *Problem {
+	next := *p
+	next.Noise.Factor = factors
+	return &next
+}
+
+// Subset copies the listed observations.
+func (p *Problem) Subset(index []int) *Problem {
+	next := *p
+	next.Quantities, next.Noise = p.Quantities.Subset(index), p.Noise.subset(index)
+	next.Values, next.Source = Pick(p.Values, index), Pick(p.Source, index)
+	return &next
+}
+
+// Slice returns the observations in [from, to), sharing memory.
+func (p *Problem) Slice(from, to int) *Problem {
+	next := *p
+	next.Quantities, next.Noise = p.Quantities.Slice(from, to), p.Noise.slice(from, to)
+	next.Values, next.Source = p.Values[from:to], p.Source[from:to]
+	return &next
+}
+
+// Concat adds the observations of another problem.
+func (p *Problem) Concat(more *Problem) *Problem {
+	next := *p
+	next.Quantities, next.Noise = p.Quantities.Concat(more.Quantities), p.Noise.concat(&more.Noise)
+	next.Values, next.Source = slices.Concat(p.Values, more.Values), slices.Concat(p.Source, more.Source)
+	return &next
+}
+
+// Rows lists the observations that are values of data rows.
+func (p *Problem) Rows() (index []int) {
+	for i, source := range p.Source {
+		if source >= 0 {
+			index = append(index, i)
+		}
+	}
+	return index
+}
+
+// Sample lists about count observations, of each kind in proportion, but with
+// all the facts if they are few.
+func (p *Problem) Sample(count int) []int { return p.WithFacts(Spaced(Span(0, p.Len()), count)) }
+
+// WithFacts adds the facts, if they are few, to a list of observations, and sorts it.
+func (p *Problem) WithFacts(index []int) []int {
+	const few = 48
+	var facts []int
+	for i, source := range p.Source {
+		if source <= FirstFact {
+			facts = append(facts, i)
+		}
+	}
+	if len(facts) <= few {
+		index = slices.Concat(index, facts)
+	}
+	slices.Sort(index)
+	return slices.Compact(index)
+}
+
+// Spaced picks at most count evenly spaced elements.
+func Spaced(from []int, count int) []int {
+	picked := make([]int, min(count, len(from)))
+	for i := range picked {
+		picked[i] = from[int64(i)*int64(len(from))/int64(len(picked))]
+	}
+	return picked
+}
+
+// Without lists the indices below n that are not in a sorted list.
+func Without(n int, sorted []int) []int {
+	return slices.DeleteFunc(Span(0, n), func(i int) bool { _, found := slices.BinarySearch(sorted, i); return found })
+}
+
+// System is the problem as the solvers take it.
+func (p *Problem) System() solve.System {
+	return solve.System{Matrix: p, Values: p.Values, Trend: solve.NewTrend(p.Trend), Conditional: p.Conditional, Mixed: slices.Min(p.Source) < 0}
+}
+
+// Cross returns the prior covariance of some quantities with the observations.
+func (p *Problem) Cross(q Quantities) functional.Covariance {
+	return functional.Covariance{Kernel: p.Kernel, A: q.Set, B: p.Set}
+}
+
+// Fill describes G + S.
+func (p *Problem) Fill(dst dense.Matrix, i, j int) {
+	p.Cross(p.Quantities).Fill(dst, i, j)
+	addShared(dst, &p.Noise, i, &p.Noise, j)
+	for k := max(i, j); k < min(i+dst.Rows, j+dst.Cols); k++ {
+		dst.Row(k - i)[k-j] += p.Noise.Own(k)
+	}
+}
+
+// Signal describes some rows and columns of G + S, less the observations' own
+// variances. Nil means all.
+func (p *Problem) Signal(rows, cols []int) dense.Filler {
+	a, b := p, p
+	if rows != nil {
+		a = p.Subset(rows)
+	}
+	if cols != nil {
+		b = p.Subset(cols)
+	}
+	return func(dst dense.Matrix, i, j int) {
+		b.Cross(a.Quantities).Fill(dst, i, j)
+		addShared(dst, &a.Noise, i, &b.Noise, j)
+	}
+}
+
+// Diagonals returns the diagonal of Signal, and the own variances that complete it.
+func (p *Problem) Diagonals() (signal, own []float64) {
+	signal, own = functional.Variances(p.Kernel, p.Set), make([]float64, p.Len())
+	for i := range own {
+		own[i] = p.Noise.Own(i)
+		signal[i] += p.Noise.Variance(i) - own[i]
+	}
+	return signal, own
+}
+
+// Pullback adds to gradient the derivative, by each log parameter, of the
+// weighted sum of the block of G + S that starts at row i and column j.
+func (p *Problem) Pullback(gradient []float64, weights dense.Matrix, i, j int) {
+	split := len(gradient) - len(p.Noise.Levels)
+	p.Cross(p.Quantities).Pullback(gradient[:split], weights, i, j)
+	p.Noise.pullback(gradient[split:], weights, i, j)
+}

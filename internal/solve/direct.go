@@ -1,0 +1,155 @@
+package solve
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/kernfit/kernfit/internal/dense"
+	"github.com/kernfit/kernfit/internal/scratch"
+)
+
+// factor is a matrix W whose W'W is the inverse, or pseudoinverse, of G + S.
+type factor interface {
+	whitenRows(x dense.Matrix) dense.Matrix // W x for each row, which it may overwrite
+	colorRows(x dense.Matrix) dense.Matrix  // W' x, likewise
+	// whiten returns W x for packed columns, which it may overwrite, and any borrowed memory.
+	whiten(x dense.Panels) (dense.Panels, *scratch.Buffer)
+	leaveOneOut(ctx context.Context, d *Direct) (residuals, variances []float64, err error)
+	logDet() float64
+}
+
+// Direct is a solution by a factor, which also gives variances. It is generalized
+// least squares: after W, the errors are independent and the trend is a projection.
+type Direct struct {
+	Solution
+	Fit
+	factor factor
+	system System
+	shift  float64      // the factor is of G + S + shift Basis' Basis
+	white  dense.Matrix // the whitened residual, then an orthonormal basis of the whitened trend
+	toUnit dense.Matrix // takes the trend's terms to the coordinates of that basis
+	// inverse holds c, then rows Z with A = W'W - Z'Z.
+	inverse dense.Matrix
+}
+
+func newDirect(s System, f factor, shift float64) *Direct {
+	d := whitened(s, f, shift)
+	d.inverse = f.colorRows(d.white.Clone())
+	d.Weights = d.inverse.Row(0)
+	return d
+}
+
+// whitened finds all of a Direct but its weights.
+func whitened(s System, f factor, shift float64) *Direct {
+	rank := s.Trend.Rank()
+	rows := dense.New(1+rank, s.Len())
+	coefficients, rest := s.Trend.Fit(s.Values) // first, so that a large offset costs no digits
+	copy(rows.Row(0), rest)
+	s.Trend.Basis.Fill(rows.View(1, 0, rank, s.Len()), 0, 0)
+	d := &Direct{factor: f, system: s, shift: shift, white: f.whitenRows(rows)}
+	d.LogDet, d.Freedom = f.logDet(), d.white.Cols-rank
+	d.toUnit, d.Coefficients = d.regress(d.white, s.Trend.Map, coefficients), coefficients
+	return d
+}
+
+// Rank is the number of observations that count as independent.
+func (d *Direct) Rank() int { return d.Freedom + d.system.Trend.Rank() }
+
+// Explained is what the observations say of a few quantities. With k their
+// covariances with the observations, the posterior covariance is the prior's
+// - White' White + Trend' Trend - Shift' Shift.
+type Explained struct {
+	White        dense.Panels // W k
+	Trend, Shift dense.Matrix
+	buffers      [2]*scratch.Buffer
+}
+
+// Release gives back the memory of White.
+func (e Explained) Release() {
+	e.buffers[0].Release()
+	e.buffers[1].Release()
+}
+
+// gather packs the transpose of some rows of a matrix of n columns.
+func gather(fill dense.Filler, first, count, n int) (dense.Panels, *scratch.Buffer) {
+	const width = 2 * dense.Strip
+	x, memory := dense.BorrowPanels(dense.RoundUp(n, dense.Unit), count)
+	block, buffer := dense.Borrow(count, width)
+	defer buffer.Release()
+	for j := 0; j < n; j += width {
+		block.Cols = min(width, n-j)
+		fill(block, first, j)
+		x.Band(j, min(j+width, x.Rows)).PackTransposed(block)
+	}
+	return x, memory
+}
+
+// Explain takes the quantities from first on, for which terms has a column each.
+// cross has a row for each quantity and a column for each observation.
+func (d *Direct) Explain(cross dense.Filler, first int, terms dense.Matrix) (e Explained) {
+	count, rank := terms.Cols, d.system.Trend.Rank()
+	e.White, e.buffers[0] = gather(cross, first, count, d.system.Len())
+	e.White, e.buffers[1] = d.factor.whiten(e.White)
+	e.Trend, e.Shift = dense.New(rank, count), dense.New(0, count)
+	if rank > 0 {
+		dense.AddProduct(e.Trend, 1, d.toUnit.N(), terms)
+		dense.MulAdd(e.Trend.Panels(), -1, d.white.View(1, 0, rank, d.white.Cols).N(), e.White)
+	}
+	if rank > 0 && d.shift > 0 {
+		e.Shift = dense.New(rank, count)
+		dense.AddProduct(e.Shift, math.Sqrt(d.shift), d.system.Trend.Map.N(), terms)
+	}
+	return e
+}
+
+// Condition turns prior variances into posterior ones. The difference is known
+// only to the rounding of its terms, and is never reported as less than that.
+func (e Explained) Condition(variances []float64) {
+	removed := make([]float64, len(variances))
+	e.White.AddColumnSquares(removed)
+	for j, prior := range variances {
+		added := columnSquare(e.Trend, j)
+		removed[j] += columnSquare(e.Shift, j)
+		variances[j] = max(prior+added-removed[j], 8*Eps*removed[j])
+	}
+}
+
+func columnSquare(m dense.Matrix, j int) (sum float64) {
+	for i := range m.Rows {
+		sum += m.At(i, j) * m.At(i, j)
+	}
+	return sum
+}
+
+// ConditionWith turns the prior covariance of e's quantities with another's into the posterior one.
+func (e Explained) ConditionWith(other Explained, covariance dense.Matrix) {
+	dense.MulAdd(covariance.Panels(), -1, e.White.T(), other.White)
+	if e.Trend.Rows > 0 {
+		dense.AddProduct(covariance, 1, e.Trend.T(), other.Trend)
+	}
+	if e.Shift.Rows > 0 {
+		dense.AddProduct(covariance, -1, e.Shift.T(), other.Shift)
+	}
+}
+
+// LeaveOneOut returns what each observation misses its prediction from all the
+// others by, (A v)_i / A_ii, and that prediction's variance, 1/A_ii. An
+// observation that alone decides part of the trend has an infinite variance.
+func (d *Direct) LeaveOneOut(ctx context.Context) (residuals, variances []float64, err error) {
+	return d.factor.leaveOneOut(ctx, d)
+}
+
+// leaveOneOut takes the rows c and Z, and the diagonal of W'W.
+func leaveOneOut(inverse dense.Matrix, diagonal []float64) (residuals, variances []float64) {
+	residuals, variances = slices.Clone(inverse.Row(0)), make([]float64, len(diagonal))
+	z := inverse.View(1, 0, inverse.Rows-1, inverse.Cols)
+	for i, whole := range diagonal {
+		if left := whole - columnSquare(z, i); left > 1e-10*whole {
+			residuals[i], variances[i] = residuals[i]/left, 1/left
+		} else {
+			residuals[i], variances[i] = 0, math.Inf(1)
+		}
+	}
+	return residuals, variances
+}

@@ -1,0 +1,55 @@
+package solve
+
+import "math"
+
+// Minimize finds the least f on [low, high], to a tolerance in x. It scans a grid
+// of the given step with rough, a cheap likeness of f, then walks downhill from
+// the best point and closes in by parabolas.
+func Minimize(rough, f func(x float64) float64, low, high, step, tolerance float64) float64 {
+	x, least := high, math.Inf(1)
+	for at := high; at >= low; at -= step {
+		if value := rough(at); value < least {
+			x, least = at, value
+		}
+	}
+	a, b := x-step/2, x+step/2
+	fa, fx, fb := f(a), f(x), f(b)
+	for fa < fx && fa <= fb && a > low {
+		a, x, b, fx, fb = a-step, a, x, fa, fx
+		fa = f(a)
+	}
+	for fb < fx && b < high {
+		a, x, b, fa, fx = x, b, b+step, fx, fb
+		fb = f(b)
+	}
+	if fa < fx {
+		return a
+	} else if fb < fx {
+		return b
+	}
+	for range 40 {
+		left, right := (x-a)*(fb-fx), (b-x)*(fa-fx)
+		next := x + ((b-x)*right-(x-a)*left)/(2*(left+right))
+		if !(next > a && next < b) { // a flat or infinite side
+			next = x + math.Copysign(max(b-x, x-a)/2, a+b-2*x)
+		}
+		if math.Abs(next-x) < tolerance {
+			if b-a < 100*tolerance {
+				break
+			}
+			// The bracket is too wide to trust its parabola, so test the wider side.
+			next = x + math.Copysign(20*tolerance, a+b-2*x)
+		}
+		switch value := f(next); {
+		case value < fx && next < x:
+			x, b, fx, fb = next, x, value, fx
+		case value < fx:
+			a, x, fa, fx = x, next, fx, value
+		case next < x:
+			a, fa = next, value
+		default:
+			b, fb = next, value
+		}
+	}
+	return x
+}
