@@ -226,7 +226,8 @@ func (k *composite) SpectralDensity(frequency []float64) (float64, bool) {
 	squared, volume, dim := 0.0, k.variance, 0
 	for i, axis := range k.axes {
 		if !axis.Categorical {
-			squared += math.Pow(frequency[axis.Column]*k.lengths[i], 2)
+			w := frequency[axis.Column] * k.lengths[i]
+			squared += w * w
 			volume *= k.lengths[i]
 			dim++
 		}

@@ -191,21 +191,7 @@ func TestPivotedFindsTheRank(t *testing.T) {
 	for i := range n {
 		diagonal[i] = a.At(i, i)
 	}
-	pick := func(index []int, i int) int {
-		if index == nil {
-			return i
-		}
-		return index[i]
-	}
-	p := NewPivoted(func(rows, cols []int) Filler {
-		return func(dst Matrix, i, j int) {
-			for r := range dst.Rows {
-				for c := range dst.Cols {
-					dst.Row(r)[c] = a.At(pick(rows, i+r), pick(cols, j+c))
-				}
-			}
-		}
-	}, diagonal, n, 0)
+	p := NewPivoted(a.Select, diagonal, n, 0)
 	if err := p.Grow(t.Context(), n, 1e-8); err != nil || len(p.Pivots) != rank {
 		t.Fatalf("rank %d (%v)", len(p.Pivots), err)
 	}

@@ -16,6 +16,24 @@ import (
 // Selector describes the part of a symmetric matrix in some rows and columns. Nil means all.
 type Selector func(rows, cols []int) Filler
 
+// Select is m's own Selector.
+func (m Matrix) Select(rows, cols []int) Filler {
+	pick := func(index []int, i int) int {
+		if index == nil {
+			return i
+		}
+		return index[i]
+	}
+	return func(dst Matrix, i, j int) {
+		for r := range dst.Rows {
+			from, to := m.Row(pick(rows, i+r)), dst.Row(r)
+			for c := range to {
+				to[c] = from[pick(cols, j+c)]
+			}
+		}
+	}
+}
+
 // Pivoted is a partial Cholesky factor, A ~ F F', grown by random pivoting: rows
 // are proposed in proportion to what F still misses of their diagonal.
 type Pivoted struct {

@@ -106,8 +106,14 @@ var functions = map[string]func(x float64) (value, slope, curve float64){
 
 var registered sync.Map
 
-// Register lets formulas call a Go function.
-func Register(name string, f func(...float64) float64) { registered.Store(name, f) }
+// Register lets formulas call a Go function, and reports whether its name was free.
+func Register(name string, f func(...float64) float64) bool {
+	if functions[name] != nil || pairFunctions[name] != nil {
+		return false
+	}
+	_, taken := registered.LoadOrStore(name, f)
+	return !taken
+}
 
 // differenced calls a Go function, and takes its derivatives by central differences.
 func differenced(f func(...float64) float64, args []node) node {

@@ -23,15 +23,21 @@ type Region struct {
 // that fits the rule to the kernel's lengths and to the weight alike. It also
 // returns the last relative disagreement.
 func (r Region) Average(probe func(Set) float64, tolerance float64, maxNodes int) (rule Set, disagreement float64) {
+	if len(r.Columns) == 0 {
+		return r.rule(nil, []float64{1}), 0
+	}
 	dim, last, scale := float64(len(r.Columns)), math.NaN(), 0.0
 	// In many dimensions a product rule has too few nodes on each side.
 	product := math.Pow(4, dim) <= float64(maxNodes)
 	side := math.Floor(math.Pow(float64(maxNodes), 1/dim) + 1e-9)
+	if !product {
+		side = 2
+	}
 	for n := min(6, side-1); ; n = math.Min(math.Ceil(n*math.Pow(2, 1/dim)), side) {
 		if product {
 			rule = r.rule(gaussLegendre(int(n), len(r.Columns)))
 		} else {
-			rule = r.rule(kronecker(maxNodes>>int(side-n), len(r.Columns)))
+			rule = r.rule(kronecker(maxNodes/4*int(n)*2, len(r.Columns)))
 		}
 		value := probe(rule)
 		scale = max(math.Abs(value), 1e-6*scale, 1e-300) // a weight may cancel all of it

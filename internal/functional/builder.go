@@ -35,5 +35,5 @@ func (b *Builder) Set() Set {
 		byRow := dense.Matrix{Data: p.Data, Rows: n, Cols: p.Dim, Stride: p.Dim}
 		p.Data, p.Len, p.Stride = byRow.Transposed().Data, n, n
 	}
-	return s
+	return s.Simplified()
 }

@@ -206,3 +206,25 @@ func (s Set) Apply(dst []float64, f Function) {
 func (s Set) Spread() bool {
 	return slices.ContainsFunc(s.Parts, func(p Part) bool { return len(slices.Compact(slices.Clone(p.Owner))) < len(p.Owner) })
 }
+
+// Simplified returns the set with the plain form for each part that can have it.
+func (s Set) Simplified() Set {
+	terms := make([]int, s.Len)
+	for _, p := range s.Parts {
+		for t := range p.Points.Len {
+			owner, _ := p.Term(t)
+			terms[owner]++
+		}
+	}
+	s.Parts = slices.Clone(s.Parts)
+	for k, p := range s.Parts {
+		plain := len(p.Owner) > 0
+		for t, owner := range p.Owner {
+			plain = plain && owner == p.Owner[0]+t && p.Weight[t] == 1 && terms[owner] == 1
+		}
+		if plain {
+			s.Parts[k] = Part{Points: p.Points, First: p.Owner[0]}
+		}
+	}
+	return s
+}

@@ -26,7 +26,7 @@ func (r *Result) CrossValidate(ctx context.Context) (residuals, variances []floa
 		if err != nil {
 			return err
 		}
-		_, d, err := r.candidate.factor(ctx, whole, without.Parameters())
+		_, d, err := r.candidate.factor(ctx, whole, without.parameters())
 		if err != nil {
 			return err
 		}

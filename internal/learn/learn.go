@@ -31,6 +31,7 @@ const (
 	Other Role = iota
 	Length
 	Noise
+	Variance
 )
 
 // Free is a number to learn, on a log scale.
@@ -38,6 +39,7 @@ type Free struct {
 	Parameters      []int // those of the problem that take its value
 	Role            Role
 	Start, Min, Max float64
+	Stays           bool    // at Start in every start
 	Tied            bool    // to the other tied lengths, by a prior
 	Stiffness       float64 // the curvature to expect, if it is far above 1
 }
@@ -61,8 +63,10 @@ type Result struct {
 	search    *descent
 }
 
-// Parameters returns all those of the candidate's problem.
-func (r *Result) Parameters() []float64 { return r.candidate.parameters(r.search.x) }
+// Problem returns the candidate's problem under those numbers.
+func (r *Result) Problem() *problem.Problem { return r.candidate.Problem.With(r.parameters()) }
+
+func (r *Result) parameters() []float64 { return r.candidate.parameters(r.search.x) }
 
 // stage is one size of sample.
 type stage struct {
@@ -133,7 +137,10 @@ func startAll(candidates []*Candidate, n int) (runs []*run) {
 			}
 			d := &descent{}
 			for _, free := range c.Free {
-				start := free.Start * []float64{Other: 1, Length: factors[0], Noise: factors[1]}[free.Role]
+				start := free.Start
+				if !free.Stays {
+					start *= []float64{Other: 1, Length: factors[0], Noise: factors[1], Variance: 1}[free.Role]
+				}
 				d.low, d.high = append(d.low, math.Log(free.Min)), append(d.high, math.Log(free.Max))
 				d.x = append(d.x, math.Log(min(max(start, free.Min), free.Max)))
 			}
@@ -151,7 +158,7 @@ func (r *Result) groups(ctx context.Context, s stage) ([][]int, error) {
 	if p.Len() <= s.whole {
 		return [][]int{problem.Span(0, p.Len())}, nil
 	}
-	tree, err := nearby.New(ctx, p.Set.Locations(), p.With(r.Parameters()).Metric())
+	tree, err := nearby.New(ctx, p.Set.Locations(), r.Problem().Metric())
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,10 @@ type Options struct {
 	// Stream gives all Count observations, where the problem is only a sample of them.
 	Stream Stream
 	Count  int
+	// StayExact keeps Auto from approximating.
+	StayExact bool
+	// Extends is a posterior whose observations the problem begins with, or nil.
+	Extends *Exact
 }
 
 // The sizes at which Auto changes its way.
@@ -105,7 +109,7 @@ func Solve(ctx context.Context, p *problem.Problem, o Options) (Posterior, *Diag
 		}
 		post, err := solveSparse(ctx, p, o.Centers, o)
 		return post, nil, err
-	case o.Solver != Auto || p.Conditional || !p.Noise.Independent() || n <= limit && (choleskyBytes(n) <= o.Memory || n <= mostFactoredLazily):
+	case o.Solver != Auto || o.StayExact || p.Conditional || !p.Noise.Independent() || n <= limit && (choleskyBytes(n) <= o.Memory || n <= mostFactoredLazily):
 		return solveExact(ctx, p, o)
 	}
 	return compete(ctx, p, o)
@@ -113,6 +117,9 @@ func Solve(ctx context.Context, p *problem.Problem, o Options) (Posterior, *Diag
 
 func solveExact(ctx context.Context, p *problem.Problem, o Options) (Posterior, *Diagnostics, error) {
 	n := p.Len()
+	if longer := o.Extends.extend(ctx, p, o); longer != nil {
+		return longer, nil, nil
+	}
 	if o.Solver == Iterative || o.Solver == Auto && !p.Conditional && (choleskyBytes(n) > o.Memory || n > mostExactUntried) {
 		return solveIterative(ctx, p, o)
 	}
@@ -155,7 +162,7 @@ func compete(ctx context.Context, p *problem.Problem, o Options) (Posterior, *Di
 		return nil, nil, err
 	}
 	wide := NewNeighbors(near.data, 4*defaultNeighbors, near.Trend)
-	wide.local.value = local
+	wide.local.Set(local)
 	many, err := wide.Diagnose(ctx)
 	if err != nil {
 		return nil, nil, err

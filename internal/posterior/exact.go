@@ -7,6 +7,7 @@ import (
 
 	"github.com/kernfit/kernfit/internal/dense"
 	"github.com/kernfit/kernfit/internal/functional"
+	"github.com/kernfit/kernfit/internal/lazy"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/simd"
@@ -22,8 +23,8 @@ type Exact struct {
 	Nearby bool
 	memory int64
 
-	direct lazy[solve.Direct]
-	local  lazy[locality]
+	direct lazy.Value[solve.Direct]
+	local  lazy.Value[locality]
 }
 
 // NewExact returns the posterior of a solution that is known. Its factor is built on first use.
@@ -56,7 +57,7 @@ func solveDirect(ctx context.Context, p *problem.Problem, solver string, memory 
 		return nil, err
 	}
 	e := NewExact(p, d.Solution, used, false, memory)
-	e.direct.value = d
+	e.direct.Set(d)
 	return e, nil
 }
 
@@ -71,7 +72,7 @@ func (e *Exact) Network() *Network { return &e.network }
 
 // Direct returns the factored problem.
 func (e *Exact) Direct(ctx context.Context) (*solve.Direct, error) {
-	return e.direct.get(func() (*solve.Direct, error) {
+	return e.direct.Get(func() (*solve.Direct, error) {
 		if err := fits(Cholesky, e.data.Len(), choleskyBytes(e.data.Len()), e.memory); err != nil {
 			return nil, err
 		}
@@ -83,17 +84,21 @@ func (e *Exact) Direct(ctx context.Context) (*solve.Direct, error) {
 		if err != nil {
 			return nil, err
 		}
-		return solved.direct.value, nil
+		return solved.direct.Peek(), nil
 	})
 }
 
 func (e *Exact) locality(ctx context.Context) (*locality, error) {
-	return e.local.get(func() (*locality, error) { return newLocality(ctx, e.data) })
+	return e.local.Get(func() (*locality, error) { return newLocality(ctx, e.data) })
 }
 
 // Predict implements Posterior.
 func (e *Exact) Predict(ctx context.Context, q problem.Quantities, withVariance bool) (means, variances []float64, err error) {
-	if means, err = e.network.Mean(ctx, q); err != nil || !withVariance {
+	return e.predict(ctx, &e.network, q, withVariance)
+}
+
+func (e *Exact) predict(ctx context.Context, mean *Network, q problem.Quantities, withVariance bool) (means, variances []float64, err error) {
+	if means, err = mean.Mean(ctx, q); err != nil || !withVariance {
 		return means, nil, err
 	}
 	if e.Nearby {
@@ -194,7 +199,7 @@ func (e *Exact) diagnostics(ctx context.Context, fit solve.Fit, residuals, varia
 // measure finds the norm and the empirical error. As H c = 0, the squared norm
 // c' G c is the product of c with the fitted values.
 func (e *Exact) measure(ctx context.Context, g *Diagnostics) error {
-	missed, err := misses(ctx, e, e.data)
+	missed, err := Misses(ctx, e, e.data)
 	if err != nil {
 		return err
 	}
@@ -209,17 +214,22 @@ func (e *Exact) Quadratic() float64 {
 	return simd.Dot(rest, e.network.Weights)
 }
 
-// Extend returns the posterior of a problem that begins with e's observations.
-// Where e has a Cholesky factor, only its new rows are computed.
-func (e *Exact) Extend(ctx context.Context, p *problem.Problem, o Options) (Posterior, error) {
-	old, _ := e.direct.get(func() (*solve.Direct, error) { return nil, solve.ErrSingular })
-	if old != nil && e.solver != Pseudoinverse && choleskyBytes(p.Len()) <= o.Memory {
-		if d, err := old.Extend(ctx, p.System()); err == nil && d.Safe() {
-			longer := NewExact(p, d.Solution, Cholesky, o.Solver != Cholesky && p.Len() > mostFactoredLazily, o.Memory)
-			longer.direct.value = d
-			return longer, nil
-		}
+// Scale implements Posterior.
+func (e *Exact) Scale() float64 {
+	return solve.Fit{Quadratic: max(e.Quadratic(), 0), Freedom: e.data.Len() - solve.NewTrend(e.data.Trend).Rank()}.Scale()
+}
+
+// extend returns the posterior of a problem that begins with e's observations, by
+// computing only the new rows of e's Cholesky factor. It is nil if that cannot be done.
+func (e *Exact) extend(ctx context.Context, p *problem.Problem, o Options) *Exact {
+	if e == nil || e.direct.Peek() == nil || e.solver == Pseudoinverse || choleskyBytes(p.Len()) > o.Memory {
+		return nil
 	}
-	post, _, err := solveExact(ctx, p, o)
-	return post, err
+	d, err := e.direct.Peek().Extend(ctx, p.System())
+	if err != nil || !d.Safe() {
+		return nil
+	}
+	longer := NewExact(p, d.Solution, Cholesky, o.Solver != Cholesky && p.Len() > mostFactoredLazily && !p.Conditional, o.Memory)
+	longer.direct.Set(d)
+	return longer
 }

@@ -23,7 +23,6 @@ type Path struct {
 	reduced *solve.Path
 	// shifts says that the family is G + variance I, so one reduction serves it all.
 	shifts bool
-	memory int64
 }
 
 // NewPath reduces a problem's matrix.
@@ -31,7 +30,7 @@ func NewPath(ctx context.Context, p *problem.Problem, memory int64) (*Path, erro
 	if err := fits("the path over gamma", p.Len(), pathBytes(p.Len()), memory); err != nil {
 		return nil, err
 	}
-	path := &Path{data: p, rows: p.Rows(), memory: memory}
+	path := &Path{data: p, rows: p.Rows()}
 	path.shifts = len(path.rows) == p.Len() && p.Noise.Independent() && !slices.ContainsFunc(p.Noise.Factor, func(f float64) bool { return f != 1 })
 	noiseless := *p
 	noiseless.Noise.Group, noiseless.Noise.Row = nil, nil
@@ -103,9 +102,12 @@ const (
 	ByEvidence    = "evidence"
 )
 
-// Best returns the posterior at the variance that a rule prefers, with its diagnostics.
-func (path *Path) Best(ctx context.Context, rule string) (*Exact, *Diagnostics, error) {
-	var failure error
+// SolveByRule returns the posterior at the variance that a rule prefers, with its diagnostics.
+func SolveByRule(ctx context.Context, data *problem.Problem, rule string, o Options) (Posterior, *Diagnostics, error) {
+	path, failure := NewPath(ctx, data, o.Memory)
+	if failure != nil {
+		return nil, nil, failure
+	}
 	seen, report, calls := map[float64]Point{}, progress.Large(ctx, "choosing gamma", path.data.Len()), 0.0
 	cost := func(every int) func(float64) float64 {
 		return func(logVariance float64) float64 {
@@ -137,9 +139,9 @@ func (path *Path) Best(ctx context.Context, rule string) (*Exact, *Diagnostics, 
 		return nil, nil, solve.ErrSingular
 	}
 	p := path.data.WithLevel(problem.RowLevel, math.Exp(best))
-	e := NewExact(p, solve.Solution{Weights: point.Weights, Coefficients: make([]float64, p.Trend.Rows)}, Cholesky, n > mostFactoredLazily, path.memory)
+	e := NewExact(p, solve.Solution{Weights: point.Weights, Coefficients: make([]float64, p.Trend.Rows)}, Cholesky, o.Solver == Auto && n > mostFactoredLazily && !p.Conditional, o.Memory)
 	if p.Trend.Rows > 0 { // the trend is what the units and the noise leave over
-		rest, err := misses(ctx, e, p)
+		rest, err := Misses(ctx, e, p)
 		if err != nil {
 			return nil, nil, err
 		}

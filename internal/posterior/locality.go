@@ -62,7 +62,7 @@ func (l *locality) variances(ctx context.Context, q problem.Quantities) ([]float
 		if err != nil {
 			return err
 		}
-		defer local.direct.value.Release()
+		defer local.direct.Peek().Release()
 		_, one, err := local.Predict(ctx, q.Slice(i, i+1), true)
 		copy(variances[i:], one)
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernfit/kernfit/internal/dense"
 	"github.com/kernfit/kernfit/internal/functional"
+	"github.com/kernfit/kernfit/internal/lazy"
 	"github.com/kernfit/kernfit/internal/nearby"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/progress"
@@ -26,7 +27,7 @@ type Neighbors struct {
 	Count int
 	Trend solve.Vecchia
 	data  *problem.Problem
-	local lazy[locality]
+	local lazy.Value[locality]
 }
 
 // NewNeighbors returns the posterior of ordered observations whose trend is known.
@@ -110,11 +111,14 @@ func (*Neighbors) Solver() string { return NearestRows }
 // Data implements Posterior.
 func (nb *Neighbors) Data() *problem.Problem { return nb.data }
 
+// Scale implements Posterior.
+func (nb *Neighbors) Scale() float64 { return nb.Trend.Scale() }
+
 // Network implements Posterior.
 func (*Neighbors) Network() *Network { return nil }
 
 func (nb *Neighbors) locality(ctx context.Context) (*locality, error) {
-	return nb.local.get(func() (*locality, error) { return newLocality(ctx, nb.data) })
+	return nb.local.Get(func() (*locality, error) { return newLocality(ctx, nb.data) })
 }
 
 // choose lists the rows that predict point i, leaving one out. Deep in a gap the

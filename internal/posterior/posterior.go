@@ -5,7 +5,6 @@ package posterior
 
 import (
 	"context"
-	"sync"
 
 	"github.com/kernfit/kernfit/internal/dense"
 	"github.com/kernfit/kernfit/internal/functional"
@@ -38,6 +37,8 @@ type Posterior interface {
 	Predict(ctx context.Context, q problem.Quantities, withVariance bool) (means, variances []float64, err error)
 	// Covariance returns the joint covariance of some quantities.
 	Covariance(ctx context.Context, q problem.Quantities) (dense.Matrix, error)
+	// Scale is the factor on G + S that the values call for: v' A v / (m - rank H).
+	Scale() float64
 	// Diagnose checks the fit against its own rows. It can cost as much as the fit.
 	Diagnose(ctx context.Context) (*Diagnostics, error)
 }
@@ -84,15 +85,6 @@ func (n *Network) At(point kernel.Points) float64 {
 	return sum[0]
 }
 
-// misses returns what the values of some observations exceed a posterior's mean by.
-func misses(ctx context.Context, post Posterior, p *problem.Problem) ([]float64, error) {
-	means, _, err := post.Predict(ctx, p.Quantities, false)
-	for i := range means {
-		means[i] = p.Values[i] - means[i]
-	}
-	return means, err
-}
-
 func meanSquare(x []float64) float64 { return simd.Dot(x, x) / float64(max(len(x), 1)) }
 
 // priorCovariance returns the joint prior covariance of some quantities.
@@ -101,23 +93,4 @@ func priorCovariance(ctx context.Context, k kernel.Kernel, q problem.Quantities)
 	covariance, self := dense.New(n, n), functional.Covariance{Kernel: k, A: q.Set, B: q.Set}
 	err := parallel.Ranges(ctx, n, dense.Strip, func(from, to int) { self.Fill(covariance.View(from, 0, to-from, n), from, 0) })
 	return covariance, err
-}
-
-// lazy is a value that is built on first use. A failed build is tried again.
-type lazy[T any] struct {
-	mutex sync.Mutex
-	value *T
-}
-
-func (l *lazy[T]) get(build func() (*T, error)) (*T, error) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if l.value != nil {
-		return l.value, nil
-	}
-	value, err := build()
-	if err == nil {
-		l.value = value
-	}
-	return value, err
 }

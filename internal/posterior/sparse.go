@@ -159,7 +159,7 @@ func growSparse(ctx context.Context, p *problem.Problem, held []int, rival float
 		if err != nil {
 			return 0, 0, err
 		}
-		missed, err := misses(ctx, s, test)
+		missed, err := Misses(ctx, s, test)
 		if err != nil {
 			return 0, 0, err
 		}
@@ -175,9 +175,8 @@ func growSparse(ctx context.Context, p *problem.Problem, held []int, rival float
 	return units, least, nil
 }
 
-// Summed returns the network with the same units whose observations are a stream
-// of about count, and those of some networks with the same units. It keeps a new sample.
-func (s *Sparse) Summed(ctx context.Context, more Stream, count int, sample *problem.Problem, parts ...*Sparse) (*Sparse, error) {
+// Sum returns the sums, over s's units, of a stream if there is one, and of some networks with the same units.
+func (s *Sparse) Sum(ctx context.Context, more Stream, parts ...*Sparse) (*solve.Sparse, error) {
 	sums, err := s.Sums.Empty(ctx)
 	if err != nil {
 		return nil, err
@@ -185,12 +184,10 @@ func (s *Sparse) Summed(ctx context.Context, more Stream, count int, sample *pro
 	for _, part := range parts {
 		sums.Merge(part.Sums)
 	}
-	if more != nil {
-		if err := (&draft{s.network.Units, sums}).add(ctx, more, count); err != nil {
-			return nil, err
-		}
+	if more == nil {
+		return sums, nil
 	}
-	return NewSparse(ctx, s.network.Units, sums, sample)
+	return sums, (&draft{s.network.Units, sums}).add(ctx, more, 0)
 }
 
 // Solver implements Posterior.
@@ -202,8 +199,8 @@ func (s *Sparse) Data() *problem.Problem { return s.sample }
 // Network implements Posterior.
 func (s *Sparse) Network() *Network { return &s.network }
 
-// Fit returns the terms of the network's own evidence.
-func (s *Sparse) Fit() solve.Fit { return s.solved.Fit }
+// Scale implements Posterior.
+func (s *Sparse) Scale() float64 { return s.solved.Scale() }
 
 // features returns two rows for each quantity in [from, to): L^-1 k, whose square is
 // the prior variance that the units carry, and one whose square is their posterior variance.
@@ -257,7 +254,7 @@ func (s *Sparse) Covariance(ctx context.Context, q problem.Quantities) (dense.Ma
 func (s *Sparse) Diagnose(ctx context.Context) (*Diagnostics, error) {
 	g := &Diagnostics{Index: problem.Span(0, s.sample.Len()), Fit: s.solved.Fit, Norm: s.solved.Norm, Estimated: true}
 	var err error
-	if g.Residuals, err = misses(ctx, s, s.sample); err != nil {
+	if g.Residuals, err = Misses(ctx, s, s.sample); err != nil {
 		return nil, err
 	}
 	g.Empirical = meanSquare(g.Residuals)

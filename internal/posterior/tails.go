@@ -23,7 +23,7 @@ func Tails(ctx context.Context, p *problem.Problem, dof float64, o Options) (*pr
 			failure = err
 			return w, math.Inf(1)
 		}
-		missed, err := misses(ctx, post, p)
+		missed, err := Misses(ctx, post, p)
 		if err != nil {
 			failure = err
 			return w, math.Inf(1)

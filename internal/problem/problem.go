@@ -67,6 +67,13 @@ func (p *Problem) With(parameters []float64) *Problem {
 	return &next
 }
 
+// Observing returns the problem with another's observations, under its own kernel and levels of noise.
+func (p *Problem) Observing(other *Problem) *Problem {
+	next := *other
+	next.Kernel, next.Conditional, next.Rulers, next.Noise.Levels = p.Kernel, p.Conditional, p.Rulers, p.Noise.Levels
+	return &next
+}
+
 // WithLevel returns the problem with one level of noise changed.
 func (p *Problem) WithLevel(level int, variance float64) *Problem {
 	next := *p
@@ -209,4 +216,14 @@ func (p *Problem) Pullback(gradient []float64, weights dense.Matrix, i, j int) {
 	split := len(gradient) - len(p.Noise.Levels)
 	p.Cross(p.Quantities).Pullback(gradient[:split], weights, i, j)
 	p.Noise.pullback(gradient[split:], weights, i, j)
+}
+
+// WithEqualRows returns the problem in which the rows' errors are independent, all at RowLevel.
+func (p *Problem) WithEqualRows() *Problem {
+	next := *p
+	next.Noise = Noise{Levels: p.Noise.Levels, Factor: slices.Clone(p.Noise.Factor), Class: slices.Clone(p.Noise.Class)}
+	for _, i := range p.Rows() {
+		next.Noise.Factor[i], next.Noise.Class[i] = 1, RowLevel
+	}
+	return &next
 }

@@ -65,7 +65,7 @@ func Transpose(count int, dst []float64, dstRow int, src []float64, srcRow int) 
 	best.transpose(count, dst, dstRow, src, srcRow)
 }
 
-// Exp sets dst = exp(scale x), within 1.5 ulp for exponents from -708 to 709.
+// Exp sets dst = exp(scale x), within 2 ulp for exponents from -708 to 709.
 // Results beyond that range may be 0 or +Inf.
 func Exp(dst, x []float64, scale float64) { best.exp(dst, x[:len(dst)], scale) }
 

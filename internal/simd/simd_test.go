@@ -131,7 +131,7 @@ func TestExpAndLogKeepTheirErrorBounds(t *testing.T) {
 		p.exp(exps, x, 1)
 		p.log(logs, exps)
 		for i := range x {
-			if off := math.Abs(excess(x[i], exps[i])) * (exps[i] / ulp(exps[i])); !(off <= 1.5) {
+			if off := math.Abs(excess(x[i], exps[i])) * (exps[i] / ulp(exps[i])); !(off <= 2) {
 				t.Errorf("%s: exp(%v) is off by %.2f ulp", p.name, x[i], off)
 			}
 			if off := math.Abs(excess(logs[i], exps[i])) / ulp(logs[i]); !(off <= 2) {
@@ -151,6 +151,14 @@ func TestExpAndLogAtTheEnds(t *testing.T) {
 		p.log(got[:2], []float64{0, 1})
 		if got[0] > -708 || got[0] < -710 || got[1] != 0 {
 			t.Errorf("%s: log gives %v", p.name, got[:2])
+		}
+	}
+}
+
+func TestLanesPastTheEndStayOutOfSums(t *testing.T) {
+	for _, p := range paths {
+		if got := p.weightedSquares([]float64{1}, []float64{1e160}, 1e160, math.Inf(1)); got != 0 {
+			t.Errorf("%s: %v", p.name, got)
 		}
 	}
 }

@@ -106,10 +106,19 @@ func NewIterative(ctx context.Context, s System, rank int, store bool, seed uint
 // factorWithPrior factors the corner of some sums plus diag(I, 0): a unit prior
 // on the first unknowns, and a flat one on the rest.
 func factorWithPrior(ctx context.Context, sums *dense.Triangle, size, first int) (*dense.Triangle, error) {
+	// A part of the data may not determine the whole trend, so flat is not quite 0.
+	flat := 1e-100
+	for k := first; k < size; k++ {
+		flat = max(flat, 1e-14*sums.Diagonal(k))
+	}
 	l, err := dense.Cholesky(progress.Mute(ctx), size, func(dst dense.Matrix, i, j int) {
 		sums.Fill(dst, i, j)
-		for k := max(i, j); k < min(i+dst.Rows, j+dst.Cols, first); k++ {
-			dst.Row(k - i)[k-j]++
+		for k := max(i, j); k < min(i+dst.Rows, j+dst.Cols); k++ {
+			if k < first {
+				dst.Row(k - i)[k-j]++
+			} else {
+				dst.Row(k - i)[k-j] += flat
+			}
 		}
 	})
 	if errors.Is(err, dense.ErrNotPositive) {

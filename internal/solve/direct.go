@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kernfit/kernfit/internal/dense"
 	"github.com/kernfit/kernfit/internal/scratch"
 )
@@ -152,4 +154,20 @@ func leaveOneOut(inverse dense.Matrix, diagonal []float64) (residuals, variances
 		}
 	}
 	return residuals, variances
+}
+
+// Toward returns the solution after the posterior covariance with one quantity is
+// added to the mean, but for that quantity's own unit. The quantity has the
+// covariances k with the observations, and the terms h.
+func (d *Direct) Toward(k, h []float64) Solution {
+	rank := d.system.Trend.Rank()
+	basis, white := d.white.View(1, 0, rank, d.white.Cols), d.factor.whitenRows(dense.Vector(slices.Clone(k)))
+	unexplained := d.toUnit.Apply(h)
+	floats.Sub(unexplained, basis.Apply(white.Data))
+	basis.AddRows(white.Data, 1, unexplained)
+	moved := Solution{slices.Clone(d.Weights), slices.Clone(d.Coefficients)}
+	floats.Sub(moved.Weights, d.factor.colorRows(white).Data)
+	d.toUnit.AddRows(moved.Coefficients, 1, unexplained)
+	d.system.Trend.Map.AddRows(moved.Coefficients, -d.shift, d.system.Trend.Map.Apply(h))
+	return moved
 }

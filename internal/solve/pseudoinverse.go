@@ -104,11 +104,7 @@ func columnsOf(m dense.Matrix, index []int) dense.Matrix {
 		return m
 	}
 	out := dense.New(m.Rows, len(index))
-	for i := range m.Rows {
-		for c, j := range index {
-			out.Row(i)[c] = m.At(i, j)
-		}
-	}
+	m.Select(nil, index)(out, 0, 0)
 	return out
 }
 

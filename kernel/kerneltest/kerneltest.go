@@ -20,7 +20,7 @@ import (
 func Run(t *testing.T, k kernel.Kernel, dim int, categorical ...int) {
 	t.Helper()
 	rng := rand.New(rand.NewPCG(1, 2))
-	points := kernel.Points{Data: make([]float64, 17*dim), Len: 14, Dim: dim, Stride: 17}
+	points := kernel.Points{Data: make([]float64, (dim+14)*dim), Len: dim + 11, Dim: dim, Stride: dim + 14}
 	for c := range dim {
 		for i := range points.Len {
 			points.Column(c)[i] = 0.05 + 0.9*rng.Float64()
@@ -70,7 +70,7 @@ func checkDefinite(t *testing.T, k kernel.Kernel, a kernel.Points) {
 	)
 	qr.Factorize(trend)
 	qr.QTo(&q)
-	free, gram := q.Slice(0, a.Len, min(a.Dim+1, a.Len-1), a.Len), block(k, a, a)
+	free, gram := q.Slice(0, a.Len, a.Dim+1, a.Len), block(k, a, a)
 	reduced.Product(free.T(), gram, free)
 	n, _ := reduced.Dims()
 	if !eigen.Factorize(mat.NewSymDense(n, reduced.RawMatrix().Data), false) || !(eigen.Values(nil)[0] > -1e-9*mat.Norm(gram, 1)-1e-300) {

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernfit/kernfit"
+)
+
+func (a *app) inspectCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "inspect MODEL",
+		Short: "Show a model's figures and its learned spec",
+		Args:  arguments("MODEL"),
+	}
+	withSpectrum := command.Flags().Bool("spectrum", false, "add the eigenvalues, rank and condition numbers")
+	withPath := command.Flags().Bool("path", false, "add the fit at each gamma, from too little to too much")
+	asJSON := jsonFlag(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		ctx := command.Context()
+		model, err := a.loadModel(args[0])
+		if err != nil {
+			return err
+		}
+		var shown struct {
+			*kernfit.Summary
+			*kernfit.Spectrum
+		}
+		shown.Summary, err = model.Summary(ctx, a.options()...)
+		if err == nil && *withPath {
+			shown.Spectrum, err = model.Path(ctx, nil, a.options()...)
+		} else if err == nil && *withSpectrum {
+			shown.Spectrum, err = model.Spectrum(ctx, a.options()...)
+		}
+		if err != nil {
+			return err
+		}
+		return a.summarize(*asJSON, shown, func(p *page) {
+			verdict(p, shown.Summary)
+			figures(p, shown.Summary)
+			if *withSpectrum {
+				spectrum(p, shown.Spectrum)
+			}
+			if *withPath {
+				path(p, shown.Spectrum)
+			}
+			p.line("\nThe learned spec:\n\n%s", strings.TrimSpace(shown.Spec.String()))
+		})
+	}
+	return command
+}
+
+func figures(p *page, s *kernfit.Summary) {
+	p.line("\n  rows\t%d\n  solver\t%s", s.Rows, s.Solver)
+	for _, f := range []struct {
+		key   string
+		value *float64
+	}{{"gamma", &s.Gamma}, {"log_evidence", &s.LogEvidence}, {"loo_rmse", s.LooRMSE}, {"rkhs_norm", s.Norm}, {"empirical_error", &s.EmpiricalError}} {
+		p.line("  %s\t%s%s", f.key, optional(f.value, "none"), estimated(s, f.key))
+	}
+	for _, note := range s.Notes {
+		p.line("  note\t%s", note)
+	}
+}
+
+func sampled(p *page, s *kernfit.Spectrum) {
+	if s.Sampled > 0 {
+		p.line("  This is an estimate, from %d of the rows.", s.Sampled)
+	}
+}
+
+func spectrum(p *page, s *kernfit.Spectrum) {
+	const ends = 5
+	var values []string
+	for i := range s.Eigenvalues {
+		if i < ends || i >= len(s.Eigenvalues)-ends {
+			values = append(values, figure(s.Eigenvalues[i]))
+		} else if i == ends {
+			values = append(values, "...")
+		}
+	}
+	p.line("\n  eigenvalues\t%s", strings.Join(values, " "))
+	p.line("  rank\t%d of %d", s.Rank, len(s.Eigenvalues))
+	p.line("  condition\t%s\n  condition_regularized\t%s\n", optional(s.Condition, "singular"), optional(s.Regularized, "singular"))
+	without := "without bound"
+	if s.Condition != nil {
+		without = "up to " + figure(*s.Condition) + " times"
+	}
+	switch {
+	case s.Regularized == nil:
+		p.line("  Noise in the data can be magnified %s in the weights. The pseudoinverse drops\n  only what is lost to rounding, so allow some noise unless the data are exact.", without)
+	case s.Condition != nil && *s.Regularized == *s.Condition:
+		p.line("  Noise in the data can be magnified %s in the weights.", without)
+	default:
+		p.line("  Noise in the data can be magnified up to %s times in the weights.\n  With no regularization it could be magnified %s.", figure(*s.Regularized), without)
+	}
+	sampled(p, s)
+}
+
+func path(p *page, s *kernfit.Spectrum) {
+	best := 0
+	for i, at := range s.Path {
+		if at.LooRMSE < s.Path[best].LooRMSE {
+			best = i
+		}
+	}
+	p.line("\n  gamma\tempirical_error\trkhs_norm\tloo_rmse\tgcv\tdegrees_of_freedom\tcondition\t")
+	for i, at := range s.Path {
+		mark := ""
+		if i == best {
+			mark = "least loo_rmse"
+		}
+		p.line("  %.2e\t%.4g\t%.4g\t%.4g\t%.4g\t%.1f\t%.3g\t%s", at.Gamma, at.EmpiricalError, at.Norm, at.LooRMSE, at.GCV, at.Freedom, at.Condition, mark)
+	}
+	sampled(p, s)
+}

@@ -1,0 +1,91 @@
+package posterior
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/kernfit/kernfit/internal/functional"
+	"github.com/kernfit/kernfit/internal/problem"
+	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/internal/solve"
+)
+
+// Shaped is the maximum of a posterior over the functions that meet some
+// inequalities. It has a further unit for each one that binds. Its variances and
+// diagnostics are those of the free posterior, since a restriction to a convex
+// set can only narrow a Gaussian.
+type Shaped struct {
+	*Exact
+	Constraints functional.Set
+	shaped      Network
+}
+
+// NewShaped takes the weights of the observations' units, then of the constraints'.
+func NewShaped(free *Exact, constraints functional.Set, solution solve.Solution) *Shaped {
+	return &Shaped{free, constraints, Network{free.data.Kernel, functional.Concat(free.data.Set, constraints), solution}}
+}
+
+// Network implements Posterior.
+func (s *Shaped) Network() *Network { return &s.shaped }
+
+// Predict implements Posterior.
+func (s *Shaped) Predict(ctx context.Context, q problem.Quantities, withVariance bool) (means, variances []float64, err error) {
+	return s.predict(ctx, &s.shaped, q, withVariance)
+}
+
+// Diagnose implements Posterior.
+func (s *Shaped) Diagnose(ctx context.Context) (*Diagnostics, error) {
+	d, err := s.Direct(ctx)
+	if err != nil {
+		return nil, err
+	}
+	free := NewExact(s.data, d.Solution, s.solver, false, s.memory)
+	free.direct.Set(d)
+	return free.Diagnose(ctx)
+}
+
+// Restrict maximizes the posterior subject to signs[j] q_j >= bounds[j], each to a
+// thousandth of tolerances[j]. The maximum is the free mean plus the posterior
+// covariance with sum_j signs[j] x_j q_j, where x solves the dual quadratic program.
+// It also returns the list of the constraints that bind.
+func (e *Exact) Restrict(ctx context.Context, q problem.Quantities, signs, bounds, tolerances []float64) (*Shaped, []int, error) {
+	d, err := e.Direct(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	shortfalls, err := e.network.Mean(ctx, q)
+	if err != nil {
+		return nil, nil, err
+	}
+	covariance, err := e.Covariance(ctx, q)
+	if err != nil {
+		return nil, nil, err
+	}
+	// A little give keeps the program bounded where exact data leave none.
+	scales, tolerance := functional.Variances(e.data.Kernel, q.Set), math.Inf(1)
+	for j, prior := range scales {
+		covariance.Row(j)[j] = max(covariance.At(j, j), 0)*(1+1e-9) + 1e-13*prior + 1e-12*tolerances[j]*tolerances[j]
+		scales[j] = signs[j] / math.Sqrt(covariance.At(j, j))
+		shortfalls[j] = (signs[j]*bounds[j] - shortfalls[j]) * scales[j]
+		tolerance = min(tolerance, 1e-3*tolerances[j]*math.Abs(scales[j]))
+	}
+	for j, scale := range scales {
+		simd.MulQuadratic(covariance.Row(j), covariance.Row(j), scales, 0, scale, 0)
+	}
+	x, slack, err := solve.Nonnegative(ctx, covariance, shortfalls, tolerance)
+	if err != nil {
+		return nil, nil, err
+	}
+	binding := slices.DeleteFunc(problem.Span(0, len(x)), func(j int) bool { return x[j] < min(slack[j], 10*tolerance) })
+	simd.Mul(x, x, scales)
+	q, x = q.Subset(binding), problem.Pick(x, binding)
+	pull := Network{e.data.Kernel, q.Set, solve.Solution{Weights: x}}
+	k, err := pull.Mean(ctx, problem.Quantities{Set: e.data.Set})
+	if err != nil {
+		return nil, nil, err
+	}
+	solution := d.Toward(k, q.Trend.Apply(x))
+	solution.Weights = append(solution.Weights, x...)
+	return NewShaped(e, q.Set, solution), binding, nil
+}

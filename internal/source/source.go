@@ -1,0 +1,120 @@
+// Package source hands the tables that package table reads to the library, and its results back.
+package source
+
+import (
+	"context"
+	"io"
+	"iter"
+
+	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/names"
+	"github.com/kernfit/kernfit/internal/table"
+)
+
+// Source is an open table, as kernfit.Data.
+type Source struct {
+	*table.File
+	wanted []kernfit.Field
+}
+
+// Open opens a file in any format. The path "-" is standard input.
+func Open(path string, o table.Options) (s *Source, err error) {
+	s = &Source{}
+	o.Hint = s.hint
+	s.File, err = table.Open(path, o)
+	return s, err
+}
+
+// Read opens delimited text that arrives as a stream.
+func Read(name string, r io.Reader, o table.Options) (s *Source, err error) {
+	s = &Source{}
+	o.Hint = s.hint
+	s.File, err = table.Read(name, r, o)
+	return s, err
+}
+
+var kinds = map[kernfit.Kind]table.Kind{kernfit.Numeric: table.Number, kernfit.Categorical: table.Text, kernfit.Temporal: table.Time}
+
+// hint has the wanted columns read as their kind, and the others passed over.
+func (s *Source) hint(heading string) table.Hint {
+	for _, field := range s.wanted {
+		if field.Name == heading {
+			return table.Hint{Kind: kinds[field.Kind], Format: field.Format}
+		}
+	}
+	return table.Hint{Kind: table.Skip}
+}
+
+// Rows is a batch, both as it was read and as the library takes it.
+type Rows struct {
+	Batch *table.Batch
+	Table *kernfit.Table
+}
+
+// Rows yields the batches, with the wanted columns parsed. Every pass wants the columns of the first.
+func (s *Source) Rows(ctx context.Context, wanted []kernfit.Field) iter.Seq2[Rows, error] {
+	return func(yield func(Rows, error) bool) {
+		headings := s.Headings()
+		s.wanted = nil
+		for _, field := range wanted {
+			if i := names.Index(field.Name, headings); i >= 0 {
+				field.Name = headings[i]
+				s.wanted = append(s.wanted, field)
+			}
+		}
+		for batch, err := range s.File.Batches(ctx) {
+			if err != nil {
+				yield(Rows{}, err)
+				return
+			}
+			t := &kernfit.Table{Name: s.Name(), Lines: batch.Lines}
+			for _, c := range batch.Columns {
+				t.Columns = append(t.Columns, kernfit.Column{Name: c.Name, Numbers: c.Numbers, Labels: c.Labels, Times: c.Times, Format: c.Format})
+			}
+			if !yield(Rows{batch, t}, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Batches implements kernfit.Data.
+func (s *Source) Batches(ctx context.Context, wanted []kernfit.Field) iter.Seq2[*kernfit.Table, error] {
+	return func(yield func(*kernfit.Table, error) bool) {
+		for rows, err := range s.Rows(ctx, wanted) {
+			if !yield(rows.Table, err) {
+				return
+			}
+		}
+	}
+}
+
+// Made returns rows that the program made, such as a grid.
+func Made(t *kernfit.Table) Rows {
+	columns := make([]table.Column, len(t.Columns))
+	for i, c := range t.Columns {
+		columns[i] = table.Column{Name: c.Name, Kind: table.Number, Numbers: c.Numbers, Labels: c.Labels, Times: c.Times}
+		if c.Labels != nil {
+			columns[i].Kind = table.Text
+		} else if c.Times != nil {
+			columns[i].Kind = table.Time
+		}
+	}
+	return Rows{table.NewBatch(columns), t}
+}
+
+// ResultNames returns the headings of a prediction of something.
+func ResultNames(stem string, meanOnly bool) []string {
+	if meanOnly {
+		return []string{stem + "_mean"}
+	}
+	return []string{stem + "_mean", stem + "_sd", stem + "_lower", stem + "_upper"}
+}
+
+// Results returns the columns under those headings.
+func Results(p *kernfit.Prediction, meanOnly bool) [][]float64 {
+	if meanOnly {
+		return [][]float64{p.Mean}
+	}
+	return [][]float64{p.Mean, p.SD, p.Lower, p.Upper}
+}

@@ -1,0 +1,299 @@
+package kernfit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/kernfit/kernfit/internal/names"
+	"github.com/kernfit/kernfit/internal/problem"
+)
+
+// encoder turns batches into columns of numbers, under a schema.
+type encoder struct {
+	schema *schema
+	spec   *Spec
+	levels []*dictionary // for each of schema.all()
+	seen   int           // rows so far
+}
+
+// newEncoder returns one that adds new levels to its categories, or one that marks them unseen.
+func newEncoder(s *schema, spec *Spec, grows bool) *encoder {
+	e := &encoder{schema: s, spec: spec}
+	for _, in := range s.all() {
+		e.levels = append(e.levels, newDictionary(in.Levels, grows))
+	}
+	return e
+}
+
+// fields lists those of the first so many columns that are in use.
+func (s *schema) fields(count int) (wanted []Field) {
+	for _, in := range s.all()[:count] {
+		if !in.Unused {
+			wanted = append(wanted, in.Field)
+		}
+	}
+	return wanted
+}
+
+// column encodes column c of schema.all(). It learns the column's kind if that is not known.
+func (e *encoder) column(t *Table, headings []string, in *Input, c int) ([]float64, error) {
+	at, inputs := c, len(e.schema.Inputs)
+	if t.inputs == 0 || c > inputs || slices.Contains(headings, in.Name) {
+		if at = names.Index(in.Name, headings); at < 0 {
+			return nil, fmt.Errorf("%s has no column %q, which the model needs; %s", t.title(), in.Name, names.Hint(in.Name, headings))
+		}
+	} else if t.inputs != inputs || at >= len(t.Columns) {
+		return nil, fmt.Errorf("the matrix has %d columns, and the model needs %d inputs and, to learn or score, a target", t.inputs, inputs)
+	}
+	if column := &t.Columns[at]; e.levels[c].grows {
+		in.Kind, in.Format = cmp.Or(in.Kind, column.kind()), cmp.Or(in.Format, column.Format)
+	}
+	return encode(t, &t.Columns[at], in.Kind, e.levels[c])
+}
+
+// batch returns the columns that rows has, with NaN for missing cells and nil for unused inputs.
+func (e *encoder) batch(t *Table) (columns [][]float64, err error) {
+	if err := t.check(); err != nil {
+		return nil, err
+	}
+	all, headings, n := e.schema.all(), t.Headings(), t.Len()
+	columns = make([][]float64, len(all), len(all)+bookkeeping)
+	for c, in := range all {
+		if in.Unused {
+			continue
+		}
+		if columns[c], err = e.column(t, headings, in, c); err != nil {
+			return nil, err
+		}
+	}
+	lines, positions := make([]float64, n), make([]float64, n)
+	for i := range n {
+		lines[i], positions[i] = float64(t.line(i)), float64(e.seen+i)
+	}
+	e.seen += n
+	return append(columns, lines, positions), e.checkValues(t, columns)
+}
+
+// checkValues refuses cells that their role does not allow.
+func (e *encoder) checkValues(t *Table, columns [][]float64) error {
+	first := func(c int, bad func(float64) bool, cause string) error {
+		if i := slices.IndexFunc(columns[c], bad); i >= 0 {
+			return t.errorAt(i, e.schema.all()[c].Name, "%g %s", columns[c][i], cause)
+		}
+		return nil
+	}
+	var errs []error
+	target := len(e.schema.Inputs)
+	if e.spec.logged() && len(columns) > target {
+		errs = append(errs, first(target, func(v float64) bool { return v <= 0 }, "has no logarithm; transform: log needs a target above 0"))
+	}
+	if e.spec.Noise.SDColumn != "" && len(columns) > target {
+		errs = append(errs, first(target+1, func(v float64) bool { return v < 0 }, "is negative, so cannot be an sd"))
+	}
+	if sphere := e.spec.Sphere; sphere != nil {
+		latitude := names.Index(sphere.Latitude, e.schema.inputNames())
+		errs = append(errs, first(latitude, func(v float64) bool { return math.Abs(v) > 90 }, "is no latitude; are latitude and longitude swapped?"))
+	}
+	return cmp.Or(errs...)
+}
+
+// gaps counts the rows that lack a cell.
+type gaps struct {
+	count   int
+	lines   []int
+	columns map[string]int
+}
+
+// complete lists the rows that have every cell but perhaps their slopes, and records the others.
+func (e *encoder) complete(columns [][]float64, g *gaps) []int {
+	all, lines := e.schema.all(), columns[len(columns)-bookkeeping]
+	lacking := make([]bool, len(lines))
+	for c, in := range all[:len(all)-len(e.spec.Gradients)] {
+		for i := 0; !in.Unused && i < len(lacking); i++ {
+			if math.IsNaN(columns[c][i]) {
+				if g.columns == nil {
+					g.columns = map[string]int{}
+				}
+				lacking[i] = true
+				g.columns[in.Name]++
+			}
+		}
+	}
+	index := make([]int, 0, len(lacking))
+	for i, lacks := range lacking {
+		if !lacks {
+			index = append(index, i)
+		} else if g.count++; len(g.lines) < mostListed {
+			g.lines = append(g.lines, int(lines[i]))
+		}
+	}
+	return index
+}
+
+// note says which rows were left out, and which columns were to blame.
+func (g *gaps) note(unit string) []string {
+	if g.count == 0 {
+		return nil
+	}
+	blamed := sortedKeys(g.columns)
+	slices.SortStableFunc(blamed, func(a, b string) int { return g.columns[b] - g.columns[a] })
+	blamed = blamed[:min(len(blamed), 5)]
+	for i, name := range blamed {
+		blamed[i] = fmt.Sprintf("%d in %s", g.columns[name], name)
+	}
+	return []string{fmt.Sprintf("left out %s with blank cells (%s): %s", plural(g.count, "row"), strings.Join(blamed, ", "), listNumbers(unit, g.lines, g.count))}
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// each hands the complete rows of each batch to visit, and returns what was left out.
+func (e *encoder) each(ctx context.Context, data Data, visit func(rows) error) (g gaps, err error) {
+	e.seen = 0
+	for t, err := range data.Batches(ctx, e.schema.fields(len(e.levels))) {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return g, err
+		}
+		columns, err := e.batch(t)
+		if err != nil {
+			return g, err
+		}
+		if err := visit(gather(e.schema, columns, e.complete(columns, &g))); err != nil {
+			return g, err
+		}
+	}
+	return g, nil
+}
+
+// load reads up to limit rows into columns. Past that it keeps a uniform sample of
+// them, and reports so.
+func (e *encoder) load(ctx context.Context, data Data, limit int, seed uint64) (kept [][]float64, sampled bool, err error) {
+	rng, all := rand.New(rand.NewPCG(seed, 1)), e.schema.all()
+	kept = make([][]float64, len(all)+bookkeeping)
+	for t, err := range data.Batches(ctx, e.schema.fields(len(all))) {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, false, err
+		}
+		before := e.seen
+		columns, err := e.batch(t)
+		if err != nil {
+			return nil, false, err
+		}
+		e.schema.Unit = t.unit()
+		room := min(max(limit-before, 0), e.seen-before)
+		for c, column := range columns {
+			if column == nil {
+				continue
+			}
+			if cap(kept[c]) < len(kept[c])+room {
+				kept[c] = slices.Grow(kept[c], min(max(len(kept[c]), room), limit-len(kept[c])))
+			}
+			kept[c] = append(kept[c], column[:room]...)
+		}
+		for i := room; i < e.seen-before; i++ {
+			for c, at := 0, rng.IntN(before+i+1); at < limit && c < len(columns); c++ {
+				if columns[c] != nil {
+					kept[c][at] = columns[c][i]
+				}
+			}
+		}
+	}
+	for c, in := range all {
+		in.Kind, in.Levels = cmp.Or(in.Kind, Numeric), e.levels[c].levels
+	}
+	return kept, e.seen > limit, nil
+}
+
+// screen marks the inputs that cannot help as unused, and says why. It spares
+// those that are named, or all if there is no such list.
+func (e *encoder) screen(columns [][]float64, named map[string]bool) (notes []string, err error) {
+	n := len(columns[len(columns)-1])
+	for c, in := range e.schema.all() {
+		if in.Unused || n == 0 {
+			continue
+		}
+		blanks, over := 0, 0
+		for _, v := range columns[c] {
+			if math.IsNaN(v) {
+				blanks++
+			} else if in.Kind == Categorical && v == unseen {
+				over++
+			}
+		}
+		optional := c < len(e.schema.Inputs) && named != nil && !named[in.Name]
+		switch {
+		case optional && 2*blanks > n:
+			notes = append(notes, fmt.Sprintf("left out %s, which is blank in %d of %d rows; list it under inputs to fit the other rows only", in.Name, blanks, n))
+		case optional && in.Kind == Categorical && n > 2 && 20*(len(in.Levels)+over) > 19*(n-blanks):
+			notes = append(notes, fmt.Sprintf("left out %s, whose labels are all different, or nearly", in.Name))
+		case over > 0:
+			return nil, fmt.Errorf("column %q has more than %d levels, which is the limit; ignore it, or merge its levels", in.Name, maxLevels)
+		default:
+			continue
+		}
+		in.Unused, in.Levels = true, nil
+	}
+	return notes, nil
+}
+
+// widen makes each input's range take in the listed rows.
+func (s *schema) widen(columns [][]float64, index []int, fresh bool) {
+	for c := range s.Inputs {
+		in := &s.Inputs[c]
+		if in.Unused || len(index) == 0 {
+			continue
+		}
+		if fresh {
+			in.Min, in.Max = columns[c][index[0]], columns[c][index[0]]
+		}
+		for _, i := range index {
+			if v := columns[c][i]; v < in.Min {
+				in.Min = v
+			} else if v > in.Max {
+				in.Max = v
+			}
+		}
+	}
+}
+
+// widenTo makes each input's range take in more rows.
+func (s *schema) widenTo(r rows) {
+	columns := make([][]float64, r.inputs)
+	for c := range columns {
+		if s.Inputs[c].Kind != Categorical {
+			columns[c] = r.Column(c)
+		} else {
+			columns[c] = make([]float64, r.Len)
+			s.Inputs[c].Max = float64(len(s.Inputs[c].Levels) - 1)
+		}
+	}
+	s.widen(columns, problem.Span(0, r.Len), false)
+}
+
+// dropEmptyLevels renumbers each category to the levels that the listed rows have.
+func (s *schema) dropEmptyLevels(columns [][]float64, index []int) {
+	for c := range s.Inputs {
+		in := &s.Inputs[c]
+		if in.Kind != Categorical || in.Unused {
+			continue
+		}
+		codes, used := map[float64]float64{}, []int{}
+		for _, i := range index {
+			old := columns[c][i]
+			if _, ok := codes[old]; !ok {
+				codes[old], used = float64(len(used)), append(used, int(old))
+			}
+			columns[c][i] = codes[old]
+		}
+		in.Levels = problem.Pick(in.Levels, used)
+	}
+}

@@ -1,0 +1,160 @@
+package kernfit
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/internal/learn"
+	"github.com/kernfit/kernfit/internal/posterior"
+	"github.com/kernfit/kernfit/internal/problem"
+	"github.com/kernfit/kernfit/internal/progress"
+)
+
+// outlierFactor is the Student factor from which a row is listed: about 5 sd out.
+const outlierFactor = 6
+
+// marginalFactors are the Student factors before there is any fit: by distance from the median.
+func marginalFactors(values []float64) []float64 {
+	median := func(x []float64) float64 { return slices.Sorted(slices.Values(x))[len(x)/2] }
+	factors := slices.Clone(values)
+	floats.AddConst(-median(values), factors)
+	floats.Mul(factors, factors)
+	typical := max(2*median(factors), 1e-300)
+	for i, square := range factors {
+		factors[i] = learn.StudentFactor(square / typical)
+	}
+	return factors
+}
+
+// reweight is reweighted least squares for Student noise, in turn with learning.
+// Once the outliers are known, the search starts afresh without their pull.
+func (l *learner) reweight(ctx context.Context) error {
+	if l.rows.Len == 0 {
+		return nil
+	}
+	if l.factors == nil {
+		l.factors = marginalFactors(l.observed.Values[:l.rows.Len])
+	}
+	if err := l.settleFactors(ctx); err != nil {
+		return err
+	}
+	if l.best != nil {
+		if err := l.search(ctx); err != nil {
+			return err
+		}
+		if err := l.settleFactors(ctx); err != nil {
+			return err
+		}
+	}
+	if outliers := l.outliers(); len(outliers) > 0 {
+		l.note("student noise gave little weight to %s: %s", plural(len(outliers), "outlier"), l.rows.lines(l.setup.schema.Unit, outliers))
+	}
+	return nil
+}
+
+func (m *Model) outliers() []int {
+	return slices.DeleteFunc(problem.Span(0, len(m.factors)), func(i int) bool { return m.factors[i] < outlierFactor })
+}
+
+func (l *learner) settleFactors(ctx context.Context) error {
+	rounds, tolerance := 300, 1e-10
+	if l.best != nil {
+		rounds, tolerance = 30, 0.02
+	}
+	if l.rows.Len > 3000 {
+		rounds, tolerance = 6, 0.05
+	}
+	report := progress.Stage(ctx, "reweighting")
+	for round, change := 0, math.Inf(1); round < rounds && change > tolerance; round++ {
+		b, p := l.current()
+		p = l.withNugget(b, l.weighted(p))
+		squares, err := posterior.SquaredErrors(progress.Mute(ctx), p, l.options)
+		if err != nil {
+			return err
+		}
+		change = 0
+		for _, i := range p.Rows() {
+			old := &l.factors[p.Source[i]]
+			factor := learn.StudentFactor(squares[i] * *old / max(p.Noise.Own(i), 1e-300))
+			change, *old = max(change, math.Abs(math.Log(factor / *old))), factor
+		}
+		if l.best != nil {
+			if l.best, err = l.best.Again(ctx, l.weighted(l.best.Problem())); err != nil {
+				return err
+			}
+		}
+		report(1 - 1/float64(round+2))
+	}
+	return nil
+}
+
+// withoutStrays fits the rows. Under the default kernel and noise, a target that
+// is absurd beside all the others, such as a 9999 for "missing", would pass for
+// noise everywhere and spoil the whole fit. So a suspect is left out, and stays
+// out if the fit without it shows it to be stray.
+func (f *fitting) withoutStrays(ctx context.Context, r rows) (*Model, error) {
+	spec := &f.given
+	if spec.Kernel != nil || spec.Gamma != nil || !spec.rowsShareNoise() || spec.Noise.SD.Fixed || spec.Noise.Distribution != "" || spec.Calibration != 0 || f.stream != nil || r.Len < 12 {
+		return f.fit(ctx, r)
+	}
+	values := slices.Clone(r.other(0))
+	for i := 0; spec.logged() && i < len(values); i++ {
+		values[i] = math.Log(values[i])
+	}
+	sorted := slices.Sorted(slices.Values(values[:min(r.Len, 10_000)]))
+	low, high := fences(sorted, 0)
+	bulk := high - low
+	extreme := slices.DeleteFunc(problem.Span(0, r.Len), func(i int) bool { return values[i] >= low-4*bulk && values[i] <= high+4*bulk })
+	if len(extreme) > 0 && len(extreme) <= 3+r.Len/2000 {
+		if m, err := f.confirm(ctx, r, extreme, bulk); m != nil || err != nil {
+			return m, err
+		}
+	}
+	m, err := f.fit(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	g := m.diagnostics.Peek()
+	squares := floats.MulTo(make([]float64, len(g.Residuals)), g.Residuals, g.Residuals)
+	if len(squares) == 0 {
+		return m, nil
+	}
+	worst := floats.MaxIdx(squares)
+	if suspect := []int{int(m.posterior.Data().Source[g.Index[worst]])}; squares[worst] > floats.Sum(squares)/2 && squares[worst] > bulk*bulk/16 && !slices.Equal(suspect, extreme) {
+		if cleaner, err := f.confirm(ctx, r, suspect, bulk); cleaner != nil || err != nil {
+			return cleaner, err
+		}
+	}
+	return m, nil
+}
+
+// confirm returns the model without some rows if each is stray, and otherwise nil.
+// A stray row is 10 sd from its prediction, and misses by several times more than
+// any other row, so that a sharp peak or a steep edge is not taken for one.
+func (f *fitting) confirm(ctx context.Context, r rows, suspects []int, bulk float64) (*Model, error) {
+	m, err := f.fit(ctx, r.subset(problem.Without(r.Len, suspects)))
+	if err != nil {
+		return nil, err
+	}
+	held, err := m.setup.observe(r.subset(suspects))
+	if err != nil {
+		return nil, err
+	}
+	means, variances, err := m.posterior.Predict(ctx, held.Quantities, true)
+	if err != nil {
+		return nil, err
+	}
+	others := floats.Norm(m.diagnostics.Peek().Residuals, math.Inf(1))
+	for i := range suspects {
+		missed, sd := math.Abs(held.Values[i]-means[i]), math.Sqrt(m.varianceFactor()*(variances[i]+m.newNoise()))
+		if missed < 10*sd || missed < bulk/4 || missed < 8*others {
+			return nil, nil
+		}
+	}
+	m.note("left out %s as stray: %s is far from all that the other rows predict; correct it, or write noise: {distribution: gaussian} to keep it",
+		r.lines(f.schema.Unit, suspects), f.schema.target())
+	return m, nil
+}
