@@ -86,8 +86,9 @@ func (m *Model) calibrate(ctx context.Context, l lesson, given Spec) error {
 		m.record.Relearned = math.Sqrt(meanSquare(m.errorsOf(held)))
 	}
 	var scores []float64
+	copies, _ := m.rows.copies()
 	for k, row := range held.rows {
-		if held.variances[k] > 0 && (m.factors == nil || m.factors[row] < outlierFactor) {
+		if held.variances[k] > 0 && (!copies[row] || l.rows != nil) && (m.factors == nil || m.factors[row] < outlierFactor) {
 			scores = append(scores, math.Abs(held.residuals[k])/math.Sqrt(m.record.Scale*held.variances[k]))
 		}
 	}

@@ -40,7 +40,7 @@ func (m *Model) learn(ctx context.Context, o posterior.Options) (out lesson, err
 	if l.observed, err = m.setup.observe(m.rows); err != nil {
 		return out, err
 	}
-	if err := l.prepare(ctx, l.forms()); err != nil {
+	if err := l.prepare(l.forms()); err != nil {
 		return out, err
 	}
 	first := l.bounds[0]
@@ -86,7 +86,7 @@ func (l *learner) forms() []form {
 }
 
 // prepare binds each form that is smooth enough for the observations.
-func (l *learner) prepare(ctx context.Context, forms []form) error {
+func (l *learner) prepare(forms []form) error {
 	u := l.setup
 	crude, _, err := u.addFacts(l.observed, roughly)
 	if err != nil {
@@ -111,7 +111,7 @@ func (l *learner) prepare(ctx context.Context, forms []form) error {
 	if len(l.bounds) == 0 {
 		return tooRough
 	}
-	shared, err := l.complete(ctx, l.bounds[0].Problem)
+	shared, err := l.complete(l.bounds[0].Problem)
 	if err != nil {
 		return err
 	}
@@ -122,20 +122,23 @@ func (l *learner) prepare(ctx context.Context, forms []form) error {
 }
 
 // complete returns the observations to learn from, under p's kernel. It adds the
-// facts, and drops exact rows that repeat, which say nothing of the lengths.
-func (l *learner) complete(ctx context.Context, p *problem.Problem) (*problem.Problem, error) {
+// facts, and drops the rows that would pass for proof of no noise: exact rows at
+// the point of an earlier one, and rows that only copy an earlier one.
+func (l *learner) complete(p *problem.Problem) (*problem.Problem, error) {
 	p, _, err := l.setup.addFacts(p.Observing(l.observed), roughly)
-	if err != nil || l.rows.Len == 0 || p.Noise.Variance(0) > 0 || len(l.bounds) == 1 && len(l.bounds[0].Free) == 0 {
+	if err != nil || len(l.bounds) == 1 && len(l.bounds[0].Free) == 0 {
 		return p, err
 	}
-	// The starting lengths may be far too long to judge by.
-	strict := *p
-	strict.Rulers = slices.Clone(p.Rulers)
-	for i := range strict.Rulers {
-		strict.Rulers[i].Parameters, strict.Rulers[i].Length = nil, p.Rulers[i].Length/3e4
+	var dropped []int
+	for _, group := range l.rows.replicates() {
+		if l.rows.agree(group) || !slices.ContainsFunc(group, func(i int) bool { return p.Noise.Variance(i) > 0 }) {
+			dropped = append(dropped, group[1:]...)
+		}
 	}
-	later, _, err := repeats(ctx, &strict)
-	return p.Subset(problem.Without(p.Len(), slices.DeleteFunc(later, func(i int) bool { return p.Noise.Variance(i) > 0 }))), err
+	if slices.Sort(dropped); len(dropped) == 0 {
+		return p, nil
+	}
+	return p.Subset(problem.Without(p.Len(), dropped)), nil
 }
 
 // current returns the best form, and its problem under the numbers found so far.
@@ -160,7 +163,7 @@ func (l *learner) search(ctx context.Context) (err error) {
 		return err
 	}
 	// The averages can now follow the learned lengths.
-	p, err := l.complete(ctx, l.best.Problem())
+	p, err := l.complete(l.best.Problem())
 	if err == nil {
 		l.best, err = l.best.Again(ctx, l.weighted(p))
 	}
@@ -219,7 +222,7 @@ func (l *learner) validate(ctx context.Context, out *lesson) error {
 		return err
 	}
 	bounds, best, rival := l.bounds, l.best, lesson{learned: true}
-	if err := l.prepare(ctx, []form{{kernel: linear[0]}}); err != nil {
+	if err := l.prepare([]form{{kernel: linear[0]}}); err != nil {
 		return err
 	}
 	if err := l.search(ctx); err != nil {

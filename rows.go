@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -132,4 +133,44 @@ func (r rows) inOrder() []int {
 	index := problem.Span(0, r.Len)
 	slices.SortStableFunc(index, func(i, j int) int { return r.position(i) - r.position(j) })
 	return index
+}
+
+// replicates lists the groups of rows that lie at one point, each in order.
+func (r rows) replicates() (groups [][]int) {
+	hashes := make([]uint64, r.Len)
+	for c := range r.inputs {
+		for i, v := range r.Column(c) {
+			hashes[i] = bits.RotateLeft64((hashes[i]^math.Float64bits(v+0))*0x9e3779b97f4a7c15, 29)
+		}
+	}
+	first, groupOf := make(map[uint64]int32, r.Len), map[int32]int{}
+	for i, hash := range hashes {
+		earlier, seen := first[hash]
+		if !seen {
+			first[hash] = int32(i)
+		} else if slices.Equal(functional.Point(r.points(), i), functional.Point(r.points(), int(earlier))) {
+			if _, ok := groupOf[earlier]; !ok {
+				groupOf[earlier], groups = len(groups), append(groups, []int{int(earlier)})
+			}
+			groups[groupOf[earlier]] = append(groups[groupOf[earlier]], i)
+		}
+	}
+	return groups
+}
+
+// agree reports whether some rows all have the same target.
+func (r rows) agree(group []int) bool {
+	return !slices.ContainsFunc(group, func(i int) bool { return r.other(0)[i] != r.other(0)[group[0]] })
+}
+
+// copies marks the rows that have a twin in all their inputs and their target.
+// Leaving one out proves nothing, as the twin stays in.
+func (r rows) copies() (marks []bool, count int) {
+	marks = make([]bool, r.Len)
+	for _, group := range r.replicates() {
+		for k := 0; k < len(group) && (k > 0 || r.agree(group)); k++ {
+			marks[group[k]], count = true, count+1
+		}
+	}
+	return marks, count
 }

@@ -137,6 +137,8 @@ func (m *Model) cautions(s *Summary) []string {
 	add(s.TargetSD > 0 && s.LinearRMSE != nil && errorSize > 1.15**s.LinearRMSE+1e-4*s.TargetSD, "a plain linear fit predicts better; leave the kernel out of the spec, or add trend: linear")
 	add(s.Rows < max(10, 3*inputs), "%s for %s is few, so these figures are rough", plural(s.Rows, "row"), plural(inputs, "input"))
 	add(*s.Coverage < 0.9-0.5/math.Sqrt(float64(s.Rows)) && s.TargetSD > 0, "the 95%% intervals hold for only %.0f%% of the rows; leave the noise or the variance out of the spec, to have them learned", 100**s.Coverage)
+	_, copies := m.rows.copies()
+	add(copies > m.rows.Len/5, "%d rows have an exact copy, which flatters the leave-one-out error; remove the copies, unless they are repeated measurements", copies)
 	add(m.setup.spec.Calibration > 2, "held-out errors were %.1f times what the kernel expects, so the intervals were widened by that", m.setup.spec.Calibration)
 	return cautions
 }

@@ -179,11 +179,59 @@ func (r *run) descend(ctx context.Context, groups [][]int, tolerance, rival floa
 	for i, free := range r.candidate.Free {
 		stiffness[i] = max(free.Stiffness, 1)
 	}
-	if r.rows > 0 {
+	ctx = progress.Mute(ctx)
+	f := r.candidate.evidence(ctx, r.candidate.blocks(groups), evaluated)
+	if r.rows > 0 && r.rows != rows {
 		simd.Scale(r.search.curvature.Data, float64(rows)/float64(r.rows))
+		if err := r.leavePlateaus(f); err != nil {
+			return err
+		}
 	}
-	r.rows, ctx = rows, progress.Mute(ctx)
-	return r.search.run(ctx, r.candidate.evidence(ctx, r.candidate.blocks(groups), evaluated), stiffness, 150, tolerance, rival)
+	r.rows = rows
+	return r.search.run(ctx, f, stiffness, 150, tolerance, rival)
+}
+
+// leavePlateaus brings back what a smaller sample had no use for: a noise or a
+// variance near zero, or a length near infinity. Out there the gradient by a
+// logarithm vanishes, however much the larger sample would gain.
+func (r *run) leavePlateaus(f objective) error {
+	const slack = 2 // the evidence that a move may lose
+	cost := func(x []float64) (float64, error) {
+		cost, finish, err := f(x)
+		if err != nil {
+			return 0, err
+		}
+		return cost, finish(nil)
+	}
+	d, least := r.search, math.NaN()
+	for _, move := range []struct {
+		role  Role
+		limit float64 // as a log of the ratio to the start
+	}{{Noise, -14}, {Noise, -9}, {Noise, -5}, {Noise, -2.5}, {Variance, -7}, {Length, 3.5}} {
+		x, moved := slices.Clone(d.x), []int{}
+		for i, free := range r.candidate.Free {
+			limit := min(max(math.Log(free.Start)+move.limit, d.low[i]), d.high[i])
+			if free.Role == move.role && !free.Tied && (x[i]-limit)*math.Copysign(1, move.limit) > 1.5 {
+				x[i], moved = limit, append(moved, i)
+			}
+		}
+		if len(moved) == 0 {
+			continue
+		}
+		var err error
+		if math.IsNaN(least) {
+			least, err = cost(d.x)
+		}
+		there, errThere := cost(x)
+		if err = cmp.Or(err, errThere); err != nil {
+			return err
+		}
+		if there < least+slack {
+			d.x, least = x, min(least, there)
+			d.forget(moved)
+		}
+	}
+	return nil
 }
 
 // explore runs every start, then lets each candidate try the best point of its family.

@@ -30,6 +30,16 @@ func (d *descent) clone() *descent {
 	return &descent{slices.Clone(d.x), d.low, d.high, d.cost, d.curvature.Clone()}
 }
 
+// forget drops what the curvature says of some numbers.
+func (d *descent) forget(numbers []int) {
+	for k := 0; d.curvature.Rows > 0 && k < len(numbers); k++ {
+		i := numbers[k]
+		for j := range d.x {
+			d.curvature.Row(i)[j], d.curvature.Row(j)[i] = 0, 0
+		}
+	}
+}
+
 // run descends until less than tolerance is left to gain, or until it is plain
 // that the cost will not get below rival. stiffness is the least curvature to start from.
 func (d *descent) run(ctx context.Context, f objective, stiffness []float64, steps int, tolerance, rival float64) error {
@@ -42,19 +52,23 @@ func (d *descent) run(ctx context.Context, f objective, stiffness []float64, ste
 	if err := finish(gradient); err != nil || n == 0 {
 		return err
 	}
-	restart := func() {
+	if d.curvature.Rows == 0 {
 		d.curvature = dense.New(n, n)
+	}
+	// Where the curvature is not known, it is taken to allow a step of about 1.
+	assume := func() {
 		for i, g := range gradient {
-			d.curvature.Row(i)[i] = max(math.Abs(g), stiffness[i])
+			if d.curvature.At(i, i) == 0 {
+				d.curvature.Row(i)[i] = max(math.Abs(g), stiffness[i])
+			}
 		}
 	}
-	if d.curvature.Rows == 0 {
-		restart()
-	}
+	assume()
 	for gained := math.Inf(1); steps > 0; steps-- {
 		step, ok := d.direction(ctx, gradient)
 		if !ok {
-			restart()
+			d.curvature.Clear()
+			assume()
 			continue
 		}
 		hoped := -simd.Dot(step, gradient) / 2
