@@ -76,13 +76,17 @@ type stage struct {
 	// After the stage, so many candidates go on, if within margin of the best.
 	survivors int
 	margin    float64
+	sharpened int // how many of the best may be searched again with less noise
 }
 
 var stages = []stage{
-	{block: 168, blocks: 1, whole: 300, tolerance: 0.02, survivors: 4, margin: 30},
-	{block: 384, blocks: 5, whole: 600, tolerance: 0.03, survivors: 2, margin: 15},
-	{block: 1536, blocks: 8, whole: 3200, tolerance: 0.05, survivors: 1},
+	{block: 168, blocks: 1, whole: 300, tolerance: 0.02, survivors: 4, margin: 30, sharpened: 3},
+	{block: 384, blocks: 5, whole: 800, tolerance: 0.03, survivors: 3, margin: 15, sharpened: 3},
+	{block: 1536, blocks: 8, whole: 3200, tolerance: 0.05, survivors: 2, margin: 3, sharpened: 1},
 }
+
+// cheapRows is the most observations at which the whole evidence can be searched twice.
+const cheapRows = 1400
 
 // starts holds factors on the lengths and on the noise: long and short, high and low.
 var starts = [][2]float64{{1, 1}, {0.3, 0.01}, {1, 0.001}, {0.1, 1}, {3, 4}, {0.02, 0.1}}
@@ -109,6 +113,9 @@ func Learn(ctx context.Context, candidates []*Candidate) (*Result, error) {
 		} else {
 			err = advance(ctx, runs, groups, s, evaluated)
 		}
+		if err == nil && (whole && n <= cheapRows || number == 1 && n > cheapRows) {
+			runs, err = sharpen(ctx, survivors(runs, s), groups, s, evaluated)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -116,7 +123,7 @@ func Learn(ctx context.Context, candidates []*Candidate) (*Result, error) {
 			return nil, errors.New("the kernel matrix is singular wherever the search began; give some of the kernel's numbers, or allow some noise")
 		}
 		if whole && n <= stages[1].whole { // so cheap that the last digits are worth having
-			return runs[0].Result, runs[0].descend(ctx, groups, 1e-6, math.Inf(1), evaluated)
+			return runs[0].Result, runs[0].descend(ctx, groups, 1e-5, math.Inf(1), evaluated)
 		}
 	}
 	return runs[0].Result, nil
@@ -265,6 +272,32 @@ func advance(ctx context.Context, runs []*run, groups [][]int, s stage, evaluate
 		best = min(best, r.search.cost)
 	}
 	return nil
+}
+
+// sharpen tries the other reading of each run's noise: that it is fine detail, along
+// inputs that seemed not to matter. A sparse sample cannot tell the two apart.
+func sharpen(ctx context.Context, runs []*run, groups [][]int, s stage, evaluated func()) ([]*run, error) {
+	best := runs[0].search.cost
+	for _, r := range runs[:min(len(runs), s.sharpened)] {
+		sharp, moved := &run{&Result{r.Index, r.candidate, r.search.clone()}, r.rows}, map[Role][]int{}
+		for i, free := range r.candidate.Free {
+			x := &sharp.search.x[i]
+			if limit := math.Log(free.Start) + 1; free.Role == Length && *x > limit {
+				*x, moved[Length] = max(limit, sharp.search.low[i]), append(moved[Length], i)
+			} else if free.Role == Noise && *x > math.Log(free.Start)-12 {
+				*x, moved[Noise] = max(*x-3, sharp.search.low[i]), append(moved[Noise], i)
+			}
+		}
+		if moved[Length] == nil || moved[Noise] == nil {
+			continue
+		}
+		sharp.search.forget(slices.Concat(moved[Length], moved[Noise]))
+		if err := sharp.descend(ctx, groups, s.tolerance, best+s.margin, evaluated); err != nil {
+			return nil, err
+		}
+		runs, best = append(runs, sharp), min(best, sharp.search.cost)
+	}
+	return runs, nil
 }
 
 // survivors keeps the best run of each candidate that is still in the race, the best first.
