@@ -1,7 +1,6 @@
 package kernfit
 
 import (
-	"math"
 	"slices"
 
 	"github.com/kernfit/kernfit/internal/problem"
@@ -14,7 +13,7 @@ type form struct {
 	family  int     // the same for forms that differ only in smoothness
 }
 
-// smoothness lists the choices of nu. The default also tries the Gaussian, which is their limit.
+// smoothness lists the choices of nu.
 var smoothness = []float64{1.5, 2.5, 0.5}
 
 // forms lists a kernel with each choice of the nu that it leaves out. The first
@@ -43,26 +42,29 @@ func (k *Kernel) clone() Kernel {
 	return c
 }
 
-// cyclePenalty is the evidence that a cycle must bring, so that chance seldom finds one.
-const cyclePenalty = 4
+// partPenalty is the evidence that a further part must bring, so that chance seldom adds one.
+const partPenalty = 4
 
 // defaultForms lists the default's choices: a Matern or Gaussian kernel with a
-// length for each input, plus a linear kernel, plus any cycles of the calendar.
+// length for each input, plus a linear kernel, plus any cycles.
+// A field in space or time often varies on two scales, so given the rows to show
+// it, that may have a second Matern kernel.
 func defaultForms(dims []dimension, p *problem.Problem) (forms []form) {
-	linear, cycles := defaultLinear(dims), calendarCycles(dims, p)
+	matern := func(nu float64) Kernel { return Kernel{Family: "matern", Nu: nu} }
+	bases := [][]Kernel{{matern(1.5)}, {matern(2.5)}, {matern(0.5)}, {{Family: "gaussian"}}}
+	if len(dims) <= 3 && p.Len() > fewRows {
+		bases = append(bases, []Kernel{matern(1.5), matern(1.5)}, []Kernel{matern(0.5), matern(2.5)})
+	}
+	linear, cycles := defaultLinear(dims), plausibleCycles(dims, p)
 	for subset := range 1 << len(cycles) {
-		for _, nu := range append(smoothness[:3:3], math.Inf(1)) {
-			f := form{kernel: Kernel{Family: "sum", Parts: []Kernel{{Family: "matern", Nu: nu}}}, family: subset}
-			if math.IsInf(nu, 1) {
-				f.kernel.Parts[0] = Kernel{Family: "gaussian"}
-			}
-			f.kernel.Parts = append(f.kernel.Parts, linear...)
+		for _, base := range bases {
+			parts := slices.Concat(base, linear)
 			for c, cycle := range cycles {
 				if subset>>c&1 == 1 {
-					f.kernel.Parts, f.penalty = append(f.kernel.Parts, cycle), f.penalty+cyclePenalty
+					parts = append(parts, cycle)
 				}
 			}
-			forms = append(forms, f)
+			forms = append(forms, form{Kernel{Family: "sum", Parts: parts}, partPenalty * float64(len(parts)), 2*subset + len(base)})
 		}
 	}
 	return forms
@@ -85,11 +87,14 @@ func defaultLinear(dims []dimension) []Kernel {
 	return []Kernel{linear}
 }
 
-// calendarCycles lists the day, week and year where the first date input could
-// show them: it spans a few, and falls at several times within one.
-func calendarCycles(dims []dimension, p *problem.Problem) (cycles []Kernel) {
+// plausibleCycles lists the day, week and year where the first date input could
+// show them: it spans a few, and falls at several times within one. A lone number
+// may be a time as well, so it gets one cycle of a period to be learned.
+func plausibleCycles(dims []dimension, p *problem.Problem) (cycles []Kernel) {
 	first := slices.IndexFunc(dims, func(d dimension) bool { return d.Kind == Temporal })
-	if first < 0 {
+	if d := dims[0]; first < 0 && len(dims) == 1 && d.Kind == Numeric && len(d.axes) == 1 && len(p.Rows()) >= 60 {
+		return []Kernel{{Family: "periodic", Period: PerInput{All: Number{Max: (d.Max - d.Min) / 4}}}}
+	} else if first < 0 {
 		return nil
 	}
 	d := dims[first]

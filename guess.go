@@ -60,7 +60,11 @@ func (g *guesser) length(k *Kernel, d dimension, inputs, earlier int) learn.Free
 	case "spherical":
 		start *= 2
 	}
-	return learn.Free{Role: learn.Length, Start: start / math.Pow(6, float64(earlier)), Min: start / 1e7, Max: start * 1e4, Tied: g.tied}
+	free := learn.Free{Role: learn.Length, Start: start / math.Pow(6, float64(earlier)), Min: start / 1e7, Max: start * 1e4}
+	if g.tied {
+		free.Tie = 1 + earlier
+	}
+	return free
 }
 
 // variance starts where a kernel of unit variance would match the data's spread.

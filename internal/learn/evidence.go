@@ -132,24 +132,27 @@ func (c *Candidate) evidence(ctx context.Context, blocks []block, evaluated func
 	}
 }
 
-// prior is minus the log prior of the tied lengths: each is normal about their
-// mean with sd 1, and the mean about its start with sd 2. It adds to a gradient that is not nil.
-func (c *Candidate) prior(x, gradient []float64) float64 {
-	var tied []int
-	var offsets []float64
-	for i, free := range c.Free {
-		if free.Tied {
-			tied, offsets = append(tied, i), append(offsets, x[i]-math.Log(free.Start))
+// prior is minus the log prior of the tied lengths: each is normal about the mean
+// of its group with sd 1, and that mean about its start with sd 2. It adds to a
+// gradient that is not nil.
+func (c *Candidate) prior(x, gradient []float64) (cost float64) {
+	for tie := 1; ; tie++ {
+		var tied []int
+		var offsets []float64
+		for i, free := range c.Free {
+			if free.Tie == tie {
+				tied, offsets = append(tied, i), append(offsets, x[i]-math.Log(free.Start))
+			}
 		}
+		if tied == nil {
+			return cost
+		}
+		count := float64(len(tied))
+		mean := floats.Sum(offsets) / count
+		floats.AddConst(-mean, offsets)
+		for k := 0; gradient != nil && k < len(tied); k++ {
+			gradient[tied[k]] += offsets[k] + mean/(4*count)
+		}
+		cost += simd.Dot(offsets, offsets)/2 + mean*mean/8
 	}
-	if tied == nil {
-		return 0
-	}
-	count := float64(len(tied))
-	mean := floats.Sum(offsets) / count
-	floats.AddConst(-mean, offsets)
-	for k := 0; gradient != nil && k < len(tied); k++ {
-		gradient[tied[k]] += offsets[k] + mean/(4*count)
-	}
-	return simd.Dot(offsets, offsets)/2 + mean*mean/8
 }

@@ -40,7 +40,7 @@ type Free struct {
 	Role            Role
 	Start, Min, Max float64
 	Stays           bool    // at Start in every start
-	Tied            bool    // to the other tied lengths, by a prior
+	Tie             int     // if not 0, a prior ties it to the lengths with the same
 	Stiffness       float64 // the curvature to expect, if it is far above 1
 }
 
@@ -82,7 +82,7 @@ type stage struct {
 var stages = []stage{
 	{block: 168, blocks: 1, whole: 300, tolerance: 0.02, survivors: 4, margin: 30, sharpened: 3},
 	{block: 384, blocks: 5, whole: 800, tolerance: 0.03, survivors: 3, margin: 15, sharpened: 3},
-	{block: 1536, blocks: 8, whole: 3200, tolerance: 0.05, survivors: 2, margin: 3, sharpened: 1},
+	{block: 1200, blocks: 10, whole: 3200, tolerance: 0.05, survivors: 2, margin: 3, sharpened: 1},
 }
 
 // cheapRows is the most observations at which the whole evidence can be searched twice.
@@ -102,6 +102,10 @@ func Learn(ctx context.Context, candidates []*Candidate) (*Result, error) {
 			return nil, err
 		}
 		whole := len(groups) == 1 && len(groups[0]) == n
+		if n > stages[len(stages)-1].whole && number < len(stages)-1 {
+			// A small share of the rows is a poor judge, and costs little beside the solve to come.
+			s.survivors, s.margin = s.survivors+2-2*number, 20*s.margin
+		}
 		var evaluations atomic.Int64
 		expected := float64(len(runs) * []int{25, 15, 12}[number])
 		evaluated := func() {
@@ -218,7 +222,7 @@ func (r *run) leavePlateaus(f objective) error {
 		x, moved := slices.Clone(d.x), []int{}
 		for i, free := range r.candidate.Free {
 			limit := min(max(math.Log(free.Start)+move.limit, d.low[i]), d.high[i])
-			if free.Role == move.role && !free.Tied && (x[i]-limit)*math.Copysign(1, move.limit) > 1.5 {
+			if free.Role == move.role && free.Tie == 0 && (x[i]-limit)*math.Copysign(1, move.limit) > 1.5 {
 				x[i], moved = limit, append(moved, i)
 			}
 		}

@@ -72,7 +72,7 @@ func (d *descent) run(ctx context.Context, f objective, stiffness []float64, ste
 			continue
 		}
 		hoped := -simd.Dot(step, gradient) / 2
-		if hoped < tolerance && (gained < 30*tolerance || hoped < tolerance/30) || d.cost-4*hoped-2*gained-1 > rival {
+		if hoped < tolerance && (gained < 30*tolerance || hoped < tolerance/30) || d.cost-4*hoped-6*gained-1 > rival {
 			break
 		}
 		simd.Scale(step, min(1, longestStep/floats.Norm(step, math.Inf(1))))
