@@ -1,0 +1,182 @@
+package report
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit"
+)
+
+const (
+	mostPairedRows = 1500
+	lags           = 15
+	earthRadius    = 6371.0088 // km
+)
+
+// position places a point of the plane where distance is Euclidean: in km on the
+// sphere, as it is for coordinates, and otherwise in each input's sd.
+func (p plane) position(x, y float64) []float64 {
+	switch {
+	case p.sphere:
+		east, north := x*math.Pi/180, y*math.Pi/180
+		return []float64{earthRadius * math.Cos(north) * math.Cos(east), earthRadius * math.Cos(north) * math.Sin(east), earthRadius * math.Sin(north)}
+	case p.spatial:
+		return []float64{x, y}
+	}
+	return []float64{x / p.x.Scale, y / p.y.Scale}
+}
+
+func (p plane) distanceTitle() string {
+	switch {
+	case p.sphere:
+		return "distance, km"
+	case p.spatial:
+		return "distance in " + p.x.name() + " and " + p.y.name()
+	}
+	return "distance, in sds of the inputs"
+}
+
+// variogram compares half the mean squared difference of rows, by their distance, with what the kernel expects.
+func (s *study) variogram(ctx context.Context) ([]*chart, error) {
+	p, ok := s.plane()
+	if !ok || !p.spatial && len(s.inputs) > 2 || len(s.measured) < 10 {
+		return nil, nil
+	}
+	values, err := s.detrended(ctx)
+	if err != nil {
+		return nil, err
+	}
+	x, y := spaced(p.x.values, mostPairedRows), spaced(p.y.values, mostPairedRows)
+	positions := each(indices(len(x)), func(i int) []float64 { return p.position(x[i], y[i]) })
+	distances, halves := semivariances(positions, values)
+	if len(distances) == 0 {
+		return nil, nil
+	}
+	reach := 1.05 * slices.Max(distances)
+	at, expected := s.expectedSemivariances(ctx, p, reach)
+	_, top := extent(halves, expected)
+	c := &chart{
+		Title:   "Variogram",
+		Caption: "How much two rows differ, by how far apart they are, once any trend is taken out. The height at distance 0 is the noise.",
+		X:       linearAxis(p.distanceTitle(), 0, reach),
+		Y:       linearAxis("semivariance of "+s.fittedName(), 0, 1.1*min(top, 2*slices.Max(halves))),
+	}
+	if expected != nil {
+		c.line("", "the model, over all directions", at, expected)
+	}
+	c.dots("ink solid", "pairs of rows", distances, halves)
+	return []*chart{c}, nil
+}
+
+// semivariances bins the pairs that are within half of the greatest distance.
+// It returns the mean distance and the mean of (a - b)^2 / 2 in each bin that has any.
+func semivariances(positions [][]float64, values []float64) (distances, halves []float64) {
+	pairs := func(visit func(distance, difference float64)) {
+		for i := range positions {
+			for j := range i {
+				visit(floats.Distance(positions[i], positions[j], 2), values[i]-values[j])
+			}
+		}
+	}
+	reach := 0.0
+	pairs(func(distance, _ float64) { reach = max(reach, distance/2) })
+	var bins [lags]struct{ pairs, distance, half float64 }
+	pairs(func(distance, difference float64) {
+		if distance < reach {
+			bin := &bins[int(distance/reach*lags)]
+			bin.pairs, bin.distance, bin.half = bin.pairs+1, bin.distance+distance, bin.half+difference*difference/2
+		}
+	})
+	for _, bin := range bins {
+		if bin.pairs > 0 {
+			distances, halves = append(distances, bin.distance/bin.pairs), append(halves, bin.half/bin.pairs)
+		}
+	}
+	return distances, halves
+}
+
+// detrended returns the paired rows' targets on the fitted scale, less the prior
+// model and the least-squares trend. That is a fit whose kernel is negligible.
+func (s *study) detrended(ctx context.Context) ([]float64, error) {
+	measured := spaced(s.measured, mostPairedRows)
+	values := each(measured, s.fitted)
+	if s.Spec.Mean == "" && (len(s.Spec.Trend) == 0 || s.Spec.Trend[0] == "constant" || s.Spec.Trend[0] == "none") {
+		return values, nil
+	}
+	given := settings{}
+	for _, in := range s.inputs {
+		given[in] = spaced(in.values, mostPairedRows)
+	}
+	rows := s.table(given)
+	rows.Columns = append(rows.Columns, kernfit.Column{Name: s.Target, Numbers: measured})
+	trend, err := kernfit.Fit(ctx, rows, kernfit.Spec{
+		Transform: s.Spec.Transform, Mean: s.Spec.Mean, Trend: s.Spec.Trend, Noise: kernfit.Noise{SD: kernfit.Fixed(1)},
+		Kernel: &kernfit.Kernel{Family: "gaussian", Variance: kernfit.Fixed(1e-12), Length: kernfit.PerInput{All: kernfit.Fixed(1)}},
+	}, s.options...)
+	if err != nil {
+		return nil, err
+	}
+	p, err := trend.Predict(ctx, rows, s.with(kernfit.MeanOnly())...)
+	if err != nil {
+		return nil, err
+	}
+	floats.Sub(values, each(p.Mean, s.fitted))
+	return values, nil
+}
+
+// expectedSemivariances returns the model's variogram about the middle of the map. With
+// a free constant and f(a) known, the variance at b is that of f(b) - f(a): twice the
+// semivariance. It returns nil for a kernel that one value cannot pin down, such as a spline.
+func (s *study) expectedSemivariances(ctx context.Context, p plane, reach float64) (distances, halves []float64) {
+	const steps, directions = 60, 8
+	anchor := kernfit.Quantity{At: map[string]any{}}
+	for _, in := range s.inputs {
+		if anchor.At[in.Name] = in.typical; in.Kind != kernfit.Numeric {
+			return nil, nil
+		}
+	}
+	pinned, err := kernfit.Fit(ctx, nil, kernfit.Spec{
+		Target: s.Target, Kernel: s.Spec.Kernel, Sphere: s.Spec.Sphere, Noise: kernfit.Noise{SD: kernfit.Fixed(0)}, Facts: []kernfit.Fact{{Quantity: anchor}},
+	}, s.options...)
+	if err != nil {
+		return nil, nil
+	}
+	distances, around := span(steps, 0, reach), settings{}
+	for _, distance := range distances {
+		for d := range directions {
+			x, y := p.step(distance, 2*math.Pi*(float64(d)+0.5)/directions)
+			around[p.x], around[p.y] = append(around[p.x], x), append(around[p.y], y)
+		}
+	}
+	spread, err := pinned.Predict(ctx, s.table(around), s.with(kernfit.WithoutNoise())...)
+	noise, scale := s.NoiseSD*s.NoiseSD, 1.0
+	if s.Spec.Gamma != nil { // the kernel is then relative to a noise variance of gamma m
+		scale = noise / (s.Gamma * float64(s.Rows))
+	}
+	if err != nil || !positive(scale) {
+		return nil, nil
+	}
+	for sds := range slices.Chunk(spread.SD, directions) {
+		halves = append(halves, noise+scale*floats.Dot(sds, sds)/directions/2)
+	}
+	return distances, halves
+}
+
+// step returns the point at a distance from the typical one, on a bearing from north.
+func (p plane) step(distance, bearing float64) (x, y float64) {
+	east, north := math.Sincos(bearing)
+	switch {
+	case p.sphere:
+		const degree = math.Pi / 180
+		sinArc, cosArc := math.Sincos(2 * math.Asin(distance/2/earthRadius))
+		sinFrom, cosFrom := math.Sincos(p.y.typical * degree)
+		sinTo := sinFrom*cosArc + cosFrom*sinArc*north
+		return math.Remainder(p.x.typical+math.Atan2(east*sinArc*cosFrom, cosArc-sinFrom*sinTo)/degree, 360), math.Asin(sinTo) / degree
+	case p.spatial:
+		return p.x.typical + distance*east, p.y.typical + distance*north
+	}
+	return p.x.typical + distance*east*p.x.Scale, p.y.typical + distance*north*p.y.Scale
+}
