@@ -1,0 +1,68 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/names"
+	"github.com/kernfit/kernfit/internal/source"
+	"github.com/kernfit/kernfit/internal/table"
+)
+
+// predictCSV answers with what the predict command would write. The answer is
+// whole before any of it is sent, so that a bad last row still gets its status.
+func (s *Server) predictCSV(ctx context.Context, w http.ResponseWriter, q *request) error {
+	var (
+		answer   bytes.Buffer
+		warnings kernfit.Warnings
+	)
+	err := s.gate.work(ctx, s.config.Timeout, func(ctx context.Context) error {
+		data, err := source.Read("the request", bytes.NewReader(q.body.Bytes()), table.Options{Decimal: q.options.decimal, Dates: q.options.dates, Once: true})
+		if err != nil {
+			return err
+		}
+		defer data.Close()
+		warnings, err = q.writeCSV(ctx, &answer, data)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", csvType+"; charset=utf-8")
+	w.Header().Set("Kernfit-Warnings", fmt.Sprintf("incomplete=%d, unseen=%d, outside=%d", warnings.Incomplete, warnings.Unseen, warnings.Outside))
+	_, _ = answer.WriteTo(w)
+	return nil
+}
+
+func (q *request) writeCSV(ctx context.Context, answer *bytes.Buffer, data *source.Source) (warnings kernfit.Warnings, err error) {
+	m, headings := q.model, data.Headings()
+	for _, field := range m.fields[:m.required] {
+		if names.Index(field.Name, headings) < 0 {
+			return warnings, m.missing("the header row", field.Name, headings)
+		}
+	}
+	out, err := table.NewWriter(answer, "", headings, source.ResultNames(m.Target(), q.options.meanOnly))
+	if err != nil {
+		return warnings, err
+	}
+	for rows, err := range data.Rows(ctx, m.fields) {
+		if err != nil {
+			return warnings, err
+		}
+		if err := q.ticket.addRows(len(rows.Batch.Lines)); err != nil {
+			return warnings, err
+		}
+		p, err := m.Predict(ctx, rows.Table, q.options.library()...)
+		if err != nil {
+			return warnings, err
+		}
+		warnings.Add(p.Warnings)
+		if err := out.Write(rows.Batch, source.Results(p, q.options.meanOnly)); err != nil {
+			return warnings, err
+		}
+	}
+	return warnings, out.Close()
+}

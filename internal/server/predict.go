@@ -1,0 +1,110 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"mime"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/source"
+)
+
+// request is one call of /predict. Small ones are reused, with their buffers.
+type request struct {
+	model   *model
+	ticket  ticket
+	options options
+	body    bytes.Buffer
+	json    jsonRows
+	point   []float64
+}
+
+var requests = sync.Pool{New: func() any { return &request{} }}
+
+// smallBody is the most bytes of a request that is reused, and that is read without waiting for a worker.
+const smallBody = 16 << 10
+
+func (s *Server) predict(w http.ResponseWriter, r *http.Request) error {
+	defer s.meters.seconds.UpdateDuration(time.Now())
+	q := requests.Get().(*request)
+	defer q.release()
+	q.model, q.options = s.model.Load(), options{}
+	if err := s.gate.admit(&q.ticket, r); err != nil {
+		return err
+	}
+	isCSV, err := sendsCSV(r)
+	if err != nil {
+		return err
+	}
+	if err := q.options.setQuery(r.URL.RawQuery); err != nil {
+		return err
+	}
+	if _, err := q.body.ReadFrom(&q.ticket); err != nil {
+		return err
+	}
+	if isCSV {
+		err = s.predictCSV(r.Context(), w, q)
+	} else {
+		err = s.predictJSON(r.Context(), w, q)
+	}
+	if err == nil {
+		s.meters.rows.Add(q.ticket.rows)
+	}
+	return err
+}
+
+func (q *request) release() {
+	q.ticket.release()
+	if q.model = nil; q.body.Len() <= smallBody {
+		q.body.Reset()
+		requests.Put(q)
+	}
+}
+
+func sendsCSV(r *http.Request) (bool, error) {
+	header := r.Header.Get("Content-Type")
+	if header == jsonType || header == "" {
+		return false, nil
+	}
+	switch mediaType, _, _ := mime.ParseMediaType(header); mediaType {
+	case csvType, "text/tab-separated-values":
+		return true, nil
+	case jsonType, "application/x-www-form-urlencoded": // which is what curl -d says of any body
+		return false, nil
+	}
+	return false, refuse(http.StatusUnsupportedMediaType, "the Content-Type is %q; send %s or %s", header, jsonType, csvType)
+}
+
+func (s *Server) predictJSON(ctx context.Context, w http.ResponseWriter, q *request) error {
+	small := q.body.Len() <= smallBody
+	if small {
+		if err := q.json.read(q); err != nil {
+			return err
+		}
+		if q.options.meanOnly && len(q.json.rows) == 1 {
+			q.point = slices.Grow(q.point[:0], len(q.model.inputs))[:len(q.model.inputs)]
+			if mean, ok := q.model.quickMean(&q.json.table, q.point); ok {
+				q.json.write(w, q.model, [][]float64{{mean}}, kernfit.Warnings{})
+				return nil
+			}
+		}
+	}
+	var p *kernfit.Prediction
+	err := s.gate.work(ctx, s.config.Timeout, func(ctx context.Context) (err error) {
+		if !small {
+			if err := q.json.read(q); err != nil {
+				return err
+			}
+		}
+		p, err = q.model.Predict(ctx, &q.json.table, q.options.library()...)
+		return err
+	})
+	if err == nil {
+		q.json.write(w, q.model, source.Results(p, q.options.meanOnly), p.Warnings)
+	}
+	return err
+}
