@@ -205,7 +205,7 @@ func (m *Model) sumMembers(sum Sum, title string) (members []int, err error) {
 func (m *Model) searchTask(ctx context.Context, goal Goal, space search.Space, seed uint64) *search.Task {
 	f, points := fittedFunction{ctx, m}, m.rows.points()
 	task := &search.Task{
-		Model: f, Space: space, Seed: seed,
+		Model: f, Space: space, Seed: seed, Cost: m.predictionCost(),
 		Sign: map[Aim]float64{Maximize: 1, Minimize: -1}[goal.Aim], Value: f.fromTarget(goal.Value),
 		Row:   func(i int) []float64 { return functional.Point(points, i) },
 		Noise: m.varianceFactor() * m.newNoise(),
@@ -220,44 +220,58 @@ func (m *Model) searchTask(ctx context.Context, goal Goal, space search.Space, s
 			task.Spread = stat.StdDev(values, nil)
 		}
 	}
-	units := 3000.0 // about as costly as a prediction from neighbors
+	return task
+}
+
+// predictionCost is roughly the number of multiplications behind one mean and variance.
+func (m *Model) predictionCost() float64 {
+	units, perInput := 3000.0, 1.0 // about as costly as a prediction from neighbors
 	if network := m.posterior.Network(); network != nil {
 		units = float64(network.Units.Len)
 	}
-	task.Cost = units * (units + float64(len(space.Axes)))
-	return task
+	if m.setup.boxed {
+		perInput = 1e5 // each value of the kernel sums a series at each node of an integral
+	}
+	return units * (units + perInput*float64(len(m.setup.dims)))
 }
 
 // qualify notes what a user should know before acting on the best settings.
 func (m *Model) qualify(s *Suggestion, goal Goal, task *search.Task, best search.Result) error {
-	x := best.X
 	if s.Missed {
 		s.note("no settings within the ranges give %s = %g; the nearest that the data support give %.6g", m.Target(), goal.Value, s.Mean[0])
 	}
 	if best.Forgone {
 		s.note("the model predicts better at settings that the data support less; explore to test those")
 	}
-	var ends []string
-	for c, axis := range task.Space.Axes {
-		if name := m.setup.schema.Inputs[c].Name; axis.Categorical || axis.Low == axis.High {
-			continue
-		} else if x[c] == axis.Low {
+	if ends := m.atEnds(task.Space, best.X); len(ends) > 0 && (goal.Aim != Hit || s.Missed) {
+		s.note("a wider range might do better, since these are at an end of theirs: %s", strings.Join(ends, ", "))
+	}
+	means, variances, err := task.Model.Predict([][]float64{best.X}, true)
+	switch {
+	case err != nil || m.rows.Len == 0:
+	case math.Sqrt(variances[0]) > task.Spread/2:
+		s.note("the data say little about these settings; measure them before you rely on them")
+	case max(slices.Min(task.Measured)-means[0], means[0]-slices.Max(task.Measured)) > task.Spread/4:
+		s.note("the prediction lies beyond the measured values, %.6g to %.6g; measure it before you rely on it", slices.Min(m.rows.other(0)), slices.Max(m.rows.other(0)))
+	}
+	return err
+}
+
+// atEnds names the inputs that range, and are at an end of their range.
+func (m *Model) atEnds(space search.Space, x []float64) (ends []string) {
+	for c, axis := range space.Axes {
+		switch name := m.setup.schema.Inputs[c].Name; {
+		case axis.Categorical || axis.Low == axis.High:
+		case x[c] == axis.Low:
 			ends = append(ends, name+" (lowest)")
-		} else if x[c] == axis.High {
+		case x[c] == axis.High:
 			ends = append(ends, name+" (highest)")
 		}
 	}
 	if len(ends) > mostListed {
-		ends = append(ends[:mostListed], fmt.Sprint("and ", len(ends)-mostListed, " more"))
+		return append(ends[:mostListed], fmt.Sprint("and ", len(ends)-mostListed, " more"))
 	}
-	if len(ends) > 0 && (goal.Aim != Hit || s.Missed) {
-		s.note("a wider range might do better, since these are at an end of theirs: %s", strings.Join(ends, ", "))
-	}
-	_, variances, err := task.Model.Predict([][]float64{x}, true)
-	if err == nil && math.Sqrt(variances[0]) > task.Spread/2 {
-		s.note("the data say little about these settings; measure them before you rely on them")
-	}
-	return err
+	return ends
 }
 
 // fittedFunction is a model's function on the fitted scale, as a [search.Model].

@@ -25,13 +25,20 @@ func (t *Task) Explore(count int, report func(done float64)) (pending [][]float6
 	if err == nil && !latest.scored() {
 		latest, err = o.maximize(lowerBound, nil)
 	}
+	choose := o.maximize
 	for record := math.Inf(-1); err == nil && len(pending) < count; report(float64(len(pending)) / float64(count)) {
 		var means []float64
 		if means, _, err = t.Model.Predict([][]float64{latest.x}, false); err != nil {
 			return nil, err
 		}
 		record = max(record, t.merit(means[0]))
-		if latest, err = o.maximize(t.improvement(record, pending), starts); errors.Is(err, ErrNowhere) && len(pending) > 0 {
+		// A large model cannot afford the covariances that climbing would take.
+		if len(pending) == 1 && o.effort < 0.5 {
+			if choose, err = o.shortlist(t.improvement(record, nil), starts, count); err != nil {
+				return nil, err
+			}
+		}
+		if latest, err = choose(t.improvement(record, pending), starts); errors.Is(err, ErrNowhere) && len(pending) > 0 {
 			return pending, nil
 		}
 		pending = append(pending, latest.x)

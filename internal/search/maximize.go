@@ -82,7 +82,10 @@ func (o optimizer) maximize(f objective, starts [][]float64) (trial, error) {
 	if err != nil {
 		return trial{}, err
 	}
-	climbers := o.spreadOut(trials, o.scaled(min(24, 200/len(o.Axes)), 3))
+	var climbers []*climber
+	for _, t := range o.spreadOut(trials, o.scaled(min(24, 200/len(o.Axes)), 3), 0.1) {
+		climbers = append(climbers, &climber{trial: t, space: o.Space, radius: widestRadius})
+	}
 	if len(climbers) == 0 {
 		return trial{}, ErrNowhere
 	}
@@ -121,15 +124,32 @@ func (o optimizer) survey(f objective, starts [][]float64) ([]trial, error) {
 	return trials, err
 }
 
-// spreadOut starts climbers at the first trials that are not close to an earlier one.
-func (o optimizer) spreadOut(trials []trial, count int) (climbers []*climber) {
-	const apart = 0.1
+// spreadOut picks the first trials that have a score and lie apart from those before them.
+func (o optimizer) spreadOut(trials []trial, count int, apart float64) (picked []trial) {
 	for _, t := range trials {
-		if len(climbers) < count && t.scored() && !slices.ContainsFunc(climbers, func(k *climber) bool { return o.distance(k.x, t.x) < apart }) {
-			climbers = append(climbers, &climber{trial: t, space: o.Space, radius: widestRadius})
+		if len(picked) < count && t.scored() && !slices.ContainsFunc(picked, func(p trial) bool { return o.distance(p.x, t.x) < apart }) {
+			picked = append(picked, t)
 		}
 	}
-	return climbers
+	return picked
+}
+
+// shortlist surveys the space under one objective, and returns a stand-in for
+// maximize that only chooses among the best points of that survey.
+func (o optimizer) shortlist(f objective, starts [][]float64, choices int) (func(objective, [][]float64) (trial, error), error) {
+	trials, err := o.survey(f, starts)
+	var points [][]float64
+	for _, t := range o.spreadOut(trials, 64+2*choices, 0.1/float64(choices)) {
+		points = append(points, t.x)
+	}
+	return func(f objective, _ [][]float64) (trial, error) {
+		trials, err := f.try(points)
+		best := bestOf(trials)
+		if err == nil && !best.scored() {
+			err = ErrNowhere
+		}
+		return best, err
+	}, err
 }
 
 // climb advances the climbers in step, so that their points are scored together.

@@ -3,6 +3,7 @@
 package search
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -37,6 +38,14 @@ type Sum struct {
 	Total   float64
 }
 
+func (sum Sum) shortfall(x []float64) float64 {
+	total := 0.0
+	for _, c := range sum.Members {
+		total += x[c]
+	}
+	return sum.Total - total
+}
+
 // Space is a box, cut by sums that can be met and have no member in common.
 type Space struct {
 	Axes []Axis
@@ -58,6 +67,7 @@ func (s Space) project(x []float64) []float64 {
 	}
 	for _, sum := range s.Sums {
 		s.balance(x, sum)
+		s.trim(x, sum)
 	}
 	return x
 }
@@ -66,13 +76,7 @@ func (s Space) project(x []float64) []float64 {
 // proportion to their ranges. Each pass settles the sum or fills a member.
 func (s Space) balance(x []float64, sum Sum) {
 	for range len(sum.Members) + 1 {
-		shortfall, size, capacity := sum.Total, 0.0, 0.0
-		for _, c := range sum.Members {
-			shortfall, size = shortfall-x[c], size+math.Abs(x[c])
-		}
-		if math.Abs(shortfall) <= 1e-15*size {
-			return
-		}
+		shortfall, capacity := sum.shortfall(x), 0.0
 		share := func(c int) float64 {
 			if shortfall > 0 && x[c] < s.Axes[c].High || shortfall < 0 && x[c] > s.Axes[c].Low {
 				return s.Axes[c].width()
@@ -82,12 +86,30 @@ func (s Space) balance(x []float64, sum Sum) {
 		for _, c := range sum.Members {
 			capacity += share(c)
 		}
-		if capacity == 0 {
+		if math.Abs(shortfall) <= dust*capacity || capacity == 0 {
 			return
 		}
 		for _, c := range sum.Members {
 			x[c] = s.Axes[c].clamp(x[c] + shortfall*(share(c)/capacity))
 		}
+	}
+}
+
+// dust is the share of a range that is put down to rounding.
+const dust = 1e-13
+
+// trim puts members that are at an end exactly there, and leaves all the rounding to the one with most room.
+func (s Space) trim(x []float64, sum Sum) {
+	roomiest := slices.MaxFunc(sum.Members, func(a, b int) int { return cmp.Compare(s.Axes[a].room(x[a]), s.Axes[b].room(x[b])) })
+	for _, c := range sum.Members {
+		for _, end := range []float64{s.Axes[c].Low, s.Axes[c].High} {
+			if math.Abs(x[c]-end) <= dust*s.Axes[c].width() {
+				x[c] = end
+			}
+		}
+	}
+	for range 2 {
+		x[roomiest] = s.Axes[roomiest].clamp(x[roomiest] + sum.shortfall(x))
 	}
 }
 
