@@ -88,7 +88,9 @@ def main() -> None:
         kernfit = Kernfit(Path(binary).name, table.columns)
 
         sample = table.sample(min(1.0, args.sample / max(table.count(), 1)), args.seed)
-        fitted = kernfit.fit(sample.repartition(1).toLocalIterator(), ["--target", args.target, f"--seed={args.seed}", *flags])
+        fitted = kernfit.fit(
+            sample.repartition(1).toLocalIterator(), ["--target", args.target, f"--seed={args.seed}", *flags]
+        )
         model = spark.sparkContext.broadcast(fitted)
 
         parts = table.rdd.mapPartitions(lambda rows: kernfit.shard(model.value, iter(rows)))
