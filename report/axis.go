@@ -45,7 +45,18 @@ func (a axis) Letters() (most int) {
 	return most
 }
 
-// crowded reports whether the labels would touch in a chart as narrow as a phone.
+// Room is the width, in letters, that keeps the labels apart. With less, the page hides every other one.
+func (a axis) Room() int {
+	if len(a.Ticks) < 3 {
+		return 0
+	}
+	return int(float64(a.Letters()+1) * 100 / math.Abs(a.Ticks[1].At-a.Ticks[0].At))
+}
+
+// Lines is the number of lines that the title gets when it stands on its side.
+func (a axis) Lines() int { return min((utf8.RuneCountInString(a.Title)+27)/28, 3) }
+
+// crowded reports whether there are too many labels for a small chart.
 func (a axis) crowded() bool {
 	return len(a.Ticks) > 7 || len(a.Ticks) > 2 && len(a.Ticks)*(a.Letters()+2) > 40
 }
@@ -86,15 +97,19 @@ var superscripts = strings.NewReplacer("-", "⁻", "0", "⁰", "1", "¹", "2", "
 func logAxis(title string, low, high float64) axis {
 	from := magnitude(low)
 	to := max(-magnitude(1/high), from+1)
-	a, step := axis{Title: title, low: math.Pow10(from), high: math.Pow10(to), log: true}, (to-from)/6+1
-	for power := to; power >= from; power -= step {
+	a := axis{Title: title, low: math.Pow10(from), high: math.Pow10(to), log: true}
+	a.markPowers(from, to)
+	return a
+}
+
+func (a *axis) markPowers(from, to int) {
+	for power := to; power >= from; power -= (to-from)/6 + 1 {
 		label := "10" + superscripts.Replace(fmt.Sprint(power))
 		if from >= -3 && to <= 4 {
 			label = rounded(math.Pow10(power), power)
 		}
 		a.mark(math.Pow10(power), label)
 	}
-	return a
 }
 
 const secondsPerDay = 86400

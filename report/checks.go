@@ -89,9 +89,9 @@ func (s *study) residualChart() *chart {
 	reach := floats.Norm(residuals, math.Inf(1))
 	c := &chart{
 		Title:   "Residuals",
-		Caption: "An even cloud is good. A bend or a funnel is something that the model misses.",
+		Caption: "Measured less predicted. A bend or a funnel in the cloud is something that the model misses.",
 		X:       s.targetAxis("predicted "+s.target, s.held.Mean),
-		Y:       axisAround("measured − predicted "+s.fittedName(), []float64{-reach, reach}),
+		Y:       axisAround("residual of "+s.fittedName(), []float64{-reach, reach}),
 	}
 	s.rowDots(c, s.held.Mean, residuals)
 	c.across("", 0)
@@ -158,7 +158,7 @@ func (s *study) worstRows() *worstRows {
 		lower, upper := s.held.Lower[row], s.held.Upper[row]
 		worst.Rows = append(worst.Rows, worstRow{
 			Line:      s.lines[row],
-			Measured:  datum(s.measured[row], upper-lower),
+			Measured:  datum(s.measured[row], min(s.TargetSD, 10*(upper-lower))),
 			Predicted: number(s.held.Mean[row], upper-lower),
 			Interval:  number(lower, upper-lower) + " to " + number(upper, upper-lower),
 			Outside:   !s.inside(s.held, row),

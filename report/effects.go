@@ -57,7 +57,7 @@ func (s *study) heldAt() string {
 		return ""
 	}
 	named := first(s.inputs, mostShares)
-	text := strings.Join(each(named, func(in *input) string { return in.name() + " " + in.cell(in.typical) }), ", ")
+	text := strings.Join(each(named, func(in *input) string { return in.name() + "\u00a0=\u00a0" + in.cell(in.typical) }), ", ")
 	if len(named) < len(s.inputs) {
 		text += fmt.Sprintf(", and %d more", len(s.inputs)-len(named))
 	}
@@ -98,7 +98,7 @@ func (s *study) effects(ctx context.Context) (charts []*chart, err error) {
 		if in.ranges() {
 			e.at = span(max(80, 600/len(s.inputs)), in.Min, in.Max)
 		}
-		if len(e.at) == 0 || s.LooRMSE != nil && !s.varies() {
+		if len(e.at) == 0 || s.constant() {
 			continue
 		}
 		if e.Prediction, err = s.predict(ctx, settings{in: e.at}, kernfit.WithoutNoise()); err != nil {

@@ -56,7 +56,7 @@ func spectrumChart(spectrum *kernfit.Spectrum, shift float64) *chart {
 		c.Caption += " The fit follows the directions above γm, and damps those below."
 	}
 	if spectrum.Regularized != nil {
-		c.Caption += fmt.Sprintf(" Its condition number is %s.", figure(*spectrum.Regularized))
+		c.Caption += fmt.Sprintf(" With γm, the condition number is %s.", figure(*spectrum.Regularized))
 	}
 	return c
 }
@@ -68,8 +68,11 @@ func (s *study) pathChart(path []kernfit.PathPoint, chosen float64) *chart {
 		Title:   "Regularization path",
 		Caption: "Too little gamma fits the noise, and too much flattens the signal.",
 		X:       logAxisWith("gamma", gammas[0], gammas[len(gammas)-1], chosen),
-		// With too little gamma the error has no bound, so the smooth end sets the scale.
-		Y: linearAxis("rms error of "+s.fittedName(), 0, 1.1*min(slices.Max(heldOut), 2*heldOut[len(heldOut)-1])),
+	}
+	// With too little gamma the error has no bound, so the smooth end sets the scale.
+	least, top, title := slices.Min(heldOut), 1.1*min(slices.Max(heldOut), 2*heldOut[len(heldOut)-1]), "rms error of "+s.fittedName()
+	if c.Y = linearAxis(title, 0, top); least > 0 && top > 10*least {
+		c.Y = logAxis(title, least/2, top)
 	}
 	c.line("", "held out", gammas, heldOut)
 	c.line("series1", "on the rows", gammas, each(path, func(at kernfit.PathPoint) float64 { return math.Sqrt(at.EmpiricalError) }))
@@ -83,14 +86,16 @@ func (s *study) pathChart(path []kernfit.PathPoint, chosen float64) *chart {
 
 // filter draws the kernel's spectral density along the inputs that matter most, if it has one.
 func (s *study) filter() []*chart {
+	if s.constant() {
+		return nil
+	}
 	c := &chart{
 		Title:   "Frequency filter",
 		Caption: "The kernel's spectral density along each input. The lower it is, the more the fit resists wiggles that fast.",
 		X:       logAxis("cycles across the input's range", 0.01, 1000),
-		Y:       logAxis("relative power", 1e-8, 1),
+		Y:       axis{Title: "relative power", low: 1e-8, high: 2, log: true},
 	}
-	c.Y.high = 2 // room for a curve that starts flat
-	c.Y.Ticks = each(c.Y.Ticks, func(t tick) tick { return tick{t.At * c.Y.place(1), t.Label} })
+	c.Y.markPowers(-8, 0)
 	cycles := floats.LogSpan(make([]float64, 150), c.X.low, c.X.high)
 	for _, in := range first(s.ranging(), mostFilters) {
 		frequency := make([]float64, len(s.model.Inputs()))
@@ -104,7 +109,7 @@ func (s *study) filter() []*chart {
 			densities = append(densities, density)
 		}
 		// The density is flat along an input that the kernel does not take.
-		if low, high := extent(densities); positive(high) && low < high && s.varies() {
+		if low, high := extent(densities); positive(high) && low < high {
 			c.line(fmt.Sprint("series", len(c.Layers)), in.name(), cycles, each(densities, func(d float64) float64 { return d / high }))
 		}
 	}

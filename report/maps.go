@@ -30,7 +30,7 @@ var coordinateNames = [][2]string{{"x", "y"}, {"east", "north"}, {"easting", "no
 // plane picks the coordinates if there are any, and otherwise the two inputs that matter most.
 func (s *study) plane() (p plane, ok bool) {
 	inputs := s.ranging()
-	if len(inputs) < 2 || s.LooRMSE != nil && !s.varies() {
+	if len(inputs) < 2 || s.constant() {
 		return p, false
 	}
 	find := func(names [2]string, matches func(heading, name string) bool) bool {
@@ -107,6 +107,7 @@ func (s *study) maps(ctx context.Context) ([]*chart, error) {
 	}
 	for _, c := range []*chart{value, doubt} {
 		c.X, c.Y, c.Aspect = p.x.axis(), p.y.axis(), p.aspect()
+		c.dots("halo", "", p.x.values, p.y.values)
 		c.dots("site", "", p.x.values, p.y.values)
 	}
 	if err := value.paint(s.target, predicted.Mean, width, valueColors); err != nil {

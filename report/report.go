@@ -34,6 +34,7 @@ type page struct {
 	Verdict       verdict
 	Curve         []*chart
 	Maps          []*chart
+	Spatial       bool // the maps are of a place, so they come first
 	Checks        []*chart
 	Worst         *worstRows
 	Shares        []share
@@ -66,6 +67,9 @@ func Write(ctx context.Context, w io.Writer, model *kernfit.Model, options ...ke
 	}
 	p.Checks = draw("the held-out checks", s.checks)
 	p.Maps = slices.Concat(draw("the maps", s.maps), draw("the variogram", s.variogram))
+	if plane, ok := s.plane(); ok {
+		p.Spatial = plane.spatial
+	}
 	if len(s.inputs) == 1 && s.inputs[0].ranges() {
 		p.Curve = draw("the curve", s.curve)
 	} else {

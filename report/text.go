@@ -32,9 +32,9 @@ func rounded(v float64, last int) string {
 	}
 	text := strconv.FormatFloat(v, 'f', max(-last, 0), 64)
 	if digits := min(max(magnitude(v)-last, 0), 15); magnitude(v) < -4 || last > 4 || magnitude(v) > 14 {
-		text = strconv.FormatFloat(v, 'e', digits, 64)
+		text = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(strconv.FormatFloat(v, 'e', digits, 64))
 	}
-	return strings.Replace(text, "-", "−", 1)
+	return strings.ReplaceAll(text, "-", "−")
 }
 
 // number writes a value as finely as three digits of a scale, such as its error or its spread.

@@ -34,6 +34,9 @@ func (s *study) basis() string {
 // varies reports whether there are held-out rows, and anything in them to explain.
 func (s *study) varies() bool { return s.LooRMSE != nil && s.TargetSD > 0 }
 
+// constant reports whether the target is the same in every row.
+func (s *study) constant() bool { return s.LooRMSE != nil && s.TargetSD == 0 }
+
 func (s *study) verdict() verdict {
 	v := verdict{Tone: "fair", Cautions: s.Cautions}
 	switch {
@@ -41,7 +44,7 @@ func (s *study) verdict() verdict {
 		v.Headline = "No measurement checks this model."
 		v.Sentences = []string{"Its predictions and their intervals are only as good as the facts and the kernel that it was given."}
 		return v
-	case !s.varies():
+	case s.constant():
 		v.Headline = fmt.Sprintf("%s is %s in every row, so there is nothing to learn.", s.target, datum(s.measured[0], 0))
 		return v
 	}
@@ -61,7 +64,7 @@ func (s *study) verdict() verdict {
 	if v.Tone == "good" && len(s.Cautions) > 0 {
 		v.Tone = "fair"
 	}
-	v.Headline = fmt.Sprintf("The model predicts %s %s, typically to within %s.", s.target, how, figure(miss))
+	v.Headline = fmt.Sprintf("The model predicts %s %s, with a typical error of %s.", s.target, how, figure(miss))
 	beside := fmt.Sprintf("Guessing the mean would miss by %s", figure(s.TargetSD))
 	if s.LinearRMSE != nil {
 		beside += ", and a linear fit by " + figure(*s.LinearRMSE)
@@ -75,8 +78,8 @@ func (s *study) verdict() verdict {
 		noise = figure(100*s.NoiseSD) + "%"
 	}
 	v.Tiles = []tile{
-		{"Typical error", figure(miss), "root mean square, on rows held out" + s.estimated("loo_rmse")},
-		{"Variation explained", percent(explained), "of the variance of those rows"},
+		{"Typical error", figure(miss), "rms, on held-out rows" + s.estimated("loo_rmse")},
+		{"Variation explained", percent(explained), "in those rows"},
 		{"95% intervals hold", percent(*s.Coverage), "of those rows" + s.estimated("coverage")},
 		{"Noise", noise, "sd of one measurement"},
 	}
@@ -84,13 +87,13 @@ func (s *study) verdict() verdict {
 }
 
 func (s *study) onIntervals() string {
-	switch slack := 0.02 + chance(level, len(s.measured)); {
+	switch slack := max(0.02, chance(level, len(s.measured))); {
 	case *s.Coverage < level-slack:
-		return "Its error bars are too narrow."
+		return "Its 95% intervals are too narrow."
 	case *s.Coverage > level+slack:
-		return "Its error bars are wider than they need be."
+		return "Its 95% intervals are wider than they need be."
 	}
-	return "Its error bars hold about as often as they claim."
+	return "Its 95% intervals hold about as often as they claim."
 }
 
 // onInputs names the few inputs that carry most of the change, if there are such.
