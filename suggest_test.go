@@ -123,7 +123,7 @@ func TestSuggestWithinARegion(t *testing.T) {
 	if p, err := model.Predict(t.Context(), s.Settings); err != nil || !reflect.DeepEqual(*p, s.Prediction) {
 		t.Errorf("Predict gives %v, %v, and Suggest %v", p, err, s.Prediction)
 	}
-	if s, _ = suggestPoints(t, model, kernfit.Goal{Aim: kernfit.Hit, Value: 5}); !s.Missed || !suggestNoted(s, "no settings") || math.Abs(s.Mean[0]-3) > 1e-3 {
+	if s, _ = suggestPoints(t, model, kernfit.Goal{Aim: kernfit.Hit, Value: 1e50}); !s.Missed || !suggestNoted(s, "no settings") || math.Abs(s.Mean[0]-3) > 1e-3 {
 		t.Errorf("out of reach: got %+v", s)
 	}
 }
@@ -139,7 +139,7 @@ func TestSuggestPrefersSupport(t *testing.T) {
 
 func TestSuggestMixture(t *testing.T) {
 	peak := []float64{0.6, 0.5, 0.2, 0.7}
-	model := suggestFit(t, suggestRows(120, 4, 0, func(x []float64) float64 { return math.Pow(floats.Distance(x, peak, 2), 2) }), "{}")
+	model := suggestFit(t, suggestRows(120, 4, 0, func(x []float64) float64 { return floats.Dot(x, x) - 2*floats.Dot(x, peak) }), "{}")
 	sums := []kernfit.Sum{{Inputs: []string{"x1", "x2", "x3", "x4"}, Total: 1.5}, {Inputs: []string{"x1", "x2"}, Total: 0.7}}
 	for _, explore := range []int{0, 3} {
 		_, points := suggestPoints(t, model, kernfit.Goal{Aim: kernfit.Minimize, Sums: sums, Explore: explore})
@@ -241,6 +241,6 @@ func TestSuggestRefuses(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := model.Suggest(ctx, summing()); !errors.Is(err, context.Canceled) {
-		t.Errorf("after cancelling: got %v", err)
+		t.Errorf("after canceling: got %v", err)
 	}
 }

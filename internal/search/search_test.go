@@ -82,6 +82,8 @@ func TestProjectionMeetsSums(t *testing.T) {
 	}
 }
 
+func square(v float64) float64 { return v * v }
+
 func cube(n int, low, high float64) []Axis { return slices.Repeat([]Axis{{Low: low, High: high}}, n) }
 
 func maximizeFunction(space Space, f func(x []float64) float64) (trial, error) {
@@ -103,7 +105,7 @@ func TestMaximizeFindsKnownOptima(t *testing.T) {
 		f     func(x []float64) float64
 		want  []float64
 	}{
-		"curved valley": {Space{Axes: cube(2, -2, 2)}, func(x []float64) float64 { return -100*math.Pow(x[1]-x[0]*x[0], 2) - math.Pow(1-x[0], 2) }, []float64{1, 1}},
+		"curved valley": {Space{Axes: cube(2, -2, 2)}, func(x []float64) float64 { return -100*square(x[1]-x[0]*x[0]) - square(1-x[0]) }, []float64{1, 1}},
 		"kinks":         {Space{Axes: cube(4, 0, 1)}, nearest([]float64{0.1, 0.7, 0.3, 0.5}, 1), []float64{0.1, 0.7, 0.3, 0.5}},
 		"bounds":        {Space{Axes: cube(3, 0, 1)}, nearest([]float64{-1, 0.4, 3}, 2), []float64{0, 0.4, 1}},
 		"many inputs":   {Space{Axes: cube(200, 0, 1)}, nearest(ramp, 2), ramp},
@@ -117,7 +119,7 @@ func TestMaximizeFindsKnownOptima(t *testing.T) {
 		"edge of the domain": {Space{Axes: cube(2, -1, 1)}, func(x []float64) float64 { return -math.Pow(x[0]-0.2, 1.5) - x[1]*x[1] }, []float64{0.2, 0}},
 		"many levels": {
 			Space{Axes: []Axis{{High: 9999, Categorical: true}, {High: 1}}},
-			func(x []float64) float64 { return -math.Mod(37*math.Abs(x[0]-6021), 10007) - math.Pow(x[1]-0.3, 2) }, []float64{6021, 0.3},
+			func(x []float64) float64 { return -math.Mod(37*math.Abs(x[0]-6021), 10007) - square(x[1]-0.3) }, []float64{6021, 0.3},
 		},
 	} {
 		if got, err := maximizeFunction(c.space, c.f); err != nil || !floats.EqualApprox(got.x, c.want, 1e-4) {

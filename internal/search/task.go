@@ -117,6 +117,13 @@ func (t *Task) Best() (Result, error) {
 		if x, err := t.hit(o, starts); x != nil || err != nil {
 			return Result{X: x}, err
 		}
+		if len(t.Measured) > 0 {
+			// Against a vast miss, the differences between points would be lost to rounding.
+			nearer := *t
+			nearer.Value = Axis{Low: t.Measured[0] - 1e5*t.Spread, High: t.Measured[0] + 1e5*t.Spread}.clamp(t.Value)
+			t = &nearer
+			o, starts = t.begin()
+		}
 	}
 	cautious, err := t.cautious(starts)
 	if err != nil {
