@@ -54,7 +54,7 @@ export function draw(svg, {input, span, points, current}, heights) {
   const right = width - margin.right, bottom = height - margin.bottom;
   const x = scale(...span, margin.left, right), y = scale(...heights, bottom, margin.top);
   svg.replaceChildren();
-  for (const [value, label] of numberTicks(...heights, 6)) {
+  for (const [value, label] of numberTicks(...heights, 8)) {
     add(svg, "line", {class: "grid", x1: margin.left, x2: right, y1: y(value), y2: y(value)});
     add(svg, "text", {x: margin.left - 7, y: y(value) + 4, "text-anchor": "end"}, label);
   }

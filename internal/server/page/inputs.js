@@ -32,7 +32,7 @@ class NumberInput {
   cell(position) { return position; }
   typed() { return this.field.valueAsNumber; }
   show() { this.field.valueAsNumber = this.position; }
-  ticks(span, width) { return span[0] < span[1] ? numberTicks(...span, Math.min(width / 42, 10)) : []; }
+  ticks(span, width) { return span[0] < span[1] ? numberTicks(...span, Math.min(width / 36, 10)) : []; }
 }
 
 class TimeInput extends NumberInput {
@@ -81,7 +81,7 @@ class CategoryInput {
   show() { this.field.selectedIndex = this.position; }
 
   ticks([low, high], width) {
-    const room = Math.max(2, Math.floor(width / (high - low) / 6.5));
+    const room = Math.max(2, Math.floor(width / (high - low) / 7.2));
     const shorten = label => label.length > room ? label.slice(0, room - 1) + "…" : label;
     return multiples(1, low, high).map(i => [i, shorten(this.levels[i])]);
   }
