@@ -278,7 +278,8 @@ func (r jsonRow) appendOpen(out []byte, results []string) []byte {
 // write sends the answer a piece at a time, so that it is never held whole.
 func (j *jsonRows) write(w http.ResponseWriter, m *model, results [][]float64, warnings kernfit.Warnings) {
 	w.Header()["Content-Type"] = jsonHeader
-	out := append(j.out[:0], `{"rows":[`...)
+	out := j.out[:0]
+	out = append(out, `{"rows":[`...)
 	for i, row := range j.rows {
 		if i > 0 {
 			out = append(out, ',')
@@ -301,6 +302,7 @@ func (j *jsonRows) write(w http.ResponseWriter, m *model, results [][]float64, w
 	out = strconv.AppendInt(append(out, `],"warnings":{"incomplete":`...), int64(warnings.Incomplete), 10)
 	out = strconv.AppendInt(append(out, `,"unseen":`...), int64(warnings.Unseen), 10)
 	out = strconv.AppendInt(append(out, `,"outside":`...), int64(warnings.Outside), 10)
-	j.out = append(out, "}}\n"...)
-	_, _ = w.Write(j.out)
+	out = append(out, "}}\n"...)
+	_, _ = w.Write(out)
+	j.out = out
 }
