@@ -21,7 +21,7 @@ import sys
 import tempfile
 import time
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -50,7 +50,7 @@ class Lap:
     peak: int | None = None  # bytes
 
 
-Runners = dict[str, Callable[[], Lap]]
+Runners = Mapping[str, Callable[[], Lap]]
 
 
 def truth(x: Array) -> Array:
