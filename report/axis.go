@@ -78,6 +78,9 @@ func linearAxis(title string, low, high float64) axis {
 	if size := max(math.Abs(low), math.Abs(high)); high-low <= 1e-13*size {
 		low, high = low-max(size/10, 1e-9), high+max(size/10, 1e-9)
 	}
+	if !positive(high - low) { // a held-out prediction overflowed
+		return axis{Title: title, high: 1}
+	}
 	for power := magnitude(high-low) - 1; ; power++ {
 		for _, factor := range []float64{1, 2, 5} {
 			a, step := axis{Title: title, low: low, high: high}, factor*math.Pow10(power)
@@ -93,11 +96,14 @@ func linearAxis(title string, low, high float64) axis {
 
 var superscripts = strings.NewReplacer("-", "⁻", "0", "⁰", "1", "¹", "2", "²", "3", "³", "4", "⁴", "5", "⁵", "6", "⁶", "7", "⁷", "8", "⁸", "9", "⁹")
 
-// logAxis spans whole powers of ten around two positive values.
+// logAxis spans two positive values. If they are close, it goes on to whole powers of ten, so as to have labels.
 func logAxis(title string, low, high float64) axis {
 	from := magnitude(low)
 	to := max(-magnitude(1/high), from+1)
 	a := axis{Title: title, low: math.Pow10(from), high: math.Pow10(to), log: true}
+	if high > 100*low {
+		a.low, a.high = low/1.3, high*1.3
+	}
 	a.markPowers(from, to)
 	return a
 }

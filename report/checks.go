@@ -42,7 +42,7 @@ func (s *study) checks(ctx context.Context) ([]*chart, error) {
 
 // targetAxis holds values of the target, by their logarithms if those were fitted and the values differ widely.
 func (s *study) targetAxis(title string, series ...[]float64) axis {
-	if low, high := extent(series...); s.logged() && low > 0 && high > 30*low {
+	if low, high := extent(series...); s.logged() && low > 0 && high > 100*low {
 		return logAxis(title, low, high)
 	}
 	return axisAround(title, series...)

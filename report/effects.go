@@ -77,7 +77,9 @@ func (s *study) curve(ctx context.Context) ([]*chart, error) {
 		return nil, err
 	}
 	c := &chart{X: in.axis(), Y: s.targetAxis(s.target, s.measured, measurement.Lower, measurement.Upper), Caption: s.shown()}
-	c.band("pale", "95% for a new measurement", x, measurement.Lower, measurement.Upper)
+	if s.NoiseSD > 0 {
+		c.band("pale", "95% for a new measurement", x, measurement.Lower, measurement.Upper)
+	}
 	c.band("", "95% for the curve", x, function.Lower, function.Upper)
 	c.line("thin", "prediction", x, function.Mean)
 	c.dots("ink", "measured", in.values, s.measured)

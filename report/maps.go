@@ -97,23 +97,28 @@ func (s *study) maps(ctx context.Context) ([]*chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	value := &chart{Title: "Prediction", Caption: "Dots mark the rows." + s.shown()}
-	doubt := &chart{Title: "Uncertainty", Caption: "The darker, the less is known. Measurement noise is not included."}
-	if len(s.measured) == 0 {
-		value.Caption = ""
-	}
+	value := &chart{Title: "Prediction", X: p.x.axis(), Y: p.y.axis(), Aspect: p.aspect()}
+	doubt := &chart{Title: "Uncertainty", X: value.X, Y: value.Y, Aspect: value.Aspect, Caption: "The darker, the less is known. Measurement noise is not included." + s.shown()}
 	if len(s.inputs) > 2 {
-		value.Caption += " The other inputs are held at their typical settings."
+		value.Caption = "The other inputs are held at their typical settings."
 	}
-	for _, c := range []*chart{value, doubt} {
-		c.X, c.Y, c.Aspect = p.x.axis(), p.y.axis(), p.aspect()
-		c.dots("halo", "", p.x.values, p.y.values)
-		c.dots("site", "", p.x.values, p.y.values)
+	if len(s.measured) <= 500 { // more would hide the colors
+		p.markRows(value)
 	}
-	if err := value.paint(s.target, predicted.Mean, width, valueColors); err != nil {
+	p.markRows(doubt)
+	if err := value.paint(s.targetAxis(s.target, predicted.Mean), predicted.Mean, width, valueColors); err != nil {
 		return nil, err
 	}
-	return []*chart{value, doubt}, doubt.paint("sd of "+s.target, predicted.SD, width, doubtColors)
+	sds, title := predicted.SD, "sd of "+s.target
+	if s.logged() { // or the map of sds would only repeat that of values
+		sds, title = each(indices(len(sds)), func(i int) float64 { return 100 * predicted.SD[i] / predicted.Mean[i] }), title+", % of the prediction"
+	}
+	return []*chart{value, doubt}, doubt.paint(axisAround(title, sds), sds, width, doubtColors)
+}
+
+func (p plane) markRows(c *chart) {
+	c.dots("halo", "", p.x.values, p.y.values)
+	c.dots("site", "rows", p.x.values, p.y.values)
 }
 
 // ramp is a scale of colors. Each changes steadily in lightness, so it survives a gray printer.
@@ -140,12 +145,11 @@ type colorBar struct {
 }
 
 // paint colors the chart by the values at its pixels.
-func (c *chart) paint(title string, values []float64, width int, colors ramp) error {
-	low, high := extent(values)
-	c.Colors = &colorBar{linearAxis(title, low, high), each(colors, func(c color.RGBA) string { return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B) })}
+func (c *chart) paint(scale axis, values []float64, width int, colors ramp) error {
+	c.Colors = &colorBar{scale, each(colors, func(c color.RGBA) string { return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B) })}
 	picture := image.NewRGBA(image.Rect(0, 0, width, width))
 	for i, v := range values {
-		picture.SetRGBA(i%width, i/width, colors.at(c.Colors.Axis.place(v)))
+		picture.SetRGBA(i%width, i/width, colors.at(scale.place(v)))
 	}
 	var encoded bytes.Buffer
 	err := png.Encode(&encoded, picture)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"html"
 	"math"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +13,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
-	"pgregory.net/rapid"
 
 	"github.com/kernfit/kernfit"
 )
@@ -57,7 +57,7 @@ func TestASlipIsTheWorstRow(t *testing.T) {
 	rows := smooth(80, "x", "y")
 	rows.Lines = each(indices(80), func(i int) int { return 100 + i })
 	rows.Columns[1].Numbers[17] = 12.25
-	if worst := (example{rows: rows, spec: "noise: {distribution: gaussian}"}).study(t).worstRows().Rows[0]; worst.Line != 117 || worst.Measured != "12.25" || !worst.Outside {
+	if worst := (example{rows: rows, spec: "kernel: {gaussian: {length: 2, variance: 4}}\nnoise: {sd: 0.5, distribution: gaussian}"}).study(t).worstRows().Rows[0]; worst.Line != 117 || worst.Measured != "12.25" || !worst.Outside {
 		t.Errorf("the worst row is %+v", worst)
 	}
 }
@@ -128,17 +128,19 @@ func TestDetrendingIsLeastSquares(t *testing.T) {
 }
 
 func TestAxesHaveAFewDistinctLabels(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		width := math.Pow(10, rapid.Float64Range(-30, 30).Draw(t, "width"))
-		low := width * rapid.Float64Range(-1e10, 1e10).Draw(t, "offset")
-		day, days := rapid.Float64Range(-1e5, 1e5).Draw(t, "day"), math.Pow(10, rapid.Float64Range(-4, 5).Draw(t, "days"))
+	random := rand.New(rand.NewPCG(3, 4))
+	between := func(low, high float64) float64 { return low + (high-low)*random.Float64() }
+	for range 2000 {
+		width := math.Pow(10, between(-30, 30))
+		low := width * between(-1, 1) * math.Pow(10, between(0, 10))
+		day, days := between(-1e5, 1e5), math.Pow(10, between(-4, 5))
 		for _, a := range []axis{linearAxis("", low, low+width), linearAxis("", low, low), logAxis("", width, width*days*1e4), timeAxis("", day, day+days)} {
 			labels := each(a.Ticks, func(t tick) string { return t.Label })
 			if len(labels) == 0 || len(labels) > 7 || len(slices.Compact(slices.Clone(labels))) < len(labels) {
 				t.Fatalf("from %g to %g: %q", a.low, a.high, labels)
 			}
 		}
-	})
+	}
 }
 
 func TestNumbers(t *testing.T) {

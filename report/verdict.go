@@ -41,7 +41,7 @@ func (s *study) verdict() verdict {
 	v := verdict{Tone: "fair", Cautions: s.Cautions}
 	switch {
 	case s.LooRMSE == nil:
-		v.Headline = "No measurement checks this model."
+		v.Headline, v.Cautions = "No measurement checks this model.", nil
 		v.Sentences = []string{"Its predictions and their intervals are only as good as the facts and the kernel that it was given."}
 		return v
 	case s.constant():
@@ -50,7 +50,8 @@ func (s *study) verdict() verdict {
 	}
 	// A kernel that was learned from few rows flatters them, so the larger error is the one to expect.
 	miss := max(*s.LooRMSE, *cmp.Or(s.RelearnedRMSE, s.LooRMSE))
-	explained, how := max(0, 1-(miss/s.TargetSD)*(miss/s.TargetSD)), ""
+	explained := max(0, 1-(miss/s.TargetSD)*(miss/s.TargetSD))
+	var how string
 	switch {
 	case explained >= 0.9:
 		v.Tone, how = "good", "well"
