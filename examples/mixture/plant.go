@@ -19,7 +19,7 @@ const noise = 0.02
 // amount, and each further input is an additive that matters a little.
 func plant(x []float64) float64 {
 	temperature, mixing, hardener, plasticizer, filler := x[0], x[1], x[2], x[3], x[4]
-	cure := math.Exp(-study.Square((temperature-0.1-0.3*mixing)/0.35))
+	cure := math.Exp(-study.Square((temperature - 0.1 - 0.3*mixing) / 0.35))
 	ratio := 2 + cure*(1+0.5*math.Tanh(3*(hardener-plasticizer))) - 1.5*study.Square(filler-0.1)
 	for i, additive := range x[5:] {
 		ratio += 0.1 * math.Cos(float64(i)) * additive
