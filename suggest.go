@@ -203,12 +203,16 @@ func (m *Model) sumMembers(sum Sum, title string) (members []int, err error) {
 
 // searchTask states a goal on the fitted scale.
 func (m *Model) searchTask(ctx context.Context, goal Goal, space search.Space, seed uint64) *search.Task {
-	f, points := fittedFunction{ctx, m}, m.rows.points()
+	f, points := fittedFunction{ctx, m, m.varianceFactor()}, m.rows.points()
+	if goal.Explore > 0 {
+		// One surprise among few rows can widen every interval tenfold, which would send each experiment to a corner.
+		f.factor = min(f.factor, m.record.Scale)
+	}
 	task := &search.Task{
 		Model: f, Space: space, Seed: seed, Cost: m.predictionCost(),
 		Sign: map[Aim]float64{Maximize: 1, Minimize: -1}[goal.Aim], Value: f.fromTarget(goal.Value),
 		Row:   func(i int) []float64 { return functional.Point(points, i) },
-		Noise: m.varianceFactor() * m.newNoise(),
+		Noise: f.factor * m.newNoise(),
 	}
 	for i := range m.rows.Len {
 		task.Measured = append(task.Measured, f.fromTarget(m.rows.other(0)[i]))
@@ -278,6 +282,7 @@ func (m *Model) atEnds(space search.Space, x []float64) (ends []string) {
 type fittedFunction struct {
 	ctx context.Context
 	*Model
+	factor float64 // on the posterior's variances
 }
 
 func pointsAt(list [][]float64) kernel.Points {
@@ -319,7 +324,7 @@ func (f fittedFunction) Predict(points [][]float64, withVariance bool) (means, v
 			means[i] = f.fromTarget(f.setup.spec.Shape.clamp(value))
 		}
 		if withVariance {
-			variances[i] = f.varianceFactor() * max(variance[k], 0)
+			variances[i] = f.factor * max(variance[k], 0)
 		}
 	}
 	return means, variances, nil
@@ -327,6 +332,6 @@ func (f fittedFunction) Predict(points [][]float64, withVariance bool) (means, v
 
 func (f fittedFunction) Covariance(points [][]float64) (dense.Matrix, error) {
 	covariance, err := f.posterior.Covariance(f.ctx, f.setup.prior.Quantities(functional.At(pointsAt(points))))
-	simd.Scale(covariance.Data, f.varianceFactor())
+	simd.Scale(covariance.Data, f.factor)
 	return covariance, err
 }

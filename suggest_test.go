@@ -202,6 +202,23 @@ func TestSuggestExploresByExpectedImprovement(t *testing.T) {
 	}
 }
 
+func TestSuggestChallengesAPlane(t *testing.T) {
+	x := []float64{0, 0, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 1, 1}
+	y := []float64{0, 0.01, 0.1, 0.21, 0.29, 0.5, 0.7, 0.79, 0.91, 1, 1.01}
+	next := func() float64 {
+		model := suggestFit(t, kernfit.Matrix(mat.NewDense(len(x), 1, x), y), "kernel: {linear: {}}")
+		_, points := suggestPoints(t, model, kernfit.Goal{Aim: kernfit.Maximize, Explore: 1})
+		return points[0][0]
+	}
+	if got := next(); slices.Contains(x, got) {
+		t.Errorf("the run at %g is repeated", got)
+	}
+	y[5] = 4
+	if got := next(); math.Abs(got-0.5) > 0.25 {
+		t.Errorf("the peak is at 0.5, and the next run at %g", got)
+	}
+}
+
 func TestSuggestFromFactsAlone(t *testing.T) {
 	model := suggestFit(t, nil, `
 inputs: [x]

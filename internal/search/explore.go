@@ -41,6 +41,9 @@ func (t *Task) Explore(count int, report func(done float64)) (pending [][]float6
 		if latest, err = choose(t.improvement(record, pending), starts); errors.Is(err, ErrNowhere) && len(pending) > 0 {
 			return pending, nil
 		}
+		if err == nil && len(pending) == 0 {
+			latest.x, err = t.challenge(o, latest.x)
+		}
 		pending = append(pending, latest.x)
 	}
 	return pending, err
