@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat/distuv"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/internal/learn"
 	"github.com/kernfit/kernfit/internal/problem"
@@ -14,10 +14,11 @@ import (
 // studentVariance is the variance of Student noise of scale 1.
 const studentVariance = learn.StudentFreedom / (learn.StudentFreedom - 2.0)
 
-// heldOut is rows, each with its residual and variance when it is left out.
+// heldOut is rows, each with its residual when it is left out, and the two parts
+// of the variance claimed for that, in the posterior's units and not calibrated.
 type heldOut struct {
-	rows                 []int
-	residuals, variances []float64
+	rows                       []int
+	residuals, function, noise []float64
 }
 
 // heldOut returns the diagnostics by row.
@@ -26,31 +27,40 @@ func (m *Model) heldOut(ctx context.Context) (heldOut, error) {
 	if err != nil {
 		return heldOut{}, err
 	}
-	held := heldOut{residuals: g.Residuals, variances: g.Variances}
-	for _, i := range g.Index {
-		held.rows = append(held.rows, int(m.posterior.Data().Source[i]))
+	rows := make([]int, len(g.Index))
+	for k, i := range g.Index {
+		rows[k] = int(m.posterior.Data().Source[i])
 	}
-	return m.asNew(held), nil
+	return m.splitHeldOut(rows, g.Residuals, g.Variances), nil
 }
 
-// asNew gives each row the noise of a new measurement, which under Student noise
-// is not known to be an outlier or not.
-func (m *Model) asNew(held heldOut) heldOut {
-	if m.factors == nil {
-		return held
-	}
+// splitHeldOut gives each row the noise of a new measurement, which under Student
+// noise is not yet known to be an outlier or not.
+func (m *Model) splitHeldOut(rows []int, residuals, variances []float64) heldOut {
 	p, own := m.posterior.Data(), make([]float64, m.rows.Len)
 	for _, i := range p.Rows() {
 		own[p.Source[i]] = p.Noise.Own(i)
 	}
-	held.variances = slices.Clone(held.variances)
-	for k, row := range held.rows {
-		held.variances[k] = max(held.variances[k]-own[row], 0) + studentVariance*own[row]/m.factors[row]
+	held := heldOut{rows: rows, residuals: residuals}
+	for k, row := range rows {
+		noise := own[row]
+		if m.factors != nil {
+			noise *= studentVariance / m.factors[row]
+		}
+		held.function, held.noise = append(held.function, max(variances[k]-own[row], 0)), append(held.noise, noise)
 	}
 	return held
 }
 
-// newNoise is the variance of a new measurement's error, in the posterior's units.
+// variances returns the held-out variances in the units that varianceFactor takes.
+func (h heldOut) variances(c Calibration) []float64 {
+	return floats.AddScaledTo(make([]float64, len(h.rows)), h.function, c.ratio(), h.noise)
+}
+
+// ratio is the weight of a variance of noise beside one of the function.
+func (c Calibration) ratio() float64 { return c.Noise * c.Noise / (c.Function * c.Function) }
+
+// newNoise is the variance of a new measurement's error, in the units that varianceFactor takes.
 func (m *Model) newNoise() float64 {
 	p, total, count := m.posterior.Data(), 0.0, 0.0
 	if m.setup.spec.rowsShareNoise() {
@@ -66,45 +76,50 @@ func (m *Model) newNoise() float64 {
 	return m.measured(total / max(count, 1))
 }
 
-// measured adds to a row's own variance all else that a new measurement has.
+// measured is newNoise for a row of a given variance of its own.
 func (m *Model) measured(own float64) float64 {
 	if m.setup.spec.student() {
 		own *= studentVariance
 	}
-	return own + m.posterior.Data().Noise.Levels[problem.GroupLevel]
+	return (own + m.posterior.Data().Noise.Levels[problem.GroupLevel]) * m.setup.spec.calibration().ratio()
 }
 
-// calibrate scales the sd so that 95% intervals hold for 95% of held-out rows. A
-// quantile of few rows is erratic, so there it leans on their mean square.
+// calibrate scales the sd so that 95% intervals hold for 95% of held-out rows.
+// Noise that was given keeps its size, and then only the function's part is widened.
 func (m *Model) calibrate(ctx context.Context, l lesson, given Spec) error {
 	held, err := m.heldOut(ctx)
 	if err != nil {
 		return err
 	}
-	if l.rows != nil {
-		held = m.asNew(l.heldOut)
-		m.record.Relearned = math.Sqrt(meanSquare(m.errorsOf(held)))
-	}
-	var scores []float64
 	copies, _ := m.rows.copies()
-	for k, row := range held.rows {
-		if held.variances[k] > 0 && (!copies[row] || l.rows != nil) && (m.factors == nil || m.factors[row] < outlierFactor) {
-			scores = append(scores, math.Abs(held.residuals[k])/math.Sqrt(m.record.Scale*held.variances[k]))
+	if l.rows != nil {
+		held = m.splitHeldOut(l.rows, l.residuals, l.variances)
+		m.record.Relearned = math.Sqrt(meanSquare(m.errorsOf(held)))
+		clear(copies) // learning saw only one of each
+	}
+	// shortfall is the factor by which the sds under a calibration fall short.
+	shortfall := func(c Calibration) float64 {
+		var scores []float64
+		for k, variance := range held.variances(c) {
+			if row := held.rows[k]; variance > 0 && !copies[row] && (m.factors == nil || m.factors[row] < outlierFactor) {
+				scores = append(scores, math.Abs(held.residuals[k])/math.Sqrt(m.record.Scale*variance)/c.Function)
+			}
 		}
+		if len(scores) < 3 {
+			return 1
+		}
+		return learn.Reach(scores) / m.quantile(0.95)
 	}
-	m.setup.spec.Calibration = 1
-	if len(scores) < 3 {
-		return nil
+	const narrowest, widestBesideNoise = 0.7, 3
+	c, factor := Calibration{1, 1}, shortfall(Calibration{1, 1})
+	if given.noiseIsLearned() {
+		c = Calibration{max(factor, narrowest), max(factor, narrowest)}
 	}
-	slices.Sort(scores)
-	n := float64(len(scores))
-	byQuantile := scores[min(int(math.Ceil(0.95*(n+1))), len(scores))-1]
-	bySquares := math.Sqrt(meanSquare(scores)) * distuv.StudentsT{Sigma: 1, Nu: n}.Quantile(0.975)
-	trust, least := n/(n+40), 0.7
-	if given.Noise.SD.Fixed || !given.rowsShareNoise() {
-		least = 1 // noise that was given is not second-guessed
+	// Noise that was understated must not pass for a wild function, so there is a limit.
+	for !given.noiseIsLearned() && c.Function < widestBesideNoise*factor && shortfall(c) > 1 {
+		c.Function *= 1.03
 	}
-	m.setup.spec.Calibration = max((trust*byQuantile+(1-trust)*bySquares)/m.quantile(0.95), least)
+	m.setup.spec.Calibration = &c
 	return nil
 }
 

@@ -90,8 +90,12 @@ func findFamily(name string) (family, error) {
 	return f, nil
 }
 
-func (f family) takes(key string) bool {
-	return key == "inputs" || key == "variance" || slices.Contains(strings.Fields(f.keys), key)
+func (f family) allKeys() []string { return strings.Fields("inputs variance " + f.keys) }
+
+func (f family) takes(key string) bool { return slices.Contains(f.allKeys(), key) }
+
+func (f family) lacks(name, key string) error {
+	return fmt.Errorf("the %s kernel has no %s; %s", name, key, names.Hint(key, f.allKeys()))
 }
 
 // checkFamily refuses a setting that the kernel's family does not have, or lacks.
@@ -103,7 +107,7 @@ func (k *Kernel) checkFamily() error {
 	for field, value := range reflect.ValueOf(*k).Fields() {
 		key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
 		if key != "-" && !value.IsZero() && !f.takes(key) {
-			return fmt.Errorf("the %s kernel has no %s; it takes %s", k.Family, key, strings.Join(strings.Fields("inputs variance "+f.keys), ", "))
+			return f.lacks(k.Family, key)
 		}
 	}
 	return cmp.Or(

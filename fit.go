@@ -15,7 +15,7 @@ import (
 func Fit(ctx context.Context, data Data, spec Spec, options ...Option) (model *Model, err error) {
 	defer recovered(&err)
 	ctx, settings, err := settle(ctx, defaultMemory(), options)
-	if err = cmp.Or(err, spec.check()); err != nil {
+	if err = cmp.Or(err, spec.Validate()); err != nil {
 		return nil, err
 	}
 	f := &fitting{settings: settings, given: spec}
@@ -156,7 +156,7 @@ func (f *fitting) fit(ctx context.Context, r rows) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.Diagnose = lesson.learned && f.given.Calibration == 0
+	o.Diagnose = lesson.learned && f.given.Calibration == nil
 	if f.stream != nil {
 		o.Stream, o.Count = f.streamFor(ctx, m), f.count
 	}

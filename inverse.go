@@ -26,8 +26,8 @@ type Spectrum struct {
 	// Condition is the most by which a relative error in the data can grow in the
 	// weights, with no regularization. It is nil for a singular matrix.
 	Condition *float64 `json:"condition"`
-	// Regularized is the condition of K + gamma m I.
-	Regularized *float64 `json:"condition_regularized"`
+	// RegularizedCondition is the condition of K + gamma m I.
+	RegularizedCondition *float64 `json:"condition_regularized"`
 	// Sampled is the number of rows used, if not all were, and otherwise 0.
 	Sampled int `json:"sampled_rows,omitempty"`
 	// Path is the fit from too little gamma to too much. Only [Model.Path] sets it.
@@ -102,7 +102,7 @@ func (m *Model) spectrum(ctx context.Context, options []Option, withPath bool, g
 		}
 		return new((largest + shift) / (smallest + shift))
 	}
-	out.Condition, out.Regularized = condition(0), condition(m.rowVariance()*count/float64(max(m.Rows(), 1)))
+	out.Condition, out.RegularizedCondition = condition(0), condition(m.rowVariance()*count/float64(max(m.Rows(), 1)))
 	if withPath && gammas == nil {
 		const points = 30
 		low, high := max(10*cutoff, smallest/100)/count, 10*largest/count

@@ -19,7 +19,8 @@ type lesson struct {
 	learned bool
 	rule    string // by which gamma is still to be chosen
 	// For a small problem: leave-one-out results by row, where learning did not see the row either.
-	heldOut
+	rows                 []int
+	residuals, variances []float64
 }
 
 // learner chooses among the forms of one model.
@@ -59,7 +60,7 @@ func (m *Model) learn(ctx context.Context, o posterior.Options) (out lesson, err
 	if err == nil && spec.student() {
 		err = l.reweight(ctx)
 	}
-	if err == nil && l.best != nil && first.Problem.Len() <= fewRows && m.rows.Len >= 4 && out.rule == "" && spec.Calibration == 0 {
+	if err == nil && l.best != nil && first.Problem.Len() <= fewRows && m.rows.Len >= 4 && out.rule == "" && spec.Calibration == nil {
 		err = l.validate(ctx, &out)
 	}
 	if err != nil {
@@ -217,8 +218,7 @@ func (l *learner) validate(ctx context.Context, out *lesson) error {
 	}
 	curved, err := squares(out)
 	spec, linear := l.setup.spec, defaultLinear(l.setup.dims)
-	noiseIsLearned := spec.Gamma == nil && spec.rowsShareNoise() && !spec.Noise.SD.Fixed
-	if err != nil || spec.Kernel != nil || linear == nil || !noiseIsLearned || l.factors != nil || l.rows.Len < 15 || l.best.Problem().Len() > l.rows.Len {
+	if err != nil || spec.Kernel != nil || linear == nil || spec.Gamma != nil || !spec.noiseIsLearned() || l.factors != nil || l.rows.Len < 15 || l.best.Problem().Len() > l.rows.Len {
 		return err
 	}
 	bounds, best, rival := l.bounds, l.best, lesson{learned: true}

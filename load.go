@@ -152,7 +152,7 @@ func (l *loader) model(ctx context.Context, m *Model) (err error) {
 	if l.Spec.Density != nil {
 		densityRows = pointsOf(l.array("density_rows", inputs, anySize))
 	}
-	if err = cmp.Or(l.err, l.Spec.check()); err != nil {
+	if err = cmp.Or(l.err, l.Spec.Validate()); err != nil {
 		return err
 	}
 	if m.setup, err = newSetup(l.Spec, &l.schema, densityRows, l.DensityRows); err != nil {

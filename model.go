@@ -41,7 +41,7 @@ type record struct {
 }
 
 // Spec returns the spec with every number that was learned written in. Fitting it
-// to the same data gives the same model.
+// to the same rows, less any that were left out as stray, gives the same model.
 func (m *Model) Spec() Spec {
 	// A trip through YAML shares nothing with the model.
 	spec, err := ReadSpec(strings.NewReader(m.setup.spec.String()))
@@ -97,7 +97,7 @@ func (m *Model) note(format string, args ...any) {
 
 // varianceFactor turns the posterior's variances into those that the model claims.
 func (m *Model) varianceFactor() float64 {
-	calibration := cmp.Or(m.setup.spec.Calibration, 1)
+	calibration := m.setup.spec.calibration().Function
 	return m.record.Scale * calibration * calibration
 }
 

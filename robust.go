@@ -97,7 +97,7 @@ func (l *learner) settleFactors(ctx context.Context) error {
 // out if the fit without it shows it to be stray.
 func (f *fitting) withoutStrays(ctx context.Context, r rows) (*Model, error) {
 	spec := &f.given
-	if spec.Kernel != nil || spec.Gamma != nil || !spec.rowsShareNoise() || spec.Noise.SD.Fixed || spec.Noise.Distribution != "" || spec.Calibration != 0 || f.stream != nil || r.Len < 12 {
+	if spec.Kernel != nil || spec.Gamma != nil || !spec.noiseIsLearned() || spec.Noise.Distribution != "" || spec.Calibration != nil || f.stream != nil || r.Len < 12 {
 		return f.fit(ctx, r)
 	}
 	values := slices.Clone(r.other(0))
@@ -109,7 +109,7 @@ func (f *fitting) withoutStrays(ctx context.Context, r rows) (*Model, error) {
 	bulk := high - low
 	extreme := slices.DeleteFunc(problem.Span(0, r.Len), func(i int) bool { return values[i] >= low-4*bulk && values[i] <= high+4*bulk })
 	if len(extreme) > 0 && len(extreme) <= 3+r.Len/2000 {
-		if m, err := f.confirm(ctx, r, extreme, bulk); m != nil || err != nil {
+		if m, err := f.confirm(ctx, r, extreme, low, high); m != nil || err != nil {
 			return m, err
 		}
 	}
@@ -123,8 +123,8 @@ func (f *fitting) withoutStrays(ctx context.Context, r rows) (*Model, error) {
 		return m, nil
 	}
 	worst := floats.MaxIdx(squares)
-	if suspect := []int{int(m.posterior.Data().Source[g.Index[worst]])}; squares[worst] > floats.Sum(squares)/2 && squares[worst] > bulk*bulk/16 && !slices.Equal(suspect, extreme) {
-		if cleaner, err := f.confirm(ctx, r, suspect, bulk); cleaner != nil || err != nil {
+	if suspect := []int{int(m.posterior.Data().Source[g.Index[worst]])}; squares[worst] > floats.Sum(squares)/4 && squares[worst] > bulk*bulk/16 && !slices.Equal(suspect, extreme) {
+		if cleaner, err := f.confirm(ctx, r, suspect, low, high); cleaner != nil || err != nil {
 			return cleaner, err
 		}
 	}
@@ -133,8 +133,9 @@ func (f *fitting) withoutStrays(ctx context.Context, r rows) (*Model, error) {
 
 // confirm returns the model without some rows if each is stray, and otherwise nil.
 // A stray row is 10 sd from its prediction, and misses by several times more than
-// any other row, so that a sharp peak or a steep edge is not taken for one.
-func (f *fitting) confirm(ctx context.Context, r rows, suspects []int, bulk float64) (*Model, error) {
+// any other row, so that a steep edge is not taken for one. Nor is it the tip of a
+// peak that the others show rising beyond the bulk of the targets, from low to high.
+func (f *fitting) confirm(ctx context.Context, r rows, suspects []int, low, high float64) (*Model, error) {
 	m, err := f.fit(ctx, r.subset(problem.Without(r.Len, suspects)))
 	if err != nil {
 		return nil, err
@@ -150,7 +151,10 @@ func (f *fitting) confirm(ctx context.Context, r rows, suspects []int, bulk floa
 	others := floats.Norm(m.diagnostics.Peek().Residuals, math.Inf(1))
 	for i := range suspects {
 		missed, sd := math.Abs(held.Values[i]-means[i]), math.Sqrt(m.varianceFactor()*(variances[i]+m.newNoise()))
-		if missed < 10*sd || missed < bulk/4 || missed < 8*others {
+		target := withOffsets(held)[i]
+		predicted := target - held.Values[i] + means[i]
+		tip := missed < 3*(high-low) && (predicted > high && target > predicted || predicted < low && target < predicted)
+		if missed < 10*sd || missed < (high-low)/4 || missed < 8*others || tip {
 			return nil, nil
 		}
 	}

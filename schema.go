@@ -93,7 +93,11 @@ func (s *Spec) headingsFromFacts() []string {
 			headings = append(headings, fmt.Sprint("x", c+1))
 		}
 	}
-	return append(headings, cmp.Or(s.Target, "y"))
+	target := "y"
+	for names.Index(target, headings) >= 0 {
+		target = "f_" + target
+	}
+	return append(headings, cmp.Or(s.Target, target))
 }
 
 // roles collects the columns that a spec names, and the first error.

@@ -43,9 +43,14 @@ type Spec struct {
 	Centers int `yaml:"centers,omitempty"`
 	// Neighbors is the number of near rows behind each prediction of the neighbors solver.
 	Neighbors int `yaml:"neighbors,omitempty"`
-	// Calibration multiplies every sd. At 0 it is learned from held-out rows if
-	// anything else is learned, and is otherwise 1.
-	Calibration float64 `yaml:"calibration,omitempty"`
+	// Calibration is learned from held-out rows if it is nil and anything else is learned.
+	Calibration *Calibration `yaml:"calibration,omitempty,flow"`
+}
+
+// Calibration holds factors on the two parts of a prediction's sd. In YAML, one number stands for both.
+type Calibration struct {
+	Function float64 `yaml:"function"`
+	Noise    float64 `yaml:"noise"`
 }
 
 // Number is a hyperparameter. The zero Number is learned.

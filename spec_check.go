@@ -45,6 +45,11 @@ func (k *Kernel) isSpline() bool { return k.Family == "thin_plate" || k.Family =
 func (s *Spec) logged() bool  { return s.Transform == "log" }
 func (s *Spec) student() bool { return s.Noise.Distribution == "student" }
 
+func (s *Spec) calibration() Calibration { return *cmp.Or(s.Calibration, &Calibration{1, 1}) }
+
+// noiseIsLearned reports whether the rows' noise is left to the data.
+func (s *Spec) noiseIsLearned() bool { return s.rowsShareNoise() && !s.Noise.SD.Fixed }
+
 // solver returns the one that the spec asks for, by name or by its setting.
 func (s *Spec) solver() string {
 	switch {
@@ -90,9 +95,9 @@ func (n Number) check(key string, zeroAllowed bool) error {
 	)
 }
 
-// check refuses all that can be seen to be wrong without the data.
-func (s *Spec) check() error {
-	noise, solver, given := s.Noise, s.solver(), 0
+// Validate refuses all that can be seen to be wrong without the data. [Fit] calls it first.
+func (s Spec) Validate() error {
+	noise, solver, c, given := s.Noise, s.solver(), s.calibration(), 0
 	for _, is := range []bool{!noise.SD.IsZero(), noise.SDColumn != "", noise.Covariance != nil, s.Gamma != nil} {
 		if is {
 			given++
@@ -109,7 +114,7 @@ func (s *Spec) check() error {
 		refuse(s.student() && (noise.Covariance != nil || s.Gamma != nil || noise.SD.Fixed && noise.SD.Value == 0), "student noise needs an sd above 0 for each row, so cannot go with gamma, a covariance or exact data"),
 		refuse(s.Centers < 0 || s.Centers > 0 && solver != posterior.SparseNetwork, "centers must be positive, and is for solver: sparse"),
 		refuse(s.Neighbors < 0 || s.Neighbors > 2000 || s.Neighbors > 0 && solver != posterior.NearestRows, "neighbors must be from 1 to 2000, and is for solver: neighbors"),
-		refuse(!(s.Calibration >= 0 && s.Calibration < 1e100), "calibration must be a positive number"),
+		refuse(!(min(c.Function, c.Noise) > 1e-50 && max(c.Function, c.Noise) < 1e50), "calibration is a positive number, or one for each of function and noise"),
 		refuse(s.Tails != nil && !(s.Tails.DOF > 0 && finite(s.Tails.DOF)), "tails needs a dof above 0, such as tails: {dof: 4}"),
 		refuse(s.Tails != nil && s.Gamma != nil, "tails needs the noise in the target's units; give noise in place of gamma"),
 		refuse(s.Tails != nil && approximate, "tails needs an exact solver, not %s", solver),

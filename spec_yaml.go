@@ -243,6 +243,8 @@ func flow(value any) (any, error) {
 func (p *PerInput) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind == yaml.MappingNode {
 		return node.Decode(&p.By)
+	} else if node.Kind == yaml.SequenceNode {
+		return fmt.Errorf("line %d: give one number for all inputs, or name each, as in {cement: 80, water: 20}", node.Line)
 	}
 	return node.Decode(&p.All)
 }
@@ -273,8 +275,14 @@ func (k *Kernel) UnmarshalYAML(node *yaml.Node) error {
 	if k.Family = node.Content[0].Value; k.combines() {
 		return node.Content[1].Decode(&k.Parts)
 	}
-	if _, err := findFamily(k.Family); err != nil {
+	f, err := findFamily(k.Family)
+	if err != nil {
 		return fmt.Errorf("line %d: %w", node.Line, err)
+	}
+	for i, key := range node.Content[1].Content {
+		if i%2 == 0 && !f.takes(key.Value) {
+			return fmt.Errorf("line %d: %w", key.Line, f.lacks(k.Family, key.Value))
+		}
 	}
 	return decodeStrictly(node.Content[1], (*kernelFields)(k))
 }
@@ -322,4 +330,23 @@ func (g Gamma) MarshalYAML() (any, error) {
 		return g.By, nil
 	}
 	return g.Value, nil
+}
+
+// UnmarshalYAML reads a map, or one number as the sd.
+func (n *Noise) UnmarshalYAML(node *yaml.Node) error {
+	type fields Noise
+	if node.Kind == yaml.ScalarNode {
+		return node.Decode(&n.SD)
+	}
+	return decodeStrictly(node, (*fields)(n))
+}
+
+// UnmarshalYAML reads a map, or one number for both parts.
+func (c *Calibration) UnmarshalYAML(node *yaml.Node) error {
+	type fields Calibration
+	if node.Kind == yaml.ScalarNode {
+		defer func() { c.Noise = c.Function }()
+		return node.Decode(&c.Function)
+	}
+	return decodeStrictly(node, (*fields)(c))
 }

@@ -72,7 +72,7 @@ func (m *Model) Summary(ctx context.Context, options ...Option) (s *Summary, err
 	s = &Summary{
 		Target: m.Target(), Rows: m.Rows(), Solver: m.Solver(), Spec: m.Spec(),
 		Exact:   m.Solver() != posterior.SparseNetwork && m.Solver() != posterior.NearestRows,
-		NoiseSD: math.Sqrt(m.record.Scale * m.newNoise()), Gamma: m.rowVariance() / float64(max(m.Rows(), 1)),
+		NoiseSD: math.Sqrt(m.varianceFactor() * m.newNoise()), Gamma: m.rowVariance() / float64(max(m.Rows(), 1)),
 		LogEvidence: g.LogEvidence(m.record.Scale), EmpiricalError: g.Empirical,
 		Estimates: []string{}, Notes: append([]string{}, m.record.Notes...),
 	}
@@ -95,8 +95,8 @@ func (m *Model) Summary(ctx context.Context, options ...Option) (s *Summary, err
 		_, s.TargetSD = moments(m.rows.other(0))
 		s.LooRMSE, s.LinearRMSE = new(math.Sqrt(meanSquare(m.errorsOf(held)))), m.linearError()
 		inside, reach := 0.0, m.quantile(0.95)*math.Sqrt(m.varianceFactor())
-		for k, residual := range held.residuals {
-			if math.Abs(residual) <= reach*math.Sqrt(held.variances[k]) {
+		for k, variance := range held.variances(s.Spec.calibration()) {
+			if math.Abs(held.residuals[k]) <= reach*math.Sqrt(variance) {
 				inside++
 			}
 		}
@@ -139,7 +139,8 @@ func (m *Model) cautions(s *Summary) []string {
 	add(*s.Coverage < 0.9-0.5/math.Sqrt(float64(s.Rows)) && s.TargetSD > 0, "the 95%% intervals hold for only %.0f%% of the rows; leave the noise or the variance out of the spec, to have them learned", 100**s.Coverage)
 	_, copies := m.rows.copies()
 	add(copies > m.rows.Len/5, "%d rows have an exact copy, which flatters the leave-one-out error; remove the copies, unless they are repeated measurements", copies)
-	add(m.setup.spec.Calibration > 2, "held-out errors were %.1f times what the kernel expects, so the intervals were widened by that", m.setup.spec.Calibration)
+	add(*s.Coverage == 1 && s.Rows >= 200 && s.TargetSD > 0 && s.RelearnedRMSE == nil, "the 95%% intervals hold for every row, so are wider than they need be; leave the noise or the variance out of the spec, to have them learned")
+	add(s.Spec.calibration().Function > 2, "held-out errors were larger than the kernel and noise account for, so the function's error bars were widened %.1f times", s.Spec.calibration().Function)
 	return cautions
 }
 
@@ -245,5 +246,5 @@ func (m *Model) HeldOut(ctx context.Context, options ...Option) (t *Table, p *Pr
 		}
 		means[i] = y - means[i]
 	}
-	return t, m.values(means, problem.Pick(held.variances, order), s), nil
+	return t, m.values(means, problem.Pick(held.variances(m.setup.spec.calibration()), order), s), nil
 }

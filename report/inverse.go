@@ -55,8 +55,8 @@ func spectrumChart(spectrum *kernfit.Spectrum, shift float64) *chart {
 		c.across("γm", shift)
 		c.Caption += " The fit follows the directions above γm, and damps those below."
 	}
-	if spectrum.Regularized != nil {
-		c.Caption += fmt.Sprintf(" With γm, the condition number is %s.", figure(*spectrum.Regularized))
+	if spectrum.RegularizedCondition != nil {
+		c.Caption += fmt.Sprintf(" With γm, the condition number is %s.", figure(*spectrum.RegularizedCondition))
 	}
 	return c
 }

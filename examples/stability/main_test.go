@@ -16,7 +16,7 @@ func TestOnlyTheRegularizedFitHolds(t *testing.T) {
 	if f.regularized.swing > 10*noise || f.regularized.rmse > noise {
 		t.Errorf("the regularized fit swings by %g, and has an RMSE of %g", f.regularized.swing, f.regularized.rmse)
 	}
-	if before, after := *f.spectrum.Condition, *f.spectrum.Regularized; after > before/1e6 {
+	if before, after := *f.spectrum.Condition, *f.spectrum.RegularizedCondition; after > before/1e6 {
 		t.Errorf("gamma takes the condition only from %g to %g", before, after)
 	}
 	if err := f.draw(filepath.Join(t.TempDir(), "figure.png")); err != nil {

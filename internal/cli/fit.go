@@ -1,12 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -62,6 +62,9 @@ be left out if the spec has facts. With no spec, all is learned from the data.`,
 			return usagef("DATA is missing: kernfit %s", command.Use)
 		case len(args) > 0 && spec.Target == "":
 			return usagef("say which column to predict, with --target COL")
+		}
+		if err := spec.Validate(); err != nil {
+			return naming(given.path, err)
 		}
 		if err := checkModelOutput(output, append(args, given.path, covariancePath)...); err != nil {
 			return err
@@ -133,11 +136,12 @@ func (f *specFlags) override(spec *kernfit.Spec) error {
 		spec.Gamma, spec.Noise = nil, kernfit.Noise{Group: spec.Noise.Group, Distribution: spec.Noise.Distribution}
 	}
 	if f.noise != "" {
-		sd, err := strconv.ParseFloat(f.noise, 64)
+		part, err := parse("noise", f.noise)
 		if err != nil {
-			return usagef("--noise takes an sd, such as 0.5, and not %q", f.noise)
+			return err
 		}
-		spec.Noise.SD = kernfit.Fixed(sd)
+		part.Noise.Group, part.Noise.Distribution = cmp.Or(part.Noise.Group, spec.Noise.Group), cmp.Or(part.Noise.Distribution, spec.Noise.Distribution)
+		spec.Noise = part.Noise
 	}
 	if f.gamma != "" {
 		part, err := parse("gamma", f.gamma)

@@ -82,18 +82,18 @@ func spectrum(p *page, s *kernfit.Spectrum) {
 	}
 	p.line("\n  eigenvalues\t%s", strings.Join(values, " "))
 	p.line("  rank\t%d of %d", s.Rank, len(s.Eigenvalues))
-	p.line("  condition\t%s\n  condition_regularized\t%s\n", optional(s.Condition, "singular"), optional(s.Regularized, "singular"))
+	p.line("  condition\t%s\n  condition_regularized\t%s\n", optional(s.Condition, "singular"), optional(s.RegularizedCondition, "singular"))
 	without := "without bound"
 	if s.Condition != nil {
 		without = "up to " + figure(*s.Condition) + " times"
 	}
 	switch {
-	case s.Regularized == nil:
+	case s.RegularizedCondition == nil:
 		p.line("  Noise in the data can be magnified %s in the weights. The pseudoinverse drops\n  only what is lost to rounding, so allow some noise unless the data are exact.", without)
-	case s.Condition != nil && *s.Regularized == *s.Condition:
+	case s.Condition != nil && *s.RegularizedCondition == *s.Condition:
 		p.line("  Noise in the data can be magnified %s in the weights.", without)
 	default:
-		p.line("  Noise in the data can be magnified up to %s times in the weights.\n  With no regularization it could be magnified %s.", figure(*s.Regularized), without)
+		p.line("  Noise in the data can be magnified up to %s times in the weights.\n  With no regularization it could be magnified %s.", figure(*s.RegularizedCondition), without)
 	}
 	sampled(p, s)
 }
@@ -105,13 +105,13 @@ func path(p *page, s *kernfit.Spectrum) {
 			best = i
 		}
 	}
-	p.line("\n  gamma\tempirical_error\trkhs_norm\tloo_rmse\tgcv\tdegrees_of_freedom\tcondition\t")
+	p.line("\n  gamma\tempirical_error\trkhs_norm\tloo_rmse\tgcv\tdegrees_of_freedom\tcondition")
 	for i, at := range s.Path {
 		mark := ""
 		if i == best {
-			mark = "least loo_rmse"
+			mark = "   <- least loo_rmse"
 		}
-		p.line("  %.2e\t%.4g\t%.4g\t%.4g\t%.4g\t%.1f\t%.3g\t%s", at.Gamma, at.EmpiricalError, at.Norm, at.LooRMSE, at.GCV, at.Freedom, at.Condition, mark)
+		p.line("  %.2e\t%.4g\t%.4g\t%.4g\t%.4g\t%.1f\t%.3g%s", at.Gamma, at.EmpiricalError, at.Norm, at.LooRMSE, at.GCV, at.Freedom, at.Condition, mark)
 	}
 	sampled(p, s)
 }

@@ -55,7 +55,7 @@ func (a *app) summarize(asJSON bool, value any, describe func(*page)) error {
 
 // figure writes a number to three digits, with no exponent where people would write none.
 func figure(v float64) string {
-	if size := math.Abs(v); size >= 1e-3 && size < 1e7 {
+	if size := math.Abs(v); size >= 1e-3 && size < 1e5 {
 		return strconv.FormatFloat(v, 'f', max(0, 2-int(math.Floor(math.Log10(size)))), 64)
 	}
 	return strconv.FormatFloat(v, 'g', 3, 64)

@@ -14,7 +14,13 @@ func verdict(p *page, s *kernfit.Summary) {
 	if !s.Exact {
 		method = "approximate"
 	}
-	p.line("%s, from %s and %s (%s, by %s)\n", s.Target, count(s.Rows, "row", "rows"), count(len(s.Importance), "input", "inputs"), method, s.Solver)
+	basis := count(s.Rows, "row", "rows")
+	if s.Rows == 0 && s.Exact {
+		basis = "facts alone"
+	} else if len(s.Importance) > 0 {
+		basis += " and " + count(len(s.Importance), "input", "inputs")
+	}
+	p.line("%s, from %s (%s, by %s)\n", s.Target, basis, method, s.Solver)
 	if s.LooRMSE != nil {
 		beside := "guessing the mean: " + figure(s.TargetSD)
 		if s.LinearRMSE != nil {

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/internal/parallel"
+	"github.com/kernfit/kernfit/internal/scratch"
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
@@ -79,13 +80,33 @@ func (p *Pivoted) propose(tolerance float64) []int {
 	return slices.Compact(candidates)
 }
 
-// rowsOf gathers rows of the factor.
-func (p *Pivoted) rowsOf(index []int) Matrix {
-	rows := New(len(index), p.Factor.Cols)
-	for i, row := range index {
-		copy(rows.Row(i), p.Factor.Row(row))
+// packRows packs the transpose of some rows of the factor.
+func (p *Pivoted) packRows(index []int) (Panels, *scratch.Buffer) {
+	x, memory := BorrowPanels(p.Factor.Cols, len(index))
+	rows, buffer := Borrow(simd.TileCols, p.Factor.Cols)
+	defer buffer.Release()
+	for j := 0; j < len(index); j += simd.TileCols {
+		rows.Rows = min(simd.TileCols, len(index)-j)
+		for r := range rows.Rows {
+			copy(rows.Row(r), p.Factor.Row(index[j+r]))
+		}
+		x.View(0, j, x.Rows, simd.TileCols).PackTransposed(rows)
 	}
-	return rows
+	return x, memory
+}
+
+// Left sets the lower half of dst to the listed rows and columns of A - F F'.
+func (p *Pivoted) Left(dst Matrix, index []int) {
+	p.part(index, index)(dst, 0, 0)
+	x, buffer := p.packRows(index)
+	defer buffer.Release()
+	for k := 0; k < x.Rows; k += maxDepth {
+		band := x.Band(k, min(k+maxDepth, x.Rows))
+		for i := 0; i < dst.Rows; i += simd.TileCols {
+			end := min(i+simd.TileCols, dst.Rows)
+			MulAdd(dst.View(i, 0, end-i, end).Panels(), -1, band.View(0, i, band.Rows, end-i).T(), band)
+		}
+	}
 }
 
 // choose runs a greedy Cholesky among the candidates. It stops before a pivot so
@@ -93,9 +114,8 @@ func (p *Pivoted) rowsOf(index []int) Matrix {
 // pivots with their factor, padded with the identity.
 func (p *Pivoted) choose(candidates []int, most int, tolerance float64) (pivots []int, corner Matrix) {
 	n := len(candidates)
-	minor, known, columns := New(n, n), p.rowsOf(candidates), New(n, Strip)
-	p.part(candidates, candidates)(minor, 0, 0)
-	AddOuter(minor, -1, known, known)
+	minor, columns := New(n, n), New(n, Strip)
+	p.Left(minor, candidates)
 	left := make([]float64, n)
 	for i, row := range candidates {
 		left[i] = minor.At(i, i)
@@ -110,7 +130,7 @@ func (p *Pivoted) choose(candidates []int, most int, tolerance float64) (pivots 
 		}
 		root := math.Sqrt(left[best])
 		for i := range n {
-			entry := (minor.At(best, i) - simd.Dot(columns.Row(i)[:k], columns.Row(best))) / root
+			entry := (minor.At(max(best, i), min(best, i)) - simd.Dot(columns.Row(i)[:k], columns.Row(best))) / root
 			columns.Row(i)[k] = entry
 			left[i] -= entry * entry
 		}
@@ -131,9 +151,8 @@ func (p *Pivoted) eliminate(ctx context.Context, pivots []int, corner Matrix) er
 		return ctx.Err()
 	}
 	rank, count := p.Factor.Cols, len(pivots)
-	known, buffer := BorrowPanels(rank, count)
+	known, buffer := p.packRows(pivots)
 	defer buffer.Release()
-	known.PackTransposed(p.rowsOf(pivots))
 	fill := p.part(nil, pivots)
 	err := parallel.Ranges(ctx, p.Factor.Rows, 2*Strip, func(from, to int) {
 		block := p.Factor.View(from, rank, to-from, count)

@@ -102,7 +102,7 @@ func (c Covariance) Pullback(gradient []float64, weights dense.Matrix, i, j int)
 
 // Dot adds to dst the product of the rows from i on with x.
 func (c Covariance) Dot(dst []float64, i int, x []float64) {
-	width := max(chunkCols, 1024/len(dst))
+	const width = 4 * dense.Strip
 	buffer := scratch.Get(len(dst) * width)
 	defer buffer.Release()
 	for j := 0; j < len(x); j += width {
@@ -112,6 +112,27 @@ func (c Covariance) Dot(dst []float64, i int, x []float64) {
 			dst[r] += simd.Dot(block.Row(r), x[j:])
 		}
 	}
+}
+
+// At returns sum_j x_j (L_j K)(point), for the functionals L_j of a set. It allocates nothing.
+func (s Set) At(k kernel.Kernel, point kernel.Points, x []float64) (sum float64) {
+	const chunk = 1024 // stays in the first-level cache
+	buffer := scratch.Get(chunk)
+	defer buffer.Release()
+	for _, whole := range s.Parts {
+		for from := 0; from < whole.Points.Len; from += chunk {
+			p := whole.terms(from, min(from+chunk, whole.Points.Len))
+			row := buffer.Data[:p.Points.Len]
+			k.Block(kernel.Matrix(dense.Vector(row)), point, p.Points)
+			if p.Owner == nil {
+				sum += simd.Dot(row, x[p.First:])
+			}
+			for t, owner := range p.Owner {
+				sum += row[t] * p.Weight[t] * x[owner]
+			}
+		}
+	}
+	return sum
 }
 
 // Variances returns the prior variance of each functional.

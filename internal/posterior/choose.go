@@ -79,7 +79,7 @@ func Check(p *problem.Problem, o Options) error {
 	case o.Solver == Pseudoinverse:
 		return fits(o.Solver, n, pseudoinverseBytes(n), o.Memory)
 	case o.Solver == Iterative:
-		return fits(o.Solver, n, solve.IterativeBytes(n, min(n, 50)), o.Memory)
+		return fits(o.Solver, n, iterativeBytes(n), o.Memory)
 	case o.Solver == SparseNetwork:
 		return fits(o.Solver, max(n, o.Count), sparseBytes(min(n, max(o.Centers, 125))), o.Memory)
 	}
@@ -171,7 +171,7 @@ func compete(ctx context.Context, p *problem.Problem, o Options) (Posterior, *Di
 	if meanSquare(many.Residuals) < 0.95*meanSquare(few.Residuals) {
 		best, check = wide, many
 	}
-	if best == wide && n <= mostIterated && solve.IterativeBytes(n, n/20) < o.Memory {
+	if best == wide && n <= mostIterated && 8*iterativeBytes(n) < o.Memory {
 		o.Solver = Iterative
 		if post, held, err := Solve(ctx, p, o); err == nil || ctx.Err() != nil {
 			return post, held, err

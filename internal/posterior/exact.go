@@ -163,12 +163,7 @@ func (e *Exact) Covariance(ctx context.Context, q problem.Quantities) (dense.Mat
 // Diagnose implements Posterior.
 func (e *Exact) Diagnose(ctx context.Context) (*Diagnostics, error) {
 	if n := e.data.Len(); e.solver == Iterative && (n > mostFactored || choleskyBytes(n) > e.memory) {
-		it, err := newIterative(ctx, e.data, e.memory, 0)
-		if err != nil {
-			return nil, err
-		}
-		defer it.Release()
-		held, _, err := holdOut(ctx, it, e.data, e.memory, e.network.Weights)
+		held, _, err := holdOut(ctx, e.data, Options{Memory: e.memory}, e.network.Weights)
 		if err != nil {
 			return nil, err
 		}

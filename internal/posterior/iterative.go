@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
+	"slices"
 
 	"github.com/kernfit/kernfit/internal/dense"
+	"github.com/kernfit/kernfit/internal/nearby"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/solve"
 )
@@ -17,41 +20,60 @@ const (
 	maxIterations = 2000
 )
 
-// newIterative spends the memory first on the preconditioner, then on keeping the matrix.
-func newIterative(ctx context.Context, p *problem.Problem, memory int64, seed uint64) (*solve.Iterative, error) {
+// iterativeBytes is the least memory that the cg solver needs.
+func iterativeBytes(n int) int64 { return solve.PreconditionerBytes(n, min(n, 50), 15) }
+
+// iterate solves to a relative residual. It spends the memory first on the
+// preconditioner, then on keeping the matrix.
+func iterate(ctx context.Context, p *problem.Problem, o Options, tolerance float64, start []float64) (solve.Solution, error) {
 	n := p.Len()
-	rank := min(n, max(200, n/10), 4000)
-	for rank > 50 && solve.IterativeBytes(n, rank) > memory*2/3 {
-		rank = rank * 9 / 10
+	if err := fits(Iterative, n, iterativeBytes(n), o.Memory); err != nil {
+		return solve.Solution{}, err
 	}
-	needed := solve.IterativeBytes(n, rank)
-	if err := fits(Iterative, n, needed, memory); err != nil {
-		return nil, err
+	rank, neighbors := min(n, max(200, n/36), 2000), 95
+	for solve.PreconditionerBytes(n, rank, neighbors) > max(o.Memory*2/3, iterativeBytes(n)) {
+		rank, neighbors = rank*9/10, neighbors*9/10
 	}
-	return solve.NewIterative(ctx, p.System(), rank, needed+dense.TriangleBytes(n) < memory*4/5, seed)
+	local, err := newLocality(ctx, p)
+	if err != nil {
+		return solve.Solution{}, err
+	}
+	near, where := make([][]int, n), p.Set.Locations()
+	err = local.each(ctx, n, func(searcher *nearby.Searcher, i int) error {
+		near[i] = searcher.Nearest(make([]int, 0, neighbors), where, i, neighbors, i)
+		slices.Sort(near[i])
+		return nil
+	})
+	it := solve.Iterative{System: p.System(), Tolerance: tolerance, Iterations: maxIterations}
+	it.Store = solve.PreconditionerBytes(n, rank, neighbors)+dense.TriangleBytes(n) < o.Memory*4/5
+	if err == nil {
+		it.Preconditioner, err = solve.NewPreconditioner(ctx, it.System, rank, near, o.Seed)
+	}
+	var solution solve.Solution
+	if err == nil {
+		solution, err = it.Solve(ctx, start)
+	}
+	if errors.Is(err, solve.ErrSlow) || errors.Is(err, solve.ErrSingular) {
+		err = fmt.Errorf("%w; allow more noise or memory, or use another solver", err)
+	}
+	return solution, err
 }
 
 // solveIterative is the cg solver.
-func solveIterative(ctx context.Context, p *problem.Problem, o Options) (*Exact, *Diagnostics, error) {
-	it, err := newIterative(ctx, p, o.Memory, o.Seed)
+func solveIterative(ctx context.Context, p *problem.Problem, o Options) (e *Exact, held *Diagnostics, err error) {
+	var start []float64
+	n := p.Len()
+	if o.Diagnose && (n > mostFactored || choleskyBytes(n) > o.Memory) {
+		if held, start, err = holdOut(ctx, p, o, nil); err != nil {
+			return nil, nil, err
+		}
+		runtime.GC() // or two stored matrices would stand at once
+	}
+	solution, err := iterate(ctx, p, o, residualGoal, start)
 	if err != nil {
 		return nil, nil, err
 	}
-	defer it.Release()
-	n, goal := p.Len(), solve.Goal{Tolerance: residualGoal, Iterations: maxIterations}
-	var held *Diagnostics
-	if o.Diagnose && (n > mostFactored || choleskyBytes(n) > o.Memory) {
-		if held, goal.Start, err = holdOut(ctx, it, p, o.Memory, nil); err != nil {
-			return nil, nil, err
-		}
-	}
-	solution, err := it.Solve(ctx, goal)
-	if errors.Is(err, solve.ErrSlow) || errors.Is(err, solve.ErrSingular) {
-		return nil, nil, fmt.Errorf("%w; allow more noise or memory, or use another solver", err)
-	} else if err != nil {
-		return nil, nil, err
-	}
-	e := NewExact(p, solution, Iterative, n > mostFactoredLazily || choleskyBytes(n) > o.Memory, o.Memory)
+	e = NewExact(p, solution, Iterative, n > mostFactoredLazily || choleskyBytes(n) > o.Memory, o.Memory)
 	if held != nil {
 		err = e.estimate(ctx, held)
 	}
@@ -59,23 +81,27 @@ func solveIterative(ctx context.Context, p *problem.Problem, o Options) (*Exact,
 }
 
 // holdOut solves roughly without some rows and predicts them. It also returns
-// the weights, which are a good start for the whole problem.
-func holdOut(ctx context.Context, it *solve.Iterative, p *problem.Problem, memory int64, start []float64) (*Diagnostics, []float64, error) {
+// weights for all the observations, which are a good start for the whole problem.
+func holdOut(ctx context.Context, p *problem.Problem, o Options, start []float64) (*Diagnostics, []float64, error) {
 	rows := p.Rows()
 	g := &Diagnostics{Index: problem.Spaced(rows, min(checkedRows/2, len(rows)/20)), Estimated: true}
-	solution, err := it.Solve(ctx, solve.Goal{Tolerance: 1e-3, Iterations: maxIterations, Without: g.Index, Start: start})
+	index := problem.Without(p.Len(), g.Index)
+	kept, held := p.Subset(index), p.Subset(g.Index)
+	solution, err := iterate(ctx, kept, o, 3e-3, problem.Pick(start, index))
 	if err != nil {
 		return nil, nil, err
 	}
-	kept, held := problem.Without(p.Len(), g.Index), p.Subset(g.Index)
-	rest := NewExact(p.Subset(kept), solve.Solution{Weights: problem.Pick(solution.Weights, kept), Coefficients: solution.Coefficients}, Iterative, true, memory)
-	if g.Residuals, g.Variances, err = rest.Predict(ctx, held.Quantities, true); err != nil {
+	if g.Residuals, g.Variances, err = NewExact(kept, solution, Iterative, true, o.Memory).Predict(ctx, held.Quantities, true); err != nil {
 		return nil, nil, err
 	}
 	for i, value := range held.Values {
 		g.Residuals[i], g.Variances[i] = value-g.Residuals[i], g.Variances[i]+held.Noise.Variance(i)
 	}
-	return g, solution.Weights, nil
+	weights := make([]float64, p.Len())
+	for k, i := range index {
+		weights[i] = solution.Weights[k]
+	}
+	return g, weights, nil
 }
 
 // estimate completes held-out results with no factor: the determinant is Vecchia's.
@@ -95,16 +121,17 @@ func (e *Exact) estimate(ctx context.Context, g *Diagnostics) error {
 func shortcut(ctx context.Context, p *problem.Problem, o Options) (*Exact, error) {
 	n := p.Len()
 	rank, budget := min(n/12, 1500), n/90
-	if n < 5000 || !positiveNoise(p) || p.Conditional || choleskyBytes(n)+solve.IterativeBytes(n, rank) > o.Memory {
+	if n < 5000 || !positiveNoise(p) || p.Conditional || choleskyBytes(n)+solve.PreconditionerBytes(n, rank, 0) > o.Memory {
 		return nil, nil
 	}
-	it, err := solve.NewIterative(ctx, p.System(), rank, true, o.Seed)
+	it := solve.Iterative{System: p.System(), Store: true, Iterations: budget, Impatient: true}
+	var err error
+	it.Preconditioner, err = solve.NewPreconditioner(ctx, it.System, rank, nil, o.Seed)
 	// What the factor misses has eigenvalues up to about 2/rank of its trace.
-	if err != nil || 10*math.Sqrt(1+2*it.Missed/float64(rank)) > float64(budget) {
+	if err != nil || 10*math.Sqrt(1+2*it.Preconditioner.Missed/float64(rank)) > float64(budget) {
 		return nil, ctx.Err()
 	}
-	defer it.Release()
-	solution, err := it.Solve(ctx, solve.Goal{Iterations: budget, Impatient: true})
+	solution, err := it.Solve(ctx, nil)
 	if err != nil {
 		return nil, ctx.Err()
 	}

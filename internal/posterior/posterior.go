@@ -80,9 +80,7 @@ func (n *Network) Mean(ctx context.Context, q problem.Quantities) ([]float64, er
 
 // At returns the sum of the units at one point, and allocates nothing.
 func (n *Network) At(point kernel.Points) float64 {
-	var sum [1]float64
-	functional.Covariance{Kernel: n.Kernel, A: functional.At(point), B: n.Units}.Dot(sum[:], 0, n.Weights)
-	return sum[0]
+	return n.Units.At(n.Kernel, point, n.Weights)
 }
 
 func meanSquare(x []float64) float64 { return simd.Dot(x, x) / float64(max(len(x), 1)) }

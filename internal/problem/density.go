@@ -32,9 +32,7 @@ func NewDensity(rows kernel.Points, count float64, axes []kernel.Axis, widths []
 }
 
 func (d *Density) at(x kernel.Points) float64 {
-	var sum [1]float64
-	functional.Covariance{Kernel: d.bump, A: functional.At(x), B: d.rows}.Dot(sum[:], 0, d.counts)
-	return 1 + math.Pow(sum[0], d.root)
+	return 1 + math.Pow(d.rows.At(d.bump, x, d.counts), d.root)
 }
 
 // sums returns a derivative of d^D at the points.
