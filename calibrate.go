@@ -91,6 +91,7 @@ func (m *Model) calibrate(ctx context.Context, l lesson, given Spec) error {
 	if err != nil {
 		return err
 	}
+	final := held
 	copies, _ := m.rows.copies()
 	if l.rows != nil {
 		held = m.splitHeldOut(l.rows, l.residuals, l.variances)
@@ -112,6 +113,11 @@ func (m *Model) calibrate(ctx context.Context, l lesson, given Spec) error {
 	}
 	const narrowest, widestBesideNoise = 0.7, 3
 	c, factor := Calibration{1, 1}, shortfall(Calibration{1, 1})
+	// Learning on a handful of rows can be wildly sure of itself, which is no reason
+	// for intervals that typically reach beyond twice the largest miss.
+	if sds := slices.Sorted(slices.Values(final.variances(c))); len(sds) > 0 {
+		factor = min(factor, max(1, 2*floats.Norm(held.residuals, math.Inf(1))/math.Sqrt(m.record.Scale*sds[len(sds)/2]+1e-300)/m.quantile(0.95)))
+	}
 	if given.noiseIsLearned() {
 		c = Calibration{max(factor, narrowest), max(factor, narrowest)}
 	}

@@ -221,6 +221,7 @@ func (l *learner) validate(ctx context.Context, out *lesson) error {
 	if err != nil || spec.Kernel != nil || linear == nil || spec.Gamma != nil || !spec.noiseIsLearned() || l.factors != nil || l.rows.Len < 15 || l.best.Problem().Len() > l.rows.Len {
 		return err
 	}
+	_, spread := moments(l.observed.Values) // where a line explains nothing, it would only claim false certainty
 	bounds, best, rival := l.bounds, l.best, lesson{learned: true}
 	if err := l.prepare([]form{{kernel: linear[0]}}); err != nil {
 		return err
@@ -228,7 +229,7 @@ func (l *learner) validate(ctx context.Context, out *lesson) error {
 	if err := l.search(ctx); err != nil {
 		return err
 	}
-	if straight, err := squares(&rival); err != nil || straight > 0.97*curved {
+	if straight, err := squares(&rival); err != nil || straight > 0.97*curved || straight > 0.8*spread*spread*float64(len(rival.rows)) {
 		l.bounds, l.best = bounds, best
 		return err
 	}

@@ -75,12 +75,12 @@ func (m *Model) Mean(point []float64) (mean float64, err error) {
 	return mean, nil
 }
 
-// toTarget undoes the transform.
+// toTarget undoes the transform, and keeps to any bounds on the target.
 func (m *Model) toTarget(v float64) float64 {
 	if m.setup.spec.logged() {
-		return math.Exp(v)
+		v = math.Exp(v)
 	}
-	return v
+	return m.setup.spec.Shape.clamp(v)
 }
 
 // moments returns the means of some functionals on the fitted scale, and their variances in the posterior's units.
@@ -260,7 +260,7 @@ func (m *Model) values(means, variances []float64, s settings) *Prediction {
 	p := m.intervals(slices.Clone(means), variances, s)
 	for _, column := range [][]float64{p.Mean, p.Lower, p.Upper} {
 		for i, v := range column {
-			column[i] = m.setup.spec.Shape.clamp(m.toTarget(v))
+			column[i] = m.toTarget(v)
 		}
 	}
 	for i := 0; m.setup.spec.logged() && i < len(p.SD); i++ {

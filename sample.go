@@ -49,7 +49,7 @@ func (m *Model) Sample(ctx context.Context, t *Table, draws int, options ...Opti
 		}
 		values := slices.Repeat([]float64{math.NaN()}, t.Len())
 		for k, deviation := range deviations.Row(d) {
-			if values[l.index[k]] = m.setup.spec.Shape.clamp(m.toTarget(means[k] + scale*deviation)); !finite(values[l.index[k]]) {
+			if values[l.index[k]] = m.toTarget(means[k] + scale*deviation); !finite(values[l.index[k]]) {
 				return nil, l.place(k, "a draw overflows there")
 			}
 		}

@@ -320,8 +320,8 @@ func (f fittedFunction) Predict(points [][]float64, withVariance bool) (means, v
 		if means[i] = mean[k]; q.Offset != nil {
 			means[i] += q.Offset[k]
 		}
-		if value := f.toTarget(means[i]); f.setup.spec.Shape.clamp(value) != value {
-			means[i] = f.fromTarget(f.setup.spec.Shape.clamp(value))
+		if f.setup.spec.Shape != nil { // the trip keeps it within any bounds
+			means[i] = f.fromTarget(f.toTarget(means[i]))
 		}
 		if withVariance {
 			variances[i] = f.factor * max(variance[k], 0)

@@ -148,3 +148,32 @@ func (m *inner) term(dst []float64, f factor, a Points, i int, b Points) {
 		fill(dst, inverse*inverse)
 	}
 }
+
+// SplitAffine returns the kernel as a sum of two, of which the second has only
+// affine functions. Either may be nil. A network needs no units for that part.
+func (k *composite) SplitAffine() (curved, affine Kernel) {
+	if _, linear := k.profile.(identity); linear && !slices.ContainsFunc(k.axes, func(a Axis) bool { return a.Categorical }) {
+		return nil, k
+	}
+	return k, nil
+}
+
+// SplitAffine splits each part.
+func (s sum) SplitAffine() (curved, affine Kernel) {
+	add := func(total, part Kernel) Kernel {
+		if total == nil {
+			return part
+		} else if part == nil {
+			return total
+		}
+		return Sum(total, part)
+	}
+	for _, part := range []Kernel{s.first, s.second} {
+		var flat Kernel
+		if splitter, ok := part.(interface{ SplitAffine() (Kernel, Kernel) }); ok {
+			part, flat = splitter.SplitAffine()
+		}
+		curved, affine = add(curved, part), add(affine, flat)
+	}
+	return curved, affine
+}

@@ -63,7 +63,9 @@ be left out if the spec has facts. With no spec, all is learned from the data.`,
 		case len(args) > 0 && spec.Target == "":
 			return usagef("say which column to predict, with --target COL")
 		}
-		if err := spec.Validate(); err != nil {
+		if err := spec.Validate(); err != nil && given.path == "" {
+			return usageError{err}
+		} else if err != nil {
 			return naming(given.path, err)
 		}
 		if err := checkModelOutput(output, append(args, given.path, covariancePath)...); err != nil {

@@ -25,7 +25,7 @@ type Filler func(dst Matrix, i, j int)
 
 // New returns a matrix of zeros.
 func New(rows, cols int) Matrix {
-	return Matrix{make([]float64, rows*cols), rows, cols, cols}
+	return Matrix{scratch.Zeros(rows * cols), rows, cols, cols}
 }
 
 // Borrow returns a matrix of arbitrary contents, valid until the buffer is released.

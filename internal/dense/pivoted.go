@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/internal/parallel"
-	"github.com/kernfit/kernfit/internal/scratch"
+	"github.com/kernfit/kernfit/internal/progress"
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
@@ -48,17 +48,19 @@ type Pivoted struct {
 // NewPivoted starts an empty factor with room for maxRank columns. It keeps diagonal.
 func NewPivoted(part Selector, diagonal []float64, maxRank int, seed uint64) *Pivoted {
 	stride := RoundUp(maxRank, 8) | 8
-	factor := Matrix{make([]float64, len(diagonal)*stride), len(diagonal), 0, stride}
+	factor := New(len(diagonal), stride).View(0, 0, len(diagonal), 0)
 	return &Pivoted{Factor: factor, Residual: diagonal, part: part, rng: rand.New(rand.NewPCG(seed, 0))}
 }
 
 // Grow adds pivots until there are rank of them, or no residual exceeds tolerance.
 func (p *Pivoted) Grow(ctx context.Context, rank int, tolerance float64) error {
+	report := progress.Large(ctx, "pivoting", len(p.Residual))
 	for len(p.Pivots) < rank && floats.Max(p.Residual) > tolerance {
 		pivots, corner := p.choose(p.propose(tolerance), rank-len(p.Pivots), tolerance)
 		if err := p.eliminate(ctx, pivots, corner); err != nil {
 			return err
 		}
+		report(float64(len(p.Pivots)*len(p.Pivots)) / float64(rank*rank))
 	}
 	return nil
 }
@@ -80,33 +82,13 @@ func (p *Pivoted) propose(tolerance float64) []int {
 	return slices.Compact(candidates)
 }
 
-// packRows packs the transpose of some rows of the factor.
-func (p *Pivoted) packRows(index []int) (Panels, *scratch.Buffer) {
-	x, memory := BorrowPanels(p.Factor.Cols, len(index))
-	rows, buffer := Borrow(simd.TileCols, p.Factor.Cols)
-	defer buffer.Release()
-	for j := 0; j < len(index); j += simd.TileCols {
-		rows.Rows = min(simd.TileCols, len(index)-j)
-		for r := range rows.Rows {
-			copy(rows.Row(r), p.Factor.Row(index[j+r]))
-		}
-		x.View(0, j, x.Rows, simd.TileCols).PackTransposed(rows)
+// rowsOf gathers rows of the factor.
+func (p *Pivoted) rowsOf(index []int) Matrix {
+	rows := New(len(index), p.Factor.Cols)
+	for i, row := range index {
+		copy(rows.Row(i), p.Factor.Row(row))
 	}
-	return x, memory
-}
-
-// Left sets the lower half of dst to the listed rows and columns of A - F F'.
-func (p *Pivoted) Left(dst Matrix, index []int) {
-	p.part(index, index)(dst, 0, 0)
-	x, buffer := p.packRows(index)
-	defer buffer.Release()
-	for k := 0; k < x.Rows; k += maxDepth {
-		band := x.Band(k, min(k+maxDepth, x.Rows))
-		for i := 0; i < dst.Rows; i += simd.TileCols {
-			end := min(i+simd.TileCols, dst.Rows)
-			MulAdd(dst.View(i, 0, end-i, end).Panels(), -1, band.View(0, i, band.Rows, end-i).T(), band)
-		}
-	}
+	return rows
 }
 
 // choose runs a greedy Cholesky among the candidates. It stops before a pivot so
@@ -114,8 +96,9 @@ func (p *Pivoted) Left(dst Matrix, index []int) {
 // pivots with their factor, padded with the identity.
 func (p *Pivoted) choose(candidates []int, most int, tolerance float64) (pivots []int, corner Matrix) {
 	n := len(candidates)
-	minor, columns := New(n, n), New(n, Strip)
-	p.Left(minor, candidates)
+	minor, known, columns := New(n, n), p.rowsOf(candidates), New(n, Strip)
+	p.part(candidates, candidates)(minor, 0, 0)
+	AddOuter(minor, -1, known, known)
 	left := make([]float64, n)
 	for i, row := range candidates {
 		left[i] = minor.At(i, i)
@@ -130,7 +113,7 @@ func (p *Pivoted) choose(candidates []int, most int, tolerance float64) (pivots 
 		}
 		root := math.Sqrt(left[best])
 		for i := range n {
-			entry := (minor.At(max(best, i), min(best, i)) - simd.Dot(columns.Row(i)[:k], columns.Row(best))) / root
+			entry := (minor.At(best, i) - simd.Dot(columns.Row(i)[:k], columns.Row(best))) / root
 			columns.Row(i)[k] = entry
 			left[i] -= entry * entry
 		}
@@ -151,8 +134,9 @@ func (p *Pivoted) eliminate(ctx context.Context, pivots []int, corner Matrix) er
 		return ctx.Err()
 	}
 	rank, count := p.Factor.Cols, len(pivots)
-	known, buffer := p.packRows(pivots)
+	known, buffer := BorrowPanels(rank, count)
 	defer buffer.Release()
+	known.PackTransposed(p.rowsOf(pivots))
 	fill := p.part(nil, pivots)
 	err := parallel.Ranges(ctx, p.Factor.Rows, 2*Strip, func(from, to int) {
 		block := p.Factor.View(from, rank, to-from, count)
@@ -180,6 +164,7 @@ func (m Matrix) Gram(ctx context.Context) (*Triangle, error) {
 	gram := NewTriangle(m.Cols)
 	err := gram.Set(ctx, func(dst Matrix, _, _ int) { dst.Clear() })
 	const chunk = 4 * maxDepth
+	report := progress.Large(ctx, "summing", m.Cols)
 	all, buffer := BorrowPanels(min(chunk, m.Rows), gram.Padded())
 	defer buffer.Release()
 	for i := 0; i < m.Rows && err == nil; i += chunk {
@@ -190,6 +175,7 @@ func (m Matrix) Gram(ctx context.Context) (*Triangle, error) {
 		if err == nil {
 			err = gram.AddGram(ctx, x)
 		}
+		report(float64(i+chunk) / float64(m.Rows))
 	}
 	return gram, err
 }

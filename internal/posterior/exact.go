@@ -29,7 +29,7 @@ type Exact struct {
 
 // NewExact returns the posterior of a solution that is known. Its factor is built on first use.
 func NewExact(p *problem.Problem, solution solve.Solution, solver string, nearby bool, memory int64) *Exact {
-	return &Exact{network: Network{p.Kernel, p.Set, solution}, data: p, solver: solver, Nearby: nearby, memory: memory}
+	return &Exact{network: Network{Kernel: p.Kernel, Units: p.Set, Solution: solution}, data: p, solver: solver, Nearby: nearby, memory: memory}
 }
 
 // solveDirect factors a problem. Left to choose, it turns to the pseudoinverse
@@ -98,20 +98,23 @@ func (e *Exact) Predict(ctx context.Context, q problem.Quantities, withVariance 
 }
 
 func (e *Exact) predict(ctx context.Context, mean *Network, q problem.Quantities, withVariance bool) (means, variances []float64, err error) {
-	if means, err = mean.Mean(ctx, q); err != nil || !withVariance {
-		return means, nil, err
+	if means, err = mean.Mean(ctx, q); err == nil && withVariance {
+		variances, err = e.variances(ctx, q)
 	}
+	return means, variances, err
+}
+
+func (e *Exact) variances(ctx context.Context, q problem.Quantities) ([]float64, error) {
 	if e.Nearby {
 		local, err := e.locality(ctx)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		variances, err = local.variances(ctx, q)
-		return means, variances, err
+		return local.variances(ctx, q)
 	}
 	d, err := e.Direct(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	variances, cross := make([]float64, q.Len()), e.network.cross(q)
 	err = parallel.Ranges(ctx, q.Len(), dense.Strip, func(from, to int) {
@@ -120,7 +123,7 @@ func (e *Exact) predict(ctx context.Context, mean *Network, q problem.Quantities
 		copy(variances[from:], functional.Variances(e.data.Kernel, q.Set.Slice(from, to)))
 		explained.Condition(variances[from:to])
 	})
-	return means, variances, err
+	return variances, err
 }
 
 // Covariance implements Posterior.

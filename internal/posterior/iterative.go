@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"math"
 	"runtime"
-	"slices"
 
 	"github.com/kernfit/kernfit/internal/dense"
-	"github.com/kernfit/kernfit/internal/nearby"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/solve"
 )
@@ -21,7 +19,7 @@ const (
 )
 
 // iterativeBytes is the least memory that the cg solver needs.
-func iterativeBytes(n int) int64 { return solve.PreconditionerBytes(n, min(n, 50), 15) }
+func iterativeBytes(n int) int64 { return solve.PreconditionerBytes(n, min(n, 50)) }
 
 // iterate solves to a relative residual. It spends the memory first on the
 // preconditioner, then on keeping the matrix.
@@ -30,25 +28,15 @@ func iterate(ctx context.Context, p *problem.Problem, o Options, tolerance float
 	if err := fits(Iterative, n, iterativeBytes(n), o.Memory); err != nil {
 		return solve.Solution{}, err
 	}
-	rank, neighbors := min(n, max(200, n/36), 2000), 95
-	for solve.PreconditionerBytes(n, rank, neighbors) > max(o.Memory*2/3, iterativeBytes(n)) {
-		rank, neighbors = rank*9/10, neighbors*9/10
+	// Its cost grows as the square of its rank, and the iterations fall about in proportion.
+	rank := int(min(float64(n), max(200, float64(n)/110*-math.Log10(tolerance)+float64(n)/25), 5000))
+	for solve.PreconditionerBytes(n, rank) > max(o.Memory*3/4, iterativeBytes(n)) {
+		rank = rank * 19 / 20
 	}
-	local, err := newLocality(ctx, p)
-	if err != nil {
-		return solve.Solution{}, err
-	}
-	near, where := make([][]int, n), p.Set.Locations()
-	err = local.each(ctx, n, func(searcher *nearby.Searcher, i int) error {
-		near[i] = searcher.Nearest(make([]int, 0, neighbors), where, i, neighbors, i)
-		slices.Sort(near[i])
-		return nil
-	})
 	it := solve.Iterative{System: p.System(), Tolerance: tolerance, Iterations: maxIterations}
-	it.Store = solve.PreconditionerBytes(n, rank, neighbors)+dense.TriangleBytes(n) < o.Memory*4/5
-	if err == nil {
-		it.Preconditioner, err = solve.NewPreconditioner(ctx, it.System, rank, near, o.Seed)
-	}
+	it.Store = solve.PreconditionerBytes(n, rank)+dense.TriangleBytes(n) < o.Memory*4/5
+	var err error
+	it.Preconditioner, err = solve.NewPreconditioner(ctx, it.System, rank, o.Seed)
 	var solution solve.Solution
 	if err == nil {
 		solution, err = it.Solve(ctx, start)
@@ -121,12 +109,12 @@ func (e *Exact) estimate(ctx context.Context, g *Diagnostics) error {
 func shortcut(ctx context.Context, p *problem.Problem, o Options) (*Exact, error) {
 	n := p.Len()
 	rank, budget := min(n/12, 1500), n/90
-	if n < 5000 || !positiveNoise(p) || p.Conditional || choleskyBytes(n)+solve.PreconditionerBytes(n, rank, 0) > o.Memory {
+	if n < 5000 || !positiveNoise(p) || p.Conditional || choleskyBytes(n)+solve.PreconditionerBytes(n, rank) > o.Memory {
 		return nil, nil
 	}
 	it := solve.Iterative{System: p.System(), Store: true, Iterations: budget, Impatient: true}
 	var err error
-	it.Preconditioner, err = solve.NewPreconditioner(ctx, it.System, rank, nil, o.Seed)
+	it.Preconditioner, err = solve.NewPreconditioner(ctx, it.System, rank, o.Seed)
 	// What the factor misses has eigenvalues up to about 2/rank of its trace.
 	if err != nil || 10*math.Sqrt(1+2*it.Preconditioner.Missed/float64(rank)) > float64(budget) {
 		return nil, ctx.Err()

@@ -63,7 +63,7 @@ func (l *locality) variances(ctx context.Context, q problem.Quantities) ([]float
 			return err
 		}
 		defer local.direct.Peek().Release()
-		_, one, err := local.Predict(ctx, q.Slice(i, i+1), true)
+		one, err := local.variances(ctx, q.Slice(i, i+1))
 		copy(variances[i:], one)
 		return err
 	})

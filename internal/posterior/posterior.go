@@ -58,31 +58,6 @@ type Diagnostics struct {
 // checkedRows is the number of rows that a large fit is checked on.
 const checkedRows = 3000
 
-// Network is f = sum_k c_k (L_k K) + trend.
-type Network struct {
-	Kernel kernel.Kernel
-	Units  functional.Set
-	solve.Solution
-}
-
-// cross describes the covariance of some quantities with the units.
-func (n *Network) cross(q problem.Quantities) functional.Covariance {
-	return functional.Covariance{Kernel: n.Kernel, A: q.Set, B: n.Units}
-}
-
-// Mean applies the network to some quantities.
-func (n *Network) Mean(ctx context.Context, q problem.Quantities) ([]float64, error) {
-	means, cross := make([]float64, q.Len()), n.cross(q)
-	err := parallel.Ranges(ctx, len(means), dense.Strip, func(from, to int) { cross.Dot(means[from:to], from, n.Weights) })
-	q.Trend.AddRows(means, 1, n.Coefficients)
-	return means, err
-}
-
-// At returns the sum of the units at one point, and allocates nothing.
-func (n *Network) At(point kernel.Points) float64 {
-	return n.Units.At(n.Kernel, point, n.Weights)
-}
-
 func meanSquare(x []float64) float64 { return simd.Dot(x, x) / float64(max(len(x), 1)) }
 
 // priorCovariance returns the joint prior covariance of some quantities.

@@ -23,7 +23,7 @@ type Shaped struct {
 
 // NewShaped takes the weights of the observations' units, then of the constraints'.
 func NewShaped(free *Exact, constraints functional.Set, solution solve.Solution) *Shaped {
-	return &Shaped{free, constraints, Network{free.data.Kernel, functional.Concat(free.data.Set, constraints), solution}}
+	return &Shaped{free, constraints, Network{Kernel: free.data.Kernel, Units: functional.Concat(free.data.Set, constraints), Solution: solution}}
 }
 
 // Network implements Posterior.
@@ -80,7 +80,7 @@ func (e *Exact) Restrict(ctx context.Context, q problem.Quantities, signs, bound
 	binding := slices.DeleteFunc(problem.Span(0, len(x)), func(j int) bool { return x[j] < min(slack[j], 10*tolerance) })
 	simd.Mul(x, x, scales)
 	q, x = q.Subset(binding), problem.Pick(x, binding)
-	pull := Network{e.data.Kernel, q.Set, solve.Solution{Weights: x}}
+	pull := Network{Kernel: e.data.Kernel, Units: q.Set, Solution: solve.Solution{Weights: x}}
 	k, err := pull.Mean(ctx, problem.Quantities{Set: e.data.Set})
 	if err != nil {
 		return nil, nil, err

@@ -39,7 +39,7 @@ func NewSparse(ctx context.Context, units functional.Set, sums *solve.Sparse, sa
 	if err != nil {
 		return nil, err
 	}
-	return &Sparse{sums, Network{sample.Kernel, units, solved.Solution}, solved, sample}, nil
+	return &Sparse{sums, Network{Kernel: sample.Kernel, Units: units, Solution: solved.Solution}, solved, sample}, nil
 }
 
 func factorUnits(ctx context.Context, p *problem.Problem, units functional.Set) (*dense.Triangle, error) {

@@ -20,11 +20,11 @@ var pools [24]sync.Pool
 func Get(n int) *Buffer {
 	class := bits.Len(uint(max(n, 8) - 1))
 	if class >= len(pools) {
-		return &Buffer{Data: make([]float64, n)}
+		return &Buffer{Data: Zeros(n)}
 	}
 	b, ok := pools[class].Get().(*Buffer)
 	if !ok {
-		b = &Buffer{make([]float64, 1<<class), &pools[class]}
+		b = &Buffer{Zeros(1<<class), &pools[class]}
 	}
 	b.Data = b.Data[:n]
 	return b
@@ -35,4 +35,14 @@ func (b *Buffer) Release() {
 	if b != nil && b.pool != nil {
 		b.pool.Put(b)
 	}
+}
+
+// Zeros allocates n numbers. Where they are many, it asks for huge pages, which
+// spare the faults of first use and the misses of every later pass.
+func Zeros(n int) []float64 {
+	data := make([]float64, n)
+	if n >= 1<<19 {
+		adviseHugePages(data)
+	}
+	return data
 }

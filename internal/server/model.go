@@ -1,11 +1,9 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -19,24 +17,20 @@ type model struct {
 	*kernfit.Model
 	inputs []kernfit.Input
 	// fields are the columns that a row is read for: the inputs in use, in order, and then any that are optional.
-	fields          []kernfit.Field
-	required        int
-	exact, folded   map[string]int   // the position of a field, by name
-	levels          []map[string]int // the code of a level, by input
-	results         []string         // the names of the result columns, the mean first
-	resultKeys      [][]byte         // the same, as they start a member of a JSON object
-	least, greatest float64          // the bounds of the spec's shape, which Model.Mean does not apply
-	description     []byte
-	loaded          time.Time
+	fields        []kernfit.Field
+	required      int
+	exact, folded map[string]int   // the position of a field, by name
+	levels        []map[string]int // the code of a level, by input
+	results       []string         // the names of the result columns, the mean first
+	resultKeys    [][]byte         // the same, as they start a member of a JSON object
+	description   []byte
+	loaded        time.Time
 }
 
 func prepare(ctx context.Context, fitted *kernfit.Model) (*model, error) {
 	m := &model{
 		Model: fitted, inputs: fitted.Inputs(), fields: fitted.Fields(), results: source.ResultNames(fitted.Target(), false),
-		exact: map[string]int{}, folded: map[string]int{}, least: math.Inf(-1), greatest: math.Inf(1), loaded: time.Now(),
-	}
-	if shape := fitted.Spec().Shape; shape != nil {
-		m.least, m.greatest = *cmp.Or(shape.Min, &m.least), *cmp.Or(shape.Max, &m.greatest)
+		exact: map[string]int{}, folded: map[string]int{}, loaded: time.Now(),
 	}
 	for i, field := range m.fields {
 		m.exact[field.Name], m.folded[names.Fold(field.Name)] = i, i
@@ -177,5 +171,5 @@ func (m *model) quickMean(t *kernfit.Table, point []float64) (mean float64, ok b
 		}
 	}
 	mean, err := m.Mean(point)
-	return min(max(mean, m.least), m.greatest), err == nil
+	return mean, err == nil
 }
