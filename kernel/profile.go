@@ -150,6 +150,15 @@ func (k *composite) Block(dst Matrix, a, b Points) {
 	defer bMemory.Release()
 	k.metric.fill(dense.Matrix(dst), a, b)
 
+	if _, inPlace := k.profile.(tolerant); inPlace && orders == 1 {
+		for i := range dst.Rows {
+			row := dst.Row(i)
+			if k.profile.Derivatives(Matrix(dense.Vector(row)), row); k.variance != 1 {
+				simd.Scale(row, k.variance)
+			}
+		}
+		return
+	}
 	work, buffer := dense.Borrow(orders+2, dst.Cols)
 	defer buffer.Release()
 	phi, product, spare := work.View(0, 0, orders, dst.Cols), work.Row(orders), work.Row(orders+1)

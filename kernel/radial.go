@@ -19,8 +19,8 @@ func Radial(profile Profile, axes []Axis) Kernel {
 	return newComposite(profile, e, axes)
 }
 
-// tolerant marks a profile that, if smooth, is unharmed by an s that is off by
-// a rounding error, even below zero.
+// tolerant marks a profile that can write its values over s and, if smooth, is
+// unharmed by an s that is off by a rounding error, even below zero.
 type tolerant interface{ tolerant() }
 
 // euclidean is the metric s = r^2.

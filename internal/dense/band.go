@@ -3,6 +3,7 @@ package dense
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/progress"
@@ -17,7 +18,7 @@ const bandwidth = 2 * Unit
 type Reduction struct {
 	band  *Triangle
 	steps []reflection // Q is their product, from the last to the first
-	basis Matrix       // Q, formed on first use
+	basis Panels       // Q', formed on first use
 }
 
 // reflection is I - Y V, a product of Householder reflections of the leading coordinates.
@@ -33,9 +34,15 @@ func Reduce(ctx context.Context, n int, fill Filler) (*Reduction, error) {
 	}
 	r := &Reduction{band: newTriangle(n, Unit, bandwidth, nil), steps: make([]reflection, len(a.blocks))}
 	report := progress.Large(ctx, "reducing", n)
+	room := New(len(a.blocks)*len(a.blocks), bandwidth*bandwidth) // step b takes 2b of its rows
+	prepare := func(b int) {
+		if b > 0 {
+			r.steps[b] = annihilate(a.blocks[b].View(0, 0, a.blocks[b].Rows, b*bandwidth), room.View(b*(b-1), 0, 1, 0).Data)
+		}
+	}
+	prepare(len(a.blocks) - 1)
 	for b := len(a.blocks) - 1; b > 0; b-- {
-		r.steps[b] = annihilate(a.blocks[b].View(0, 0, a.blocks[b].Rows, b*bandwidth))
-		if err := a.reflectCorner(ctx, r.steps[b]); err != nil {
+		if err := a.reflectCorner(ctx, r.steps[b], func() { prepare(b - 1) }); err != nil {
 			return nil, err
 		}
 		report(1 - math.Pow(float64(b-1)/float64(len(a.blocks)), 3))
@@ -61,10 +68,11 @@ func householder(v, x []float64, k int) (tau float64) {
 	return (image - pivot) / image
 }
 
-// annihilate zeros a block of rows outside the band, and returns the reflection that does so.
-func annihilate(panel Matrix) reflection {
+// annihilate zeros a block of rows outside the band, and returns the reflection
+// that does so, which it stores in some room of zeros.
+func annihilate(panel Matrix, room []float64) reflection {
 	count, size := panel.Rows, panel.Cols
-	v, taus := New(count, size), make([]float64, count)
+	v, y, taus := Matrix{room, count, size, size}, Matrix{room[count*size:], size, count, count}, make([]float64, count)
 	for k := range count {
 		row := count - 1 - k
 		length := size - bandwidth + row + 1
@@ -85,14 +93,14 @@ func annihilate(panel Matrix) reflection {
 	defer buffer.Release()
 	packed.Pack(v)
 	solveSquare(packed, gram)
-	y := New(size, count)
 	packed.UnpackTransposed(y)
 	return reflection{y, v}
 }
 
 // reflectCorner replaces the leading corner A by (I - Y V)' A (I - Y V). With
-// P = A Y and Z = P - V' (Y' P)/2, that is A - Z V - V' Z'.
-func (t *Triangle) reflectCorner(ctx context.Context, r reflection) error {
+// P = A Y and Z = P - V' (Y' P)/2, that is A - Z V - V' Z'. It calls next as soon
+// as the corner's last block is done, while other cores finish the rest.
+func (t *Triangle) reflectCorner(ctx context.Context, r reflection, next func()) error {
 	size, count := r.y.Rows, r.y.Cols
 	blocks := size / bandwidth
 	y, yBuffer := BorrowPanels(size, count)
@@ -101,14 +109,21 @@ func (t *Triangle) reflectCorner(ctx context.Context, r reflection) error {
 	left, leftBuffer := Borrow(size, 2*count) // [Z, V']
 	defer leftBuffer.Release()
 	inner := New(count, count)
-	err := parallel.Sum(ctx, inner.Data, blocks, func(b int, sum []float64) {
-		top := b * bandwidth
-		p := left.View(top, 0, bandwidth, count).Panels()
-		Mul(p, 1, t.blocks[b].N(), y)
-		for below := b + 1; below < blocks; below++ {
-			MulAdd(p, 1, t.blocks[below].View(0, top, bandwidth, bandwidth).T(), y.Band(below*bandwidth, size))
+	const together = 3 // blocks to a task, so that it reads long runs of each row below them
+	err := parallel.Sum(ctx, inner.Data, (blocks+together-1)/together, func(task int, sum []float64) {
+		first, end := task*together, min(blocks, (task+1)*together)
+		top, rows := first*bandwidth, (end-first)*bandwidth
+		p, buffer := BorrowPanels(rows, count)
+		defer buffer.Release()
+		for b := first; b < end; b++ {
+			Mul(p.Band(b*bandwidth-top, (b+1)*bandwidth-top), 1, t.blocks[b].N(), y)
 		}
-		MulAdd(Matrix{sum, count, count, count}.Panels(), 1, y.Band(top, top+bandwidth).T(), p)
+		for below := first + 1; below < blocks; below++ {
+			width := min(rows, below*bandwidth-top)
+			MulAdd(p.Band(0, width), 1, t.blocks[below].View(0, top, bandwidth, width).T(), y.Band(below*bandwidth, size))
+		}
+		MulAdd(Matrix{sum, count, count, count}.Panels(), 1, y.Band(top, top+rows).T(), p)
+		p.Unpack(left.View(top, 0, rows, count))
 	})
 	if err != nil {
 		return err
@@ -128,6 +143,9 @@ func (t *Triangle) reflectCorner(ctx context.Context, r reflection) error {
 	}
 	return t.eachBlock(ctx, blocks, func(b int) {
 		MulAdd(t.blocks[b].Panels(), -1, left.View(b*bandwidth, 0, bandwidth, 2*count).N(), right)
+		if b == blocks-1 {
+			next()
+		}
 	})
 }
 
@@ -162,22 +180,34 @@ func Shifted(fill Filler, shift float64) Filler {
 // of the identity until a reflection reaches it.
 func (r *Reduction) formBasis(ctx context.Context) error {
 	n := r.band.n
-	basis := New(n, n)
+	basis, _ := BorrowPanels(r.band.Padded(), n) // it is kept
+	basis.Band(RoundUp(n, simd.TileCols), basis.Rows).Clear()
 	err := parallel.Ranges(ctx, n, Strip, func(from, to int) {
 		x, buffer := BorrowPanels(r.band.Padded(), to-from)
 		defer buffer.Release()
-		inner, innerBuffer := BorrowPanels(bandwidth, to-from)
+		inner, innerBuffer := BorrowPanels(2*bandwidth, to-from)
 		defer innerBuffer.Release()
 		x.Clear()
 		for j := from; j < to; j++ {
 			x.Set(j, j-from, 1)
 		}
-		for _, step := range r.steps[min(len(r.steps), from/bandwidth+1):] {
-			w := inner.Band(0, step.v.Rows)
-			Mul(w, 1, step.v.N(), x)
-			MulAdd(x.Band(0, step.y.Rows), -1, step.y.N(), w)
+		// While some rows are in cache, they take one reflection and add to the next one's V X.
+		last, now, next := reflection{}, inner.Band(0, bandwidth), inner.Band(bandwidth, 2*bandwidth)
+		for _, step := range append(slices.Clone(r.steps[min(len(r.steps), from/bandwidth+1):]), reflection{}) {
+			next.Clear()
+			for i, rows := 0, 2*Strip; i < max(last.y.Rows, step.v.Cols); i += rows {
+				if count := min(rows, last.y.Rows-i); count > 0 {
+					MulAdd(x.Band(i, i+count), -1, last.y.View(i, 0, count, last.y.Cols).N(), now)
+				}
+				if count := min(rows, step.v.Cols-i); count > 0 {
+					MulAdd(next.Band(0, step.v.Rows), 1, step.v.View(0, i, step.v.Rows, count).N(), x.Band(i, i+count))
+				}
+			}
+			last, now, next = step, next, now
 		}
-		x.Unpack(basis.View(0, from, n, to-from))
+		for j := 0; j < x.Cols; j += simd.TileCols {
+			basis.Band(from+j, from+j+simd.TileCols).PackTransposed(x.panel(j).View(0, 0, n, simd.TileCols))
+		}
 	})
 	if err == nil {
 		r.basis = basis
@@ -185,9 +215,10 @@ func (r *Reduction) formBasis(ctx context.Context) error {
 	return err
 }
 
-// Basis returns Q, whose row i holds coordinate i in the band's terms.
-func (r *Reduction) Basis(ctx context.Context) (Matrix, error) {
-	if r.basis.Data != nil {
+// Basis returns Q', whose column i holds coordinate i in the band's terms. The
+// first call forms it, and must not run beside another.
+func (r *Reduction) Basis(ctx context.Context) (Panels, error) {
+	if r.basis.data != nil {
 		return r.basis, nil
 	}
 	err := r.formBasis(ctx)

@@ -12,23 +12,55 @@ import (
 )
 
 // ErrNotPositive reports a matrix that has no Cholesky factor in floating point.
-var ErrNotPositive = errors.New("the matrix is not positive definite")
+var ErrNotPositive = errors.New("the kernel matrix is singular")
 
 // Cholesky returns L with L L' = A, for the n x n matrix A that fill describes.
 func Cholesky(ctx context.Context, n int, fill Filler) (*Triangle, error) {
 	return NewTriangle(n).factor(ctx, 0, fill)
 }
 
-// Extend returns the factor of an n x n matrix whose leading part is t t'. The
-// two factors share the rows that they have in common, and t is not changed.
-func (t *Triangle) Extend(ctx context.Context, n int, fill Filler) (*Triangle, error) {
+// Extend returns the factor L of an n x n matrix whose leading part is t t', and
+// replaces each row x of a matrix by L^-1 x. The two factors share the rows that
+// they have in common, and t is not changed.
+func (t *Triangle) Extend(ctx context.Context, n int, fill Filler, x Matrix) (*Triangle, error) {
 	shared := t.n / t.height
 	longer := newTriangle(n, t.height, n, t.blocks[:shared])
-	known := t.n / simd.TileCols * simd.TileCols
-	for i := shared * t.height; i < known; i++ {
+	for i := shared * t.height; i < t.n; i++ {
 		copy(longer.Row(i), t.Row(i))
 	}
-	return longer.factor(ctx, known, fill)
+	if n-t.n < manyRows {
+		return longer, longer.append(t, fill, x)
+	}
+	longer, err := longer.factor(ctx, t.n/simd.TileCols*simd.TileCols, fill)
+	if err == nil {
+		longer.SolveRows(x)
+	}
+	return longer, err
+}
+
+// append is Extend by a few rows, in one pass over the old factor.
+func (t *Triangle) append(old *Triangle, fill Filler, x Matrix) error {
+	count := t.n - old.n
+	both := New(count+x.Rows, t.n)
+	fill(both.View(0, 0, count, t.n), old.n, 0)
+	x.Fill(both.View(count, 0, x.Rows, t.n), 0, 0)
+	old.SolveRows(both.View(0, 0, both.Rows, old.n))
+	for i := old.n; i < t.n; i++ {
+		row := both.Row(i - old.n)[:i+1]
+		if row[i] = math.Sqrt(row[i] - simd.Dot(row[:i], row)); !(row[i] > 0) {
+			return ErrNotPositive
+		}
+		for k := i - old.n + 1; k < both.Rows; k++ {
+			both.Row(k)[i] = (both.At(k, i) - simd.Dot(row[:i], both.Row(k))) / row[i]
+		}
+		copy(t.Row(i), row)
+	}
+	for i := t.n; i < t.Padded(); i++ {
+		clear(t.Row(i))
+		t.Row(i)[i] = 1
+	}
+	both.Fill(x, count, 0)
+	return nil
 }
 
 // factor computes the rows from the given one on. A block of rows is the solution

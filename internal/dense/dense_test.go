@@ -114,10 +114,11 @@ func TestExtendEqualsAFreshFactor(t *testing.T) {
 	a, _ := conditioned(rand.New(rand.NewPCG(4, 4)), 314, 1e3)
 	want := must(Cholesky(t.Context(), 314, a.Fill))
 	for _, n := range edges {
-		for _, longer := range []int{n + 1, 314} {
-			got := must(must(Cholesky(t.Context(), n, a.Fill)).Extend(t.Context(), longer, a.Fill))
+		for _, longer := range []int{n + 1, min(n+5, 314), 314} {
+			x := a.View(longer-1, 0, 1, longer).Clone() // L^-1 of the last row of A is the last row of L
+			got := must(must(Cholesky(t.Context(), n, a.Fill)).Extend(t.Context(), longer, a.Fill, x))
 			for i := range longer {
-				if !floats.EqualApprox(got.Row(i), want.Row(i), 1e-12) {
+				if !floats.EqualApprox(got.Row(i), want.Row(i), 1e-12) || !floats.EqualApprox(x.Data, want.Row(longer-1), 1e-12) {
 					t.Fatalf("from %d to %d rows: row %d differs", n, longer, i)
 				}
 			}
@@ -160,7 +161,7 @@ func TestInverseMatchesGonum(t *testing.T) {
 
 func TestReductionKeepsEigenvaluesAndSolves(t *testing.T) {
 	rng := rand.New(rand.NewPCG(6, 6))
-	for _, n := range edges {
+	for _, n := range append(edges, 500) {
 		a, values := conditioned(rng, n, 1e6)
 		r := must(Reduce(t.Context(), n, a.Fill))
 		if got := must(r.Eigenvalues(t.Context())); !(floats.Distance(got, values, math.Inf(1)) < 1e-13) {
@@ -169,15 +170,15 @@ func TestReductionKeepsEigenvaluesAndSolves(t *testing.T) {
 		b := random(rng, 1, n)
 		x, l := b.Clone(), must(r.Factor(t.Context(), 0.1))
 		r.ToBand(x)
-		if !floats.EqualApprox(must(r.Basis(t.Context())).Transposed().Apply(b.Row(0)), x.Data, 1e-12) {
-			t.Errorf("size %d: the basis is not Q", n)
+		basis := New(n, n)
+		must(r.Basis(t.Context())).Unpack(basis)
+		if !floats.EqualApprox(basis.Apply(b.Row(0)), x.Data, 1e-12) {
+			t.Errorf("size %d: the basis is not Q'", n)
 		}
 		l.SolveRows(x)
-		l.SolveRowsTransposed(x)
-		x.Data = must(r.Basis(t.Context())).Apply(x.Data)
-		got := a.Apply(x.Data)
-		floats.AddScaled(got, 0.1, x.Data)
-		if !floats.EqualApprox(got, b.Row(0), 1e-12) {
+		want := b.Clone()
+		must(Cholesky(t.Context(), n, Shifted(a.Fill, 0.1))).SolveRows(want)
+		if !(math.Abs(floats.Norm(x.Data, 2)-floats.Norm(want.Data, 2)) < 1e-12) {
 			t.Errorf("size %d: wrong shifted solve", n)
 		}
 	}

@@ -53,6 +53,13 @@ func (p Panels) Clear() {
 	}
 }
 
+// Copy sets packed panels to others of their size.
+func (p Panels) Copy(src Panels) {
+	for j := 0; j < p.Cols; j += simd.TileCols {
+		copy(p.panel(j).Data[:p.Rows*p.stride], src.panel(j).Data)
+	}
+}
+
 // Set changes one element.
 func (p Panels) Set(i, j int, value float64) { p.panel(j).Data[i*p.stride+j%simd.TileCols] = value }
 

@@ -38,8 +38,8 @@ func (t *Triangle) Solve(x Panels) {
 
 // SolveRows replaces each row x of the matrix by L^-1 x.
 func (t *Triangle) SolveRows(x Matrix) {
-	if x.Rows < 8 {
-		t.SolveRowsFrom(x, 0)
+	if x.Rows < manyRows {
+		t.solveFew(x)
 		return
 	}
 	for i := 0; i < x.Rows; i += Strip {
@@ -52,37 +52,76 @@ func (t *Triangle) SolveRows(x Matrix) {
 	}
 }
 
-// SolveRowsFrom finishes SolveRows where the first elements are solved already.
-func (t *Triangle) SolveRowsFrom(x Matrix, from int) {
-	for i := from; i < t.n; i++ {
+const (
+	// manyRows is the number of right sides from which a solve goes through the product tile.
+	manyRows = 8
+	// Fewer are bound by memory, and past this many rows are worth sharing among the cores.
+	sharedRows = 3 * Strip
+)
+
+// share runs a pass over memory, which has nothing to fail or be canceled.
+func share(n, size int, task func(from, to int)) {
+	if n <= size {
+		task(0, n)
+	} else if err := parallel.Ranges(context.Background(), n, size, task); err != nil {
+		panic(err)
+	}
+}
+
+// solveFew takes a run of rows at a time: first all that lies left of it, then its own triangle.
+func (t *Triangle) solveFew(x Matrix) {
+	subtract := func(i, from, to int) {
 		row := t.Row(i)
-		last := len(row) - 1
-		for k := range x.Rows {
+		start := i + 1 - len(row)
+		for k := 0; k < x.Rows && to > start; k++ {
 			v := x.Row(k)
-			v[i] = (v[i] - simd.Dot(row[:last], v[i-last:])) / row[last]
+			v[i] -= simd.Dot(row[max(from-start, 0):to-start], v[max(from, start):])
+		}
+	}
+	for top := 0; top < t.n; top += sharedRows {
+		rows := min(sharedRows, t.n-top)
+		share(rows, max(Unit, 1<<17/(1+min(top, t.band))), func(from, to int) {
+			for i := top + from; i < top+to; i++ {
+				subtract(i, 0, top)
+			}
+		})
+		for i := top; i < top+rows; i++ {
+			subtract(i, top, i)
+			for k := range x.Rows {
+				x.Row(k)[i] /= t.Diagonal(i)
+			}
 		}
 	}
 }
 
-// SolveRowsTransposed replaces each row x of the matrix by L'^-1 x.
+// SolveRowsTransposed replaces each row x of the matrix by L'^-1 x. L is not banded.
 func (t *Triangle) SolveRowsTransposed(x Matrix) {
-	for b := len(t.blocks) - 1; b >= 0; b-- {
-		top, start := b*t.height, t.start(b)
-		rows, from := min(t.height, t.n-top), start
-		if x.Rows >= 8 {
-			from = top // the product below does the rest
+	run := sharedRows
+	if x.Rows >= manyRows {
+		run = t.height
+	}
+	subtract := func(i, from, to int) {
+		for k := range x.Rows {
+			simd.Axpy(x.Row(k)[from:to], -x.At(k, i), t.Row(i)[from:])
 		}
-		for i := top + rows - 1; i >= top; i-- {
-			row := t.Row(i)
+	}
+	for top := (t.n - 1) / run * run; top >= 0; top -= run {
+		end := min(top+run, t.n)
+		for i := end - 1; i >= top; i-- {
 			for k := range x.Rows {
-				v := x.Row(k)
-				v[i] /= row[i-start]
-				simd.Axpy(v[from:i], -v[i], row[from-start:])
+				x.Row(k)[i] /= t.Diagonal(i)
 			}
+			subtract(i, top, i)
 		}
-		if from > start {
-			MulAdd(x.View(0, start, x.Rows, top-start).Panels(), -1, x.View(0, top, x.Rows, rows).N(), t.blocks[b].Panels())
+		if x.Rows >= manyRows {
+			MulAdd(x.View(0, 0, x.Rows, top).Panels(), -1, x.View(0, top, x.Rows, end-top).N(), t.blocks[top/run].Panels())
+			continue
 		}
+		share(top, min(max(RoundUp(top/2, 8), 512), 4096), func(from, to int) {
+			for i := top; i < end; i++ {
+				subtract(i, from, to)
+			}
+		})
 	}
 }
 

@@ -143,8 +143,8 @@ func solveExact(ctx context.Context, p *problem.Problem, o Options) (Posterior, 
 // more neighbors keep helping and units cannot keep up, only the exact fit will do.
 func compete(ctx context.Context, p *problem.Problem, o Options) (Posterior, *Diagnostics, error) {
 	n := p.Len()
-	if slices.Min(p.Source) < 0 || !positiveNoise(p) {
-		if o.Solver = SparseNetwork; n <= mostIterated && positiveNoise(p.Subset(p.Rows())) {
+	if slices.Min(p.Source) < 0 || !p.Noisy() {
+		if o.Solver = SparseNetwork; n <= mostIterated && p.Subset(p.Rows()).Noisy() {
 			o.Solver = Iterative
 		}
 		return Solve(ctx, p, o)

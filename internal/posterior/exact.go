@@ -94,31 +94,46 @@ func (e *Exact) locality(ctx context.Context) (*locality, error) {
 
 // Predict implements Posterior.
 func (e *Exact) Predict(ctx context.Context, q problem.Quantities, withVariance bool) (means, variances []float64, err error) {
+	if withVariance && !e.Nearby {
+		means = make([]float64, q.Len())
+		q.Trend.AddRows(means, 1, e.network.Coefficients)
+		variances, err = e.variances(ctx, q, means)
+		return means, variances, err
+	}
 	return e.predict(ctx, &e.network, q, withVariance)
 }
 
+// predict takes the means from any network.
 func (e *Exact) predict(ctx context.Context, mean *Network, q problem.Quantities, withVariance bool) (means, variances []float64, err error) {
-	if means, err = mean.Mean(ctx, q); err == nil && withVariance {
-		variances, err = e.variances(ctx, q)
+	if means, err = mean.Mean(ctx, q); err != nil || !withVariance {
+		return means, nil, err
+	}
+	if !e.Nearby {
+		variances, err = e.variances(ctx, q, nil)
+		return means, variances, err
+	}
+	local, err := e.locality(ctx)
+	if err == nil {
+		variances, err = local.variances(ctx, q)
 	}
 	return means, variances, err
 }
 
-func (e *Exact) variances(ctx context.Context, q problem.Quantities) ([]float64, error) {
-	if e.Nearby {
-		local, err := e.locality(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return local.variances(ctx, q)
-	}
+// variances come from the factor. The same pass of the kernel adds the units' sum to any means.
+func (e *Exact) variances(ctx context.Context, q problem.Quantities, means []float64) ([]float64, error) {
 	d, err := e.Direct(ctx)
 	if err != nil {
 		return nil, err
 	}
 	variances, cross := make([]float64, q.Len()), e.network.cross(q)
+	fill := func(dst dense.Matrix, i, j int) {
+		cross.Fill(dst, i, j)
+		for r := 0; means != nil && r < dst.Rows; r++ {
+			means[i+r] += simd.Dot(dst.Row(r), e.network.Weights[j:])
+		}
+	}
 	err = parallel.Ranges(ctx, q.Len(), dense.Strip, func(from, to int) {
-		explained := d.Explain(cross.Fill, from, q.Trend.View(0, from, q.Trend.Rows, to-from))
+		explained := d.Explain(fill, from, q.Trend.View(0, from, q.Trend.Rows, to-from))
 		defer explained.Release()
 		copy(variances[from:], functional.Variances(e.data.Kernel, q.Set.Slice(from, to)))
 		explained.Condition(variances[from:to])

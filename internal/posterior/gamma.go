@@ -1,10 +1,12 @@
 package posterior
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -108,30 +110,37 @@ func SolveByRule(ctx context.Context, data *problem.Problem, rule string, o Opti
 	if failure != nil {
 		return nil, nil, failure
 	}
-	seen, report, calls := map[float64]Point{}, progress.Large(ctx, "choosing gamma", path.data.Len()), 0.0
+	// The first evaluation forms the basis, on all cores, and the others share it.
+	low, high := path.Range()
+	if _, err := path.At(ctx, high, data.Len()); err != nil {
+		return nil, nil, err
+	}
+	var mutex sync.Mutex
+	seen, report, calls := map[float64]Point{}, progress.Large(ctx, "choosing gamma", data.Len()), 0.0
 	cost := func(every int) func(float64) float64 {
 		return func(logVariance float64) float64 {
+			point, err := path.At(ctx, math.Exp(logVariance), every)
+			mutex.Lock()
+			defer mutex.Unlock()
 			calls++
 			report(calls / 40)
-			point, err := path.At(ctx, math.Exp(logVariance), every)
-			if err != nil {
-				if !errors.Is(err, solve.ErrSingular) {
-					failure = err
-				}
+			if errors.Is(err, solve.ErrSingular) {
 				return math.Inf(1)
-			}
-			if every == 1 {
+			} else if failure = cmp.Or(failure, err); err == nil && every == 1 {
 				seen[logVariance] = point
 			}
 			return map[string]float64{ByLeaveOneOut: point.LeaveOneOut, ByGCV: point.GCV, ByEvidence: -point.LogEvidence(point.Scale())}[rule]
 		}
 	}
-	low, high := path.Range()
-	n, step, tolerance := path.data.Len(), 0.5, 1e-4
+	n, step, tolerance := data.Len(), 0.5, 1e-4
 	if n > 1000 {
-		step, tolerance = 1.2, 4e-3
+		step, tolerance = 1.2, 1e-2
 	}
-	best := solve.Minimize(cost(max(1, n/500)), cost(1), math.Log(low), math.Log(high), step, tolerance)
+	best, err := solve.Scan(ctx, cost(max(1, n/300)), math.Log(low), math.Log(high), step)
+	if err != nil {
+		return nil, nil, err
+	}
+	best = solve.Minimize(cost(1), best, math.Log(low), math.Log(high), step, tolerance)
 	point, ok := seen[best]
 	if failure != nil {
 		return nil, nil, failure

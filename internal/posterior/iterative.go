@@ -109,7 +109,7 @@ func (e *Exact) estimate(ctx context.Context, g *Diagnostics) error {
 func shortcut(ctx context.Context, p *problem.Problem, o Options) (*Exact, error) {
 	n := p.Len()
 	rank, budget := min(n/12, 1500), n/90
-	if n < 5000 || !positiveNoise(p) || p.Conditional || choleskyBytes(n)+solve.PreconditionerBytes(n, rank) > o.Memory {
+	if n < 5000 || !p.Noisy() || p.Conditional || choleskyBytes(n)+solve.PreconditionerBytes(n, rank) > o.Memory {
 		return nil, nil
 	}
 	it := solve.Iterative{System: p.System(), Store: true, Iterations: budget, Impatient: true}
@@ -124,13 +124,4 @@ func shortcut(ctx context.Context, p *problem.Problem, o Options) (*Exact, error
 		return nil, ctx.Err()
 	}
 	return NewExact(p, solution, Iterative, n > mostFactoredLazily, o.Memory), nil
-}
-
-func positiveNoise(p *problem.Problem) bool {
-	for i := range p.Len() {
-		if p.Noise.Own(i) == 0 {
-			return false
-		}
-	}
-	return true
 }

@@ -63,7 +63,7 @@ func (l *locality) variances(ctx context.Context, q problem.Quantities) ([]float
 			return err
 		}
 		defer local.direct.Peek().Release()
-		one, err := local.variances(ctx, q.Slice(i, i+1))
+		one, err := local.variances(ctx, q.Slice(i, i+1), nil)
 		copy(variances[i:], one)
 		return err
 	})

@@ -124,7 +124,7 @@ func solveSparse(ctx context.Context, p *problem.Problem, units int, o Options) 
 	}
 	kept := p.Subset(problem.Spaced(p.Rows(), checkedRows))
 	// A few passes of conjugate gradients cost less than the sums of many rows.
-	if sample := p.Sample(20 * d.units.Len); d.units.Len >= 400 && count > 5*len(sample) && positiveNoise(p) {
+	if sample := p.Sample(20 * d.units.Len); d.units.Len >= 400 && count > 5*len(sample) && p.Noisy() {
 		if err := d.add(ctx, StreamOf(p.Subset(sample)), len(sample)); err != nil {
 			return nil, err
 		}

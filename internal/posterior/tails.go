@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/internal/solve"
@@ -43,7 +44,12 @@ func Tails(ctx context.Context, p *problem.Problem, dof float64, o Options) (*pr
 	cost := func(logW float64) float64 { _, c := at(math.Exp(logW)); return c }
 	w := high
 	if span := math.Log(high / low); span > 1e-9 {
-		w = math.Exp(solve.Minimize(cost, cost, math.Log(low), math.Log(high), max(span/16, 1e-3), 1e-4))
+		step := max(span/16, 1e-3)
+		best, err := solve.Scan(parallel.Serial(ctx), cost, math.Log(low), math.Log(high), step)
+		if err != nil {
+			return nil, 0, err
+		}
+		w = math.Exp(solve.Minimize(cost, best, math.Log(low), math.Log(high), step, 1e-4))
 	}
 	// A minimum is flat, so the secant method on the equation finds the last digits.
 	before := w

@@ -165,9 +165,19 @@ func Without(n int, sorted []int) []int {
 	return slices.DeleteFunc(Span(0, n), func(i int) bool { _, found := slices.BinarySearch(sorted, i); return found })
 }
 
+// Noisy reports whether every observation has noise of its own.
+func (p *Problem) Noisy() bool {
+	for i := range p.Len() {
+		if p.Noise.Own(i) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // System is the problem as the solvers take it.
 func (p *Problem) System() solve.System {
-	return solve.System{Matrix: p, Values: p.Values, Trend: solve.NewTrend(p.Trend), Conditional: p.Conditional, Mixed: slices.Min(p.Source) < 0}
+	return solve.System{Matrix: p, Values: p.Values, Trend: solve.NewTrend(p.Trend), Conditional: p.Conditional, Mixed: slices.Min(p.Source) < 0, Noisy: p.Noisy()}
 }
 
 // Cross returns the prior covariance of some quantities with the observations.

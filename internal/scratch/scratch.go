@@ -41,7 +41,7 @@ func (b *Buffer) Release() {
 // spare the faults of first use and the misses of every later pass.
 func Zeros(n int) []float64 {
 	data := make([]float64, n)
-	if n >= 1<<19 {
+	if n >= 1<<18 {
 		adviseHugePages(data)
 	}
 	return data

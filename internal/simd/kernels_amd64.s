@@ -15,8 +15,8 @@ DATA laneMasks<>+56(SB)/8, $0x0000000000000000
 GLOBL laneMasks<>(SB), RODATA|NOPTR, $64
 
 // func tilesAVX2(count int, depth int, alpha float64, keep bool, a []float64, aRow int, aColumn int, b []float64, bRow int, bNext int, c []float64, cRow int, cNext int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·tilesAVX2(SB), NOSPLIT, $32-152
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·tilesAVX2(SB), NOSPLIT, $40-152
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -36,7 +36,14 @@ TEXT ·tilesAVX2(SB), NOSPLIT, $32-152
 	MOVQ     bRow+96(FP), BX
 	SHLQ     $0x03, BX
 	MOVQ     a_base+32(FP), SI
+	MOVQ     a_base+32(FP), DI
 	LEAQ     (SI)(AX*4), SI
+	ADDQ     $0x00000080, DI
+	MOVQ     AX, R8
+	CMPQ     DX, R8
+	CMOVQGT  DX, R8
+	CMOVQGT  DI, SI
+	MOVQ     R8, 32(SP)
 
 tile:
 	MOVQ       cRow+136(FP), R8
@@ -268,7 +275,7 @@ overwrite:
 	ADDQ    R8, DI
 
 next:
-	ADDQ     AX, SI
+	ADDQ     32(SP), SI
 	MOVQ     bNext+104(FP), DI
 	SHLQ     $0x03, DI
 	ADDQ     DI, 16(SP)
@@ -1931,8 +1938,8 @@ done:
 	RET
 
 // func tilesAVX512(count int, depth int, alpha float64, keep bool, a []float64, aRow int, aColumn int, b []float64, bRow int, bNext int, c []float64, cRow int, cNext int)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tilesAVX512(SB), NOSPLIT, $32-152
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·tilesAVX512(SB), NOSPLIT, $40-152
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -1952,7 +1959,14 @@ TEXT ·tilesAVX512(SB), NOSPLIT, $32-152
 	MOVQ     bRow+96(FP), BX
 	SHLQ     $0x03, BX
 	MOVQ     a_base+32(FP), SI
+	MOVQ     a_base+32(FP), DI
 	LEAQ     (SI)(AX*8), SI
+	ADDQ     $0x00000080, DI
+	MOVQ     AX, R8
+	CMPQ     DX, R8
+	CMOVQGT  DX, R8
+	CMOVQGT  DI, SI
+	MOVQ     R8, 32(SP)
 
 tile:
 	MOVQ       cRow+136(FP), R8
@@ -2354,7 +2368,7 @@ overwrite:
 	ADDQ    R8, DI
 
 next:
-	ADDQ     AX, SI
+	ADDQ     32(SP), SI
 	MOVQ     bNext+104(FP), DI
 	SHLQ     $0x03, DI
 	ADDQ     DI, 16(SP)

@@ -2,7 +2,6 @@ package solve
 
 import (
 	"context"
-	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -15,7 +14,7 @@ import (
 )
 
 // ErrSingular reports a matrix whose Cholesky factor is missing or unsafe.
-var ErrSingular = errors.New("the kernel matrix is singular")
+var ErrSingular = dense.ErrNotPositive
 
 // triangular is the factor W = L^-1.
 type triangular struct{ *dense.Triangle }
@@ -44,16 +43,10 @@ func (t triangular) logDet() float64 { return t.LogDet() }
 func Cholesky(ctx context.Context, s System) (*Direct, error) {
 	shift := s.definiteShift()
 	l, err := dense.Cholesky(ctx, s.Len(), plusProduct(s.Fill, shift, s.Trend.Basis, s.Trend.Basis))
-	return fromFactor(s, l, shift, err)
-}
-
-func fromFactor(s System, l *dense.Triangle, shift float64, err error) (*Direct, error) {
-	if errors.Is(err, dense.ErrNotPositive) {
-		return nil, ErrSingular
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return newDirect(s, triangular{l}, shift), nil
+	return whitened(s, triangular{l}, shift).weighted(), nil
 }
 
 // definiteShift makes a spline's matrix positive definite. Adding a multiple of
@@ -79,8 +72,12 @@ func (d *Direct) Extend(ctx context.Context, s System) (*Direct, error) {
 	if !ok || d.shift > 0 {
 		return Cholesky(ctx, s)
 	}
-	l, err := t.Extend(ctx, s.Len(), s.Fill)
-	return fromFactor(s, l, 0, err)
+	rows, coefficients := s.sides()
+	l, err := t.Extend(ctx, s.Len(), s.Fill, rows)
+	if err != nil {
+		return nil, err
+	}
+	return regressed(s, triangular{l}, 0, rows, coefficients).weighted(), nil
 }
 
 // Safe reports whether a Cholesky solution of exact data can stand: the smallest
@@ -89,10 +86,10 @@ func (d *Direct) Extend(ctx context.Context, s System) (*Direct, error) {
 func (d *Direct) Safe() bool {
 	t, ok := d.factor.(triangular)
 	n := d.system.Len()
-	signal, own := d.system.Diagonals()
-	if !ok || slices.Min(own) > 0 {
+	if !ok || d.system.Noisy {
 		return true
 	}
+	signal, own := d.system.Diagonals()
 	if d.system.Mixed || slices.Max(own) > 0 {
 		// Units differ, so judge each exact observation by the share of it that is new.
 		for i := range n {

@@ -35,23 +35,34 @@ type Direct struct {
 	inverse dense.Matrix
 }
 
-func newDirect(s System, f factor, shift float64) *Direct {
-	d := whitened(s, f, shift)
-	d.inverse = f.colorRows(d.white.Clone())
-	d.Weights = d.inverse.Row(0)
-	return d
+// sides returns the values and the trend's basis as rows. The least-squares trend
+// is taken from the values first, so that a large offset costs no digits.
+func (s System) sides() (rows dense.Matrix, coefficients []float64) {
+	rows = dense.New(1+s.Trend.Rank(), s.Len())
+	coefficients, rest := s.Trend.Fit(s.Values)
+	copy(rows.Row(0), rest)
+	s.Trend.Basis.Fill(rows.View(1, 0, rows.Rows-1, s.Len()), 0, 0)
+	return rows, coefficients
 }
 
 // whitened finds all of a Direct but its weights.
 func whitened(s System, f factor, shift float64) *Direct {
-	rank := s.Trend.Rank()
-	rows := dense.New(1+rank, s.Len())
-	coefficients, rest := s.Trend.Fit(s.Values) // first, so that a large offset costs no digits
-	copy(rows.Row(0), rest)
-	s.Trend.Basis.Fill(rows.View(1, 0, rank, s.Len()), 0, 0)
-	d := &Direct{factor: f, system: s, shift: shift, white: f.whitenRows(rows)}
-	d.LogDet, d.Freedom = f.logDet(), d.white.Cols-rank
-	d.toUnit, d.Coefficients = d.regress(d.white, s.Trend.Map, coefficients), coefficients
+	rows, coefficients := s.sides()
+	return regressed(s, f, shift, f.whitenRows(rows), coefficients)
+}
+
+// regressed is whitened for sides that have been whitened already.
+func regressed(s System, f factor, shift float64, white dense.Matrix, coefficients []float64) *Direct {
+	d := &Direct{factor: f, system: s, shift: shift, white: white}
+	d.LogDet, d.Freedom = f.logDet(), white.Cols-s.Trend.Rank()
+	d.toUnit, d.Coefficients = d.regress(white, s.Trend.Map, coefficients), coefficients
+	return d
+}
+
+// weighted completes a Direct.
+func (d *Direct) weighted() *Direct {
+	d.inverse = d.factor.colorRows(d.white.Clone())
+	d.Weights = d.inverse.Row(0)
 	return d
 }
 

@@ -1,17 +1,24 @@
 package solve
 
-import "math"
+import (
+	"context"
+	"math"
 
-// Minimize finds the least f on [low, high], to a tolerance in x. It scans a grid
-// of the given step with rough, a cheap likeness of f, then walks downhill from
-// the best point and closes in by parabolas.
-func Minimize(rough, f func(x float64) float64, low, high, step, tolerance float64) float64 {
-	x, least := high, math.Inf(1)
-	for at := high; at >= low; at -= step {
-		if value := rough(at); value < least {
-			x, least = at, value
-		}
-	}
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/internal/parallel"
+)
+
+// Scan returns the best of a grid from high down to low, whose points it tries in parallel.
+func Scan(ctx context.Context, f func(x float64) float64, low, high, step float64) (float64, error) {
+	values := make([]float64, int((high-low)/step)+1)
+	err := parallel.For(ctx, len(values), func(i int) { values[i] = f(high - float64(i)*step) })
+	return high - float64(floats.MinIdx(values))*step, err
+}
+
+// Minimize finds a least f near x and about within [low, high], to a tolerance in
+// x. It walks downhill by steps, then closes in by parabolas.
+func Minimize(f func(x float64) float64, x, low, high, step, tolerance float64) float64 {
 	a, b := x-step/2, x+step/2
 	fa, fx, fb := f(a), f(x), f(b)
 	for fa < fx && fa <= fb && a > low {

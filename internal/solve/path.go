@@ -2,7 +2,6 @@ package solve
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/kernfit/kernfit/internal/dense"
@@ -63,9 +62,7 @@ type Step struct {
 // many, since each costs a banded solve; every = 1 gives them all.
 func (p *Path) At(ctx context.Context, shift float64, every int) (Step, error) {
 	l, err := p.reduction.Factor(ctx, shift)
-	if errors.Is(err, dense.ErrNotPositive) {
-		return Step{}, ErrSingular
-	} else if err != nil {
+	if err != nil {
 		return Step{}, err
 	}
 	defer l.Release()
@@ -85,7 +82,7 @@ func (p *Path) At(ctx context.Context, shift float64, every int) (Step, error) {
 	err = parallel.Ranges(ctx, count, width, func(from, to int) {
 		x, buffer := dense.BorrowPanels(l.Padded(), to-from)
 		defer buffer.Release()
-		x.PackTransposed(basis.View(from*every, 0, to-from, n))
+		x.Copy(basis.View(0, from*every, x.Rows, x.Cols))
 		l.Solve(x)
 		x.AddColumnSquares(diagonal[from:to])
 		dense.Mul(inverse.View(0, from, white.Rows, to-from).Panels(), 1, white.N(), x)

@@ -2,7 +2,6 @@ package solve
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
@@ -70,7 +69,7 @@ func factorWithPrior(ctx context.Context, sums *dense.Triangle, size, first int)
 	for k := first; k < size; k++ {
 		flat = max(flat, 1e-14*sums.Diagonal(k))
 	}
-	l, err := dense.Cholesky(progress.Mute(ctx), size, func(dst dense.Matrix, i, j int) {
+	return dense.Cholesky(progress.Mute(ctx), size, func(dst dense.Matrix, i, j int) {
 		sums.Fill(dst, i, j)
 		for k := max(i, j); k < min(i+dst.Rows, j+dst.Cols); k++ {
 			if k < first {
@@ -80,10 +79,6 @@ func factorWithPrior(ctx context.Context, sums *dense.Triangle, size, first int)
 			}
 		}
 	})
-	if errors.Is(err, dense.ErrNotPositive) {
-		return nil, ErrSingular
-	}
-	return l, err
 }
 
 // apply is Woodbury's identity.

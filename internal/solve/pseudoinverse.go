@@ -66,7 +66,7 @@ func Pseudoinverse(ctx context.Context, s System) (*Direct, error) {
 	if err := p.dropSmall(ctx, float64(n)*Eps*largestEigenvalue(ctx, gram)); err != nil {
 		return nil, err
 	}
-	d := newDirect(s, p, shift)
+	d := whitened(s, p, shift).weighted()
 	d.Freedom -= p.dropped.Rows
 	return d, nil
 }

@@ -39,6 +39,8 @@ type System struct {
 	Conditional bool
 	// Mixed says that the observations are not all in one unit.
 	Mixed bool
+	// Noisy says that every observation has noise of its own.
+	Noisy bool
 }
 
 // Trend is an orthonormal basis of the trend's terms at the observations.

@@ -69,8 +69,16 @@ func (w width) tiles() {
 	MOVQ(base("b"), bStart)
 	MOVQ(base("c"), cStart)
 	aRows, aColumn, bRow := newStrided(stride("aRow")), stride("aColumn"), stride("bRow")
-	ahead := base("a") // walks the rows that the next call will read
+	// Each tile prefetches a share of what later calls will read of A: one of the
+	// next rows or, if A is transposed, every fourth column two cache lines on.
+	ahead, across, aheadStep := base("a"), base("a"), AllocLocal(8)
 	LEAQ(Mem{Base: ahead, Index: aRows.step, Scale: uint8(w.lanes)}, ahead)
+	ADDQ(U32(128), across)
+	longer := clone(aRows.step)
+	CMPQ(aColumn, longer)
+	CMOVQGT(aColumn, longer)
+	CMOVQGT(across, ahead)
+	MOVQ(longer, aheadStep)
 
 	Label("tile")
 	sums := make([]bundle, w.lanes)
@@ -139,7 +147,7 @@ func (w width) tiles() {
 		VMOVUPD(sums[i][j], at)
 	})
 	Label("next")
-	ADDQ(aRows.step, ahead)
+	ADDQ(aheadStep, ahead)
 	ADDQ(stride("bNext"), bStart)
 	ADDQ(stride("cNext"), cStart)
 	DECQ(count)
