@@ -192,7 +192,7 @@ WORKLOADS = {
     "spectrum": Workload(4000, 20, {"tuned": 1}, spectrum),
     "sparse": Workload(1_000_000, 10, {"library": 4, "tuned": 2},
         partial(fitting, SPARSE, library=peers.sparse_library, tuned=peers.sparse_tuned), megabytes=600),
-    "read": Workload(1_000_000, 10, {"library": 1, "tuned": 1}, reading),
+    "read": Workload(1_000_000, 10, {"library": 2}, reading),
     "point": Workload(1000, 8, {"library": 10}, one_point),
 }
 # fmt: on

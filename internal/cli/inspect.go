@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/kernfit/kernfit"
 )
@@ -18,7 +19,6 @@ func (a *app) inspectCommand() *cobra.Command {
 	withPath := command.Flags().Bool("path", false, "add the fit at each gamma, from too little to too much")
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		ctx := command.Context()
 		model, err := a.loadModel(args[0])
 		if err != nil {
 			return err
@@ -27,13 +27,21 @@ func (a *app) inspectCommand() *cobra.Command {
 			*kernfit.Summary
 			*kernfit.Spectrum
 		}
-		shown.Summary, err = model.Summary(ctx, a.options()...)
-		if err == nil && *withPath {
-			shown.Spectrum, err = model.Path(ctx, nil, a.options()...)
-		} else if err == nil && *withSpectrum {
-			shown.Spectrum, err = model.Spectrum(ctx, a.options()...)
-		}
-		if err != nil {
+		// The spectrum ends on one core, so the summary runs beside it.
+		group, ctx := errgroup.WithContext(command.Context())
+		group.Go(func() (err error) {
+			shown.Summary, err = model.Summary(ctx, a.options()...)
+			return err
+		})
+		group.Go(func() (err error) {
+			if *withPath {
+				shown.Spectrum, err = model.Path(ctx, nil, a.options()...)
+			} else if *withSpectrum {
+				shown.Spectrum, err = model.Spectrum(ctx, a.options()...)
+			}
+			return err
+		})
+		if err := group.Wait(); err != nil {
 			return err
 		}
 		return a.summarize(*asJSON, shown, func(p *page) {

@@ -74,6 +74,7 @@ func (n *Network) fold() *folded {
 	}
 	if affine != nil { // a plane is known from a point, and a step along each column
 		some := n.Units.Parts[0].Points
+		some.Derivative = nil
 		probes, values := functional.Gather(some, make([]int, some.Dim+1)), make([]float64, some.Dim+1)
 		f.origin, f.slopes = functional.Point(some, 0), make([]float64, some.Dim)
 		for c, at := range f.origin {
