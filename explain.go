@@ -17,8 +17,12 @@ func (m *Model) explainSolver(ctx context.Context, post posterior.Posterior) err
 	spec := &m.setup.spec
 	switch post := post.(type) {
 	case *posterior.Sparse:
-		spec.Solver, spec.Centers = post.Solver(), post.Network().Units.Len
-		m.note("solver sparse: an approximation by %d kernel units", spec.Centers)
+		units, why := post.Network().Units.Len, ""
+		if units < spec.Centers {
+			why = ", as more would only repeat them"
+		}
+		spec.Solver, spec.Centers = post.Solver(), units
+		m.note("solver sparse: an approximation by %d kernel units%s", units, why)
 	case *posterior.Neighbors:
 		spec.Solver, spec.Neighbors = post.Solver(), post.Count
 		m.note("solver neighbors: an approximation from the %d nearest rows", post.Count)

@@ -108,7 +108,8 @@ func (g *guesser) period(k *Kernel, d dimension) learn.Free {
 	shortest := cmp.Or(bounds.Min, min(2.2*span/distinct, longest/2))
 	best := cmp.Or(bounds.Start, learn.StrongestPeriod(x, g.rest, shortest, longest))
 	// The evidence turns over once the last cycle has slipped by a radian.
-	return learn.Free{Start: best, Min: best / 1e3, Max: best * 1e3, Stiffness: 10 * math.Pow(2*math.Pi*span/best, 2)}
+	radians := 2 * math.Pi * span / best
+	return learn.Free{Start: best, Min: best / 1e3, Max: best * 1e3, Stiffness: 10 * radians * radians}
 }
 
 // levelOf returns the variance that a level of noise is measured against.

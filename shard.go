@@ -126,7 +126,7 @@ func (m *Model) sum(ctx context.Context, sparse *posterior.Sparse, data Data, s 
 // counts the rows, keeps a sample, and records a digest of them.
 func (m *Model) take(ctx context.Context, data Data, like *problem.Problem, visit func(*problem.Problem) error) error {
 	u, digest, taken, kept := m.setup, sha256.New(), 0, 0
-	var cells []byte
+	cells, novel := []byte{}, map[string]bool{}
 	left, err := newEncoder(u.schema, &u.spec, false).each(ctx, data, func(r rows) error {
 		p, err := u.observe(r)
 		if err != nil || r.Len == 0 {
@@ -142,11 +142,19 @@ func (m *Model) take(ctx context.Context, data Data, like *problem.Problem, visi
 		if sample := problem.Spaced(problem.Span(0, r.Len), keptRows); kept < 8*keptRows {
 			m.rows, kept = m.rows.join(r.subset(sample)), kept+len(sample)
 		}
+		for c, in := range u.schema.Inputs {
+			if in.Kind == Categorical && slices.Contains(r.Column(c), unseen) {
+				novel[in.Name] = true
+			}
+		}
 		taken += r.Len
 		u.schema.widenTo(r)
 		return posterior.StreamOf(like.Observing(p))(visit)
 	})
 	m.record.Rows, m.record.Notes = m.record.Rows+taken, left.note(u.schema.Unit)
+	for _, name := range sortedKeys(novel) {
+		m.note("%s has levels that no unit has, so their rows count as those of one new level; fit a sample with every level to tell them apart", name)
+	}
 	if piece := hex.EncodeToString(digest.Sum(nil)[:16]); taken > 0 {
 		err = cmp.Or(err, refuse(slices.Contains(m.record.Parts, piece), "the model holds this piece of data already"))
 		m.record.Parts = append(m.record.Parts, piece)

@@ -11,7 +11,7 @@ import (
 // refusals pairs a spec with words that its error must have.
 var refusals = [][]string{
 	{"kernal: matern", "line 1", `"kernel"`},
-	{"kernel: {matern: {lenght: 1}}", `"length"`},
+	{"kernel: {matern: {lengt: 1}}", `"length"`},
 	{"kernel: mattern", `"matern"`},
 	{"kernel: {sum: [gaussian, {matern: {nu: 2}}]}", "2.5"},
 	{"kernel: {gaussian: {nu: 2.5}}", "has no nu"},

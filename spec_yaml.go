@@ -241,9 +241,10 @@ func flow(value any) (any, error) {
 // UnmarshalYAML reads one number, or a map by input. A map of start, min and max
 // is read as a guide once it is known that no input has such a name.
 func (p *PerInput) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind == yaml.MappingNode {
+	switch node.Kind {
+	case yaml.MappingNode:
 		return node.Decode(&p.By)
-	} else if node.Kind == yaml.SequenceNode {
+	case yaml.SequenceNode:
 		return fmt.Errorf("line %d: give one number for all inputs, or name each, as in {cement: 80, water: 20}", node.Line)
 	}
 	return node.Decode(&p.All)

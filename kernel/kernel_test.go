@@ -67,7 +67,7 @@ func TestValuesMatchTheirFormulas(t *testing.T) {
 		"matern 1/2": math.Exp(-r), "matern 3/2": (1 + t3) * math.Exp(-t3), "matern 5/2": (1 + t5 + t5*t5/3) * math.Exp(-t5),
 		"spherical": 1 - 1.5*r + 0.5*r*r*r, "thin plate": r * r * math.Log(r), "cubic": r * r * r,
 		"periodic": math.Exp(-2 * (math.Pow(math.Sin(math.Pi*0.3)/0.8, 2) + math.Pow(math.Sin(math.Pi*0.4/1.1)/0.9, 2))),
-		"linear":   p, "polynomial": math.Pow(1+p, 3),
+		"linear":   p, "polynomial": (1 + p) * (1 + p) * (1 + p),
 	} {
 		if got := between(varied(all[name]), a, b); math.Abs(got-0.7*want) > 1e-14 {
 			t.Errorf("%s: %v, want %v", name, got, 0.7*want)

@@ -137,7 +137,8 @@ func (f *fit) multiply(dst, x, t []float64, rate, tolerance float64, work []floa
 	for f.rest[n] > tolerance {
 		n++
 	}
-	terms := append(work[:0], f.terms[:n]...)
+	terms := work[:0]
+	terms = append(terms, f.terms[:n]...)
 	terms[n-1] = f.last[n-1]
 	simd.MulChebyshev(dst, x, t, rate/f.limit, terms, f.odd)
 }

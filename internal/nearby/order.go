@@ -18,7 +18,7 @@ func (t *Tree) MaxMin(ctx context.Context) ([]int, error) {
 		farthest: slices.Repeat([]float64{math.MaxFloat64}, 2<<t.depth),
 	}
 	order := make([]int, 0, t.n)
-	for len(order) < t.n && o.farthest[1] > 0 && o.scanned < 16*t.n+100_000 {
+	for len(order) < t.n && o.farthest[1] > 0 && o.scanned*max(len(t.axes), 3) < 40*t.n+300_000 {
 		if len(order)%256 == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}

@@ -38,7 +38,7 @@ func NewNeighbors(ordered *problem.Problem, count int, trend solve.Vecchia) *Nei
 // solveNeighbors orders the observations and fits the trend. The early rows hold
 // nearly all that is known of it, so of the later ones a sample stands for all.
 func solveNeighbors(ctx context.Context, p *problem.Problem, count int) (*Neighbors, error) {
-	const early = 10_000
+	const early = 3000
 	tree, err := nearby.New(ctx, p.Set.Locations(), p.Metric())
 	if err != nil {
 		return nil, err

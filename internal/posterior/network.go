@@ -69,7 +69,9 @@ func (n *Network) fold() *folded {
 		return f
 	}
 	f, affine := &folded{curved: n.Kernel}, kernel.Kernel(nil)
-	if splitter, ok := n.Kernel.(interface{ SplitAffine() (kernel.Kernel, kernel.Kernel) }); ok && n.Units.Len > 0 {
+	if splitter, ok := n.Kernel.(interface {
+		SplitAffine() (kernel.Kernel, kernel.Kernel)
+	}); ok && n.Units.Len > 0 {
 		f.curved, affine = splitter.SplitAffine()
 	}
 	if affine != nil { // a plane is known from a point, and a step along each column

@@ -24,7 +24,7 @@ func Get(n int) *Buffer {
 	}
 	b, ok := pools[class].Get().(*Buffer)
 	if !ok {
-		b = &Buffer{Zeros(1<<class), &pools[class]}
+		b = &Buffer{Zeros(1 << class), &pools[class]}
 	}
 	b.Data = b.Data[:n]
 	return b

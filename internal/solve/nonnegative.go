@@ -56,7 +56,7 @@ func Nonnegative(ctx context.Context, a dense.Matrix, b []float64, tolerance flo
 			reached += (x[i] + length*dx[i]) * (slack[i] + length*ds[i])
 		}
 		for i := range targets {
-			targets[i] = math.Pow(reached/gap, 3)*gap/float64(n) - length*dx[i]*ds[i]
+			targets[i] = reached*reached*reached/(gap*gap*float64(n)) - length*dx[i]*ds[i]
 		}
 		dx, ds, length = newton(targets)
 		simd.Axpy(x, length, dx)

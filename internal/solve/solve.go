@@ -63,8 +63,19 @@ func NewTrend(terms dense.Matrix) Trend {
 		}
 		simd.Scale(q.Row(t), scales[t])
 	}
-	// With the scaled H = L q and L = U diag(s) V', the basis is V' q.
-	l := orthonormalize(q, 1e-14)
+	l, plain := orthonormalize(q, 1e-14), true
+	for t := range count {
+		plain = plain && l.At(t, t) > 1e-3
+	}
+	if plain { // the scaled H = L q has full rank by a wide margin
+		inverse := dense.New(count, count)
+		for t, scale := range scales {
+			inverse.Row(t)[t] = scale
+		}
+		substitute(inverse, l)
+		return Trend{q, inverse}
+	}
+	// With L = U diag(s) V', the basis is V' q.
 	var svd mat.SVD
 	if !svd.Factorize(mat.NewDense(count, count, l.Data), mat.SVDThin) {
 		return Trend{dense.New(0, terms.Cols), dense.New(0, count)}
@@ -100,6 +111,14 @@ func orthonormalize(q dense.Matrix, tolerance float64) dense.Matrix {
 		}
 	}
 	return l
+}
+
+// substitute replaces x by L^-1 x.
+func substitute(x, l dense.Matrix) {
+	for k := range x.Rows {
+		x.View(0, 0, k, x.Cols).AddRows(x.Row(k), -1, l.Row(k))
+		simd.Scale(x.Row(k), 1/l.At(k, k))
+	}
 }
 
 // project removes from x its components along orthonormal rows, and returns them.
@@ -159,9 +178,8 @@ type Solution struct {
 func (f *Fit) regress(white, trendMap dense.Matrix, coefficients []float64) dense.Matrix {
 	residual, basis, toUnit := white.Row(0), white.View(1, 0, white.Rows-1, white.Cols), trendMap.Clone()
 	l := orthonormalize(basis, 0)
+	substitute(toUnit, l)
 	for k := range basis.Rows {
-		toUnit.View(0, 0, k, toUnit.Cols).AddRows(toUnit.Row(k), -1, l.Row(k))
-		simd.Scale(toUnit.Row(k), 1/l.At(k, k))
 		f.LogDet += 2 * math.Log(l.At(k, k))
 	}
 	toUnit.AddRows(coefficients, 1, project(residual, basis))

@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"iter"
 	"runtime"
@@ -31,7 +32,7 @@ func (f *File) chunks(size int, lastPass bool) iter.Seq2[chunk, error] {
 			c := cutter{layout: &f.layout, line: f.layout.line, yield: yield}
 			err = c.run(r, size)
 		}
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			yield(chunk{}, err)
 		}
 	}

@@ -195,7 +195,8 @@ func isInfinity(cell []byte) bool {
 // where it parts thousands, or lakhs as in 12,34,567.
 func ungroup(dst, cell []byte, separator byte) (digits, rest []byte, grouped bool) {
 	n := countDigits(cell)
-	digits, rest = append(dst, cell[:n]...), cell[n:]
+	dst = append(dst, cell[:n]...)
+	digits, rest = dst, cell[n:]
 	if n == 0 || n > 3 || cell[0] == '0' {
 		return digits, rest, false
 	}

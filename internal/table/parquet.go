@@ -184,10 +184,10 @@ func (p *parquetText) Read(dst []byte) (n int, err error) {
 		for _, row := range p.buffer[:count] {
 			p.text.Write(p.appendLine(p.text.AvailableBuffer(), row))
 		}
-		if p.left -= int64(count); err != nil && err != io.EOF {
+		if p.left -= int64(count); err != nil && !errors.Is(err, io.EOF) {
 			return 0, damagedFile("Parquet file", err)
 		}
-		if err == io.EOF || count == 0 {
+		if errors.Is(err, io.EOF) || count == 0 {
 			_ = p.rows.Close()
 			if p.rows = nil; p.left != 0 {
 				return 0, damagedFile("Parquet file", "rows are missing")

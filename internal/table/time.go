@@ -106,7 +106,8 @@ func (s *timeScanner) year() int {
 }
 
 func (s *timeScanner) date(order int) time.Time {
-	year, month, day := 0, s.monthName(), 1
+	var year int
+	month, day := s.monthName(), 1
 	switch {
 	case month > 0: // Mar 4, 2025 or March 2025
 		if s.gap(); countDigits(s.rest) != 4 {
