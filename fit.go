@@ -160,7 +160,14 @@ func (f *fitting) fit(ctx context.Context, r rows) (*Model, error) {
 	if f.stream != nil {
 		o.Stream, o.Count = f.streamFor(ctx, m), f.count
 	}
-	if err := m.solve(ctx, o, lesson.rule); err != nil {
+	err = m.solve(ctx, o, lesson.rule)
+	for times := 2; errors.Is(err, errUnruly) && f.given.Kernel == nil && times <= 16; times *= 2 {
+		m.lengthen()
+		if lesson.rows, err = nil, m.solve(ctx, o, lesson.rule); err == nil {
+			m.note("the lengths are %d times those learned, as the shape could not be held with more detail", times)
+		}
+	}
+	if err != nil {
 		return nil, err
 	}
 	if o.Diagnose {

@@ -3,6 +3,7 @@ package kernfit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -112,7 +113,21 @@ func (m *Model) constrain(ctx context.Context, post posterior.Posterior, o poste
 	if exact := exactOnes(p); len(exact) > 0 {
 		return nil, fmt.Errorf("the shape %q cannot hold beside the exact %s; correct one, or allow some noise", titles[breach.Rule], m.nameAll(p, exact))
 	}
-	return nil, fmt.Errorf("the shape %q cannot be made to hold over the range of the data; use fewer inputs, or a smoother kernel with longer lengths", titles[breach.Rule])
+	return nil, fmt.Errorf("the shape %q %w; use fewer inputs, or a smoother kernel with longer lengths", titles[breach.Rule], errUnruly)
+}
+
+var errUnruly = errors.New("cannot be made to hold over the range of the data")
+
+// lengthen doubles the learned lengths of the default kernel, whose detail would
+// otherwise take too many constraints to hold down.
+func (m *Model) lengthen() {
+	for _, leaf := range m.setup.spec.Kernel.leaves() {
+		for name, length := range leaf.Length.By {
+			if leaf.Family != "linear" {
+				leaf.Length.By[name] = Fixed(2 * length.Value)
+			}
+		}
+	}
 }
 
 // withOffsets returns the observed values, with the prior model put back.

@@ -45,7 +45,7 @@ type Breach struct {
 
 const (
 	mostRounds      = 80
-	mostConstraints = 4000
+	mostConstraints = 3000
 )
 
 // Impose returns the posterior's maximum under the rules, which is the posterior
