@@ -77,9 +77,9 @@ func (b *blueprint) choose(listed []string) ([]dimension, error) {
 	if len(listed) == 0 {
 		return b.dims, nil
 	}
-	var index []int
+	index, known := []int{}, dimensionNames(b.dims)
 	for _, name := range listed {
-		i, err := b.find(name, b.dims)
+		i, err := b.find(name, known)
 		if err != nil {
 			return nil, err
 		} else if i >= 0 {
@@ -97,9 +97,8 @@ func dimensionNames(dims []dimension) (list []string) {
 	return list
 }
 
-// find returns the position of a name among some dimensions, or -1 for an input that was left out.
-func (b *blueprint) find(name string, dims []dimension) (int, error) {
-	known := dimensionNames(dims)
+// find returns the position of a name among those of some dimensions, or -1 for an input that was left out.
+func (b *blueprint) find(name string, known []string) (int, error) {
 	i := names.Index(name, known)
 	if i < 0 && names.Index(name, b.unused) < 0 {
 		return i, fmt.Errorf("it has no input %q; %s", name, names.Hint(name, known))
@@ -109,16 +108,16 @@ func (b *blueprint) find(name string, dims []dimension) (int, error) {
 
 // spread returns a number for each dimension.
 func (b *blueprint) spread(key string, p PerInput, dims []dimension) ([]Number, error) {
-	isGuide := len(p.By) > 0
+	isGuide, known := len(p.By) > 0, dimensionNames(dims)
 	for name := range p.By {
-		isGuide = isGuide && slices.Contains([]string{"start", "min", "max"}, name) && !slices.Contains(dimensionNames(dims), name)
+		isGuide = isGuide && slices.Contains([]string{"start", "min", "max"}, name) && !slices.Contains(known, name)
 	}
 	if isGuide {
 		p = PerInput{All: guide{p.By["start"], p.By["min"], p.By["max"]}.number()}
 	}
 	numbers := slices.Repeat([]Number{p.All}, len(dims))
 	for _, name := range sortedKeys(p.By) {
-		if i, err := b.find(name, dims); err != nil {
+		if i, err := b.find(name, known); err != nil {
 			return nil, fmt.Errorf("%s: %w", key, err)
 		} else if i >= 0 {
 			numbers[i] = p.By[name]
@@ -208,7 +207,7 @@ func (b *blueprint) lay(k *Kernel, dims []dimension) (on layout, axesOf [][]int,
 	}
 	boxes := make([]*[2]float64, len(dims))
 	for name, box := range k.Box {
-		if i, err := b.find(name, dims); err != nil {
+		if i, err := b.find(name, dimensionNames(dims)); err != nil {
 			return on, nil, fmt.Errorf("box: %w", err)
 		} else if i >= 0 {
 			boxes[i] = &box
@@ -324,7 +323,7 @@ func (b *blueprint) leaf(k *Kernel, scaled bool) (built, error) {
 		return built{}, err
 	}
 	single("variance", func(k *Kernel) *Number { return &k.Variance }, asGiven, func() learn.Free { return b.guess.variance(unit.WithParameters(values)) }, 0)
-	if f.takes("center") && k.Length.IsZero() {
+	if f.takes("center") && (k.Length.IsZero() || len(k.Center.By) > 0) {
 		out.Center = byInput(dims, func(d int) float64 { return on.center[axesOf[d][0]] })
 	}
 	return built{unit.WithParameters(values), func(parameters []float64) Kernel {

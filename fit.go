@@ -26,6 +26,7 @@ func Fit(ctx context.Context, data Data, spec Spec, options ...Option) (model *M
 	if model, err = f.withoutStrays(ctx, r); err != nil {
 		return nil, err
 	}
+	model.setup.spec = model.Spec() // so that it shares nothing with the caller
 	model.record.Notes = slices.Concat(f.notes, f.gaps.note(f.schema.Unit), model.record.Notes)
 	return model, nil
 }

@@ -89,6 +89,7 @@ func TestTheLearnedSpecGivesTheSameModel(t *testing.T) {
 }
 
 func TestTheDefaultIgnoresUnitsOrderAndNames(t *testing.T) {
+	long(t)
 	for _, n := range []int{60, 900} {
 		rng := seeded(5)
 		x, y := measure(rng, n, 3, 0.05, func(x []float64) float64 { return wave(x) + math.Floor(3*x[2]) })
@@ -127,6 +128,7 @@ func TestThreadsMakeNoDifference(t *testing.T) {
 
 // Each kind of input here breaks some other tool under its defaults.
 func TestAwkwardData(t *testing.T) {
+	long(t)
 	rng := seeded(7)
 	for name, c := range map[string]struct {
 		dim       int
@@ -216,6 +218,7 @@ func TestDegenerateData(t *testing.T) {
 }
 
 func TestTheDefaultNeverLosesClearlyToALinearFit(t *testing.T) {
+	long(t)
 	for _, shape := range []struct{ rows, dim, factors int }{{80, 18, 18}, {150, 100, 4}} {
 		ours, theirs := 0.0, 0.0
 		for seed := range uint64(3) {
@@ -250,6 +253,7 @@ func TestTheDefaultNeverLosesClearlyToALinearFit(t *testing.T) {
 }
 
 func TestIntervalsHoldOnSmallSamples(t *testing.T) {
+	long(t)
 	coverage := 0.0
 	for seed := range uint64(12) {
 		rng := seeded(seed)

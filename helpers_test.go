@@ -162,3 +162,11 @@ func krige(s, h, cross, terms *mat.Dense, y []float64, prior float64) (means, sd
 	}
 	return means, sds
 }
+
+// long marks a test that the race detector or the plain Go path would make too slow.
+func long(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("long")
+	}
+}

@@ -75,10 +75,16 @@ func TestConjugateGradientsThatCannotConvergeAreAnError(t *testing.T) {
 	refused(t, err, "another solver")
 }
 
+func TestSDsInBulkEqualThoseOfAFewPoints(t *testing.T) {
+	long(t)
+	x, y := measure(seeded(3), 2000, 3, 0.1, wave)
+	z, _ := measure(seeded(4), 3100, 3, 0, wave)
+	m := fit(x, y, fixed)
+	near(t, "the sd", predict(m, z).SD[2500:], predict(m, z.Slice(2500, 3100, 0, 3)).SD, 1e-11)
+}
+
 func TestTheShortcutEqualsCholesky(t *testing.T) {
-	if testing.Short() {
-		t.Skip("large")
-	}
+	long(t)
 	x, y := measure(seeded(3), 5200, 3, 0.1, wave)
 	z, _ := measure(seeded(4), 50, 3, 0, wave)
 	quick := fit(x, y, fixed)
@@ -101,9 +107,7 @@ func (b batches) Batches(context.Context, []kernfit.Field) iter.Seq2[*kernfit.Ta
 }
 
 func TestSparseStreamsWhatMemoryCannotHold(t *testing.T) {
-	if testing.Short() {
-		t.Skip("large")
-	}
+	long(t)
 	z, want := measure(seeded(99), 200, 2, 0, wave)
 	m := must(kernfit.Fit(background, batches{40, 5000}, specOf(fixed), kernfit.Memory(16e6)))
 	if off := rmse(predict(m, z).Mean, want); m.Rows() != 200_000 || m.Solver() != "sparse" || off > 0.003 {

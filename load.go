@@ -144,7 +144,7 @@ func (l *loader) model(ctx context.Context, m *Model) (err error) {
 	}
 	if l.has("covariance") {
 		c := l.array("covariance", anySize, anySize)
-		if l.indices(m.rows.Column(m.rows.Dim-1), c.Rows); l.require(c.Rows == c.Cols && c.Rows > 0, "the covariance is not square") {
+		if l.indices(m.rows.Column(m.rows.Dim-1), c.Rows); l.require(c.Rows == c.Cols && c.Rows >= max(m.rows.Len, 1), "the covariance does not match the rows") {
 			l.Spec.Noise.Covariance = mat.NewDense(c.Rows, c.Cols, c.Data)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/kernfit/kernfit/internal/lazy"
 	"github.com/kernfit/kernfit/internal/posterior"
 	"github.com/kernfit/kernfit/internal/problem"
@@ -48,7 +50,9 @@ func (m *Model) Spec() Spec {
 	if err != nil {
 		return m.setup.spec
 	}
-	spec.Noise.Covariance = m.setup.spec.Noise.Covariance
+	if c := m.setup.spec.Noise.Covariance; c != nil {
+		spec.Noise.Covariance = mat.DenseCopyOf(c)
+	}
 	return spec
 }
 

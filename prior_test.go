@@ -59,6 +59,7 @@ func TestMAPSplineAndPosteriorMeanAgreeWithAGrid(t *testing.T) {
 }
 
 func TestExactFactsHoldInTheFittedFunction(t *testing.T) {
+	long(t)
 	const facts = `
 facts:
   - {at: {x1: 0}, value: 0.05}
@@ -173,6 +174,7 @@ func TestEveryKindOfNoiseIsItsCovariance(t *testing.T) {
 }
 
 func TestBatchNoiseIsLearned(t *testing.T) {
+	long(t)
 	rng := seeded(5)
 	x, y := measure(rng, 320, 2, 0.05, wave)
 	lots, shift := kernfit.Column{Name: "lot"}, 0.0
@@ -188,6 +190,7 @@ func TestBatchNoiseIsLearned(t *testing.T) {
 }
 
 func TestStudentNoiseShrugsOffOutliers(t *testing.T) {
+	long(t)
 	clean, robust := 0.0, 0.0
 	for seed, size := range []float64{3, 30, 1e5} {
 		rng := seeded(uint64(seed))

@@ -40,9 +40,12 @@ func (s *schema) fields(count int) (wanted []Field) {
 	return wanted
 }
 
-// column encodes column c of schema.all(). It learns the column's kind if that is not known.
+// column finds and encodes column c of schema.all().
 func (e *encoder) column(t *Table, headings []string, in *Input, c int) ([]float64, error) {
 	at, inputs := c, len(e.schema.Inputs)
+	if c < len(headings) && headings[c] == in.Name {
+		return e.encode(t, &t.Columns[c], in, c)
+	}
 	if t.inputs == 0 || c > inputs || slices.Contains(headings, in.Name) {
 		if at = names.Index(in.Name, headings); at < 0 {
 			return nil, fmt.Errorf("%s has no column %q, which the model needs; %s", t.title(), in.Name, names.Hint(in.Name, headings))
@@ -50,10 +53,15 @@ func (e *encoder) column(t *Table, headings []string, in *Input, c int) ([]float
 	} else if t.inputs != inputs || at >= len(t.Columns) {
 		return nil, fmt.Errorf("the matrix has %d columns, and the model needs %d inputs and, to learn or score, a target", t.inputs, inputs)
 	}
-	if column := &t.Columns[at]; e.levels[c].grows {
+	return e.encode(t, &t.Columns[at], in, c)
+}
+
+// encode learns the column's kind, if that is not known.
+func (e *encoder) encode(t *Table, column *Column, in *Input, c int) ([]float64, error) {
+	if e.levels[c].grows {
 		in.Kind, in.Format = cmp.Or(in.Kind, column.kind()), cmp.Or(in.Format, column.Format)
 	}
-	return encode(t, &t.Columns[at], in.Kind, e.levels[c])
+	return encode(t, column, in.Kind, e.levels[c])
 }
 
 // batch returns the columns that rows has, with NaN for missing cells and nil for unused inputs.

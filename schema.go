@@ -35,6 +35,16 @@ func (s *schema) inputNames() []string {
 	return list
 }
 
+func (s *schema) unused() []string {
+	list := []string{}
+	for _, in := range s.Inputs {
+		if in.Unused {
+			list = append(list, in.Name)
+		}
+	}
+	return list
+}
+
 // all lists the inputs, then the other columns.
 func (s *schema) all() (all []*Input) {
 	for i := range s.Inputs {

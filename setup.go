@@ -53,13 +53,7 @@ func (u *setup) liftedDim() int {
 }
 
 func (u *setup) blueprint(g *guesser) *blueprint {
-	b := &blueprint{dims: u.dims, guess: g, rulers: map[int][]int{}}
-	for _, in := range u.schema.Inputs {
-		if in.Unused {
-			b.unused = append(b.unused, in.Name)
-		}
-	}
-	return b
+	return &blueprint{dims: u.dims, unused: u.schema.unused(), guess: g, rulers: map[int][]int{}}
 }
 
 // bindDimensions lists what the kernel can read: the inputs in use, less any that only a formula needs.

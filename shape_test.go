@@ -22,6 +22,7 @@ func worstFall(values []float64, run int) (worst float64) {
 }
 
 func TestShapeHoldsAndBeatsTheFreeFit(t *testing.T) {
+	long(t)
 	rise := func(x []float64) float64 { return 1 / (1 + math.Exp(14*(0.5-x[0]))) }
 	free, shaped := 0.0, 0.0
 	for seed := range uint64(8) {

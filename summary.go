@@ -36,6 +36,8 @@ type Summary struct {
 	// NoiseSD is that of a new measurement. Under a log transform it is relative.
 	NoiseSD    float64      `json:"noise_sd"`
 	Importance []Importance `json:"importance"`
+	// Unused lists the columns that were left out by themselves. The notes say why.
+	Unused []string `json:"unused"`
 
 	// Gamma is the rows' mean noise variance over their number, as in c = (K + gamma m I)^-1 v.
 	Gamma       float64 `json:"gamma"`
@@ -75,7 +77,7 @@ func (m *Model) Summary(ctx context.Context, options ...Option) (s *Summary, err
 		Exact:   m.Solver() != posterior.SparseNetwork && m.Solver() != posterior.NearestRows,
 		NoiseSD: math.Sqrt(m.varianceFactor() * m.newNoise()), Gamma: m.rowVariance() / float64(max(m.Rows(), 1)),
 		LogEvidence: g.LogEvidence(m.record.Scale), EmpiricalError: g.Empirical,
-		Estimates: []string{}, Notes: append([]string{}, m.record.Notes...),
+		Unused: m.setup.schema.unused(), Estimates: []string{}, Notes: append([]string{}, m.record.Notes...),
 	}
 	if m.posterior.Network() != nil {
 		s.Norm = new(g.Norm)

@@ -42,6 +42,7 @@ func TestCategoriesBlanksAndLabels(t *testing.T) {
 }
 
 func TestTheDefaultFindsCyclesInDates(t *testing.T) {
+	long(t)
 	for name, c := range map[string]struct{ step, period float64 }{"week": {1, 7}, "year": {9, 365.25}, "none": {3, 0}} {
 		rng, start := seeded(2), time.Date(2021, 3, 1, 0, 0, 0, 0, time.FixedZone("east", 5*3600))
 		dates, y := kernfit.Column{Name: "day"}, make([]float64, 200)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/kernfit/kernfit/internal/posterior"
 	"github.com/kernfit/kernfit/internal/problem"
@@ -48,6 +49,9 @@ func (m *Model) Update(ctx context.Context, data Data, options ...Option) (updat
 		return nil, err
 	}
 	updated.setup.bulk = m.setup.bulk
+	if unused := schema.unused(); len(unused) > 0 {
+		updated.note("still left out: %s; if any of them now matters, fit all the data again", strings.Join(unused, ", "))
+	}
 	o := posterior.Options{Solver: spec.solver(), Neighbors: spec.Neighbors, Memory: s.memory, Seed: s.seed}
 	o.StayExact = true
 	if spec.student() {

@@ -48,6 +48,9 @@ func verdict(p *page, s *kernfit.Summary) {
 	if rest := s.Importance[shown:]; len(rest) > 0 && shown > 0 {
 		p.line("  the rest\t%s", theRest(rest))
 	}
+	if len(s.Unused) > 0 {
+		p.line("  left out\t%s", firstOf(s.Unused))
+	}
 	if len(s.Cautions) == 0 {
 		p.line("  to distrust\tnothing found")
 	}
@@ -69,8 +72,12 @@ func theRest(inputs []kernfit.Importance) string {
 	for _, in := range inputs {
 		names, share = append(names, in.Input), share+in.Share
 	}
+	return fmt.Sprintf("%3.0f%%  %s", 100*share, firstOf(names))
+}
+
+func firstOf(names []string) string {
 	if len(names) > 4 {
-		names = append(names[:3], fmt.Sprintf("%d more", len(names)-3))
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:3], ", "), len(names)-3)
 	}
-	return fmt.Sprintf("%3.0f%%  %s", 100*share, strings.Join(names, ", "))
+	return strings.Join(names, ", ")
 }

@@ -77,6 +77,9 @@ func TestProductsMatchGonum(t *testing.T) {
 func TestSolvesMeetLAPACKsResidualTest(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
 	for _, n := range append(edges, 1499, 1537) {
+		if n > 1000 && testing.Short() {
+			continue
+		}
 		for _, condition := range []float64{1e2, 1e12} {
 			a, _ := conditioned(rng, n, condition)
 			l := must(Cholesky(t.Context(), n, a.Fill))
@@ -93,6 +96,25 @@ func TestSolvesMeetLAPACKsResidualTest(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestBulkSolvesEqualPlainOnes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("large")
+	}
+	const n = 5*Wide + 100
+	rng := rand.New(rand.NewPCG(9, 9))
+	a, _ := conditioned(rng, n, 1e6)
+	l, want := must(Cholesky(t.Context(), n, a.Fill)), random(rng, Wide, n).Clone()
+	x, _ := BorrowPanels(l.Padded(), Wide)
+	x.PackTransposed(want)
+	must(l.Bulk(t.Context())).Solve(x)
+	got := New(Wide, n)
+	x.UnpackTransposed(got)
+	l.SolveRows(want)
+	if off := floats.Distance(got.Data, want.Data, 2) / floats.Norm(want.Data, 2); !(off < 1e-12) {
+		t.Errorf("off by %g", off)
 	}
 }
 

@@ -20,7 +20,6 @@ import (
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/progress"
-	"github.com/kernfit/kernfit/internal/simd"
 )
 
 // Role says how the starts vary a number.
@@ -193,7 +192,7 @@ func (r *run) descend(ctx context.Context, groups [][]int, tolerance, rival floa
 	ctx = progress.Mute(ctx)
 	f := r.candidate.evidence(ctx, r.candidate.blocks(groups), evaluated)
 	if r.rows > 0 && r.rows != rows {
-		simd.Scale(r.search.curvature.Data, float64(rows)/float64(r.rows))
+		r.search.curvature.scale(float64(rows) / float64(r.rows))
 		if err := r.leavePlateaus(f); err != nil {
 			return err
 		}
@@ -239,7 +238,7 @@ func (r *run) leavePlateaus(f objective) error {
 		}
 		if there < least+slack {
 			d.x, least = x, min(least, there)
-			d.forget(moved)
+			d.curvature.forget(moved)
 		}
 	}
 	return nil
@@ -295,7 +294,7 @@ func sharpen(ctx context.Context, runs []*run, groups [][]int, s stage, evaluate
 		if moved[Length] == nil || moved[Noise] == nil {
 			continue
 		}
-		sharp.search.forget(slices.Concat(moved[Length], moved[Noise]))
+		sharp.search.curvature.forget(slices.Concat(moved[Length], moved[Noise]))
 		if err := sharp.descend(ctx, groups, s.tolerance, best+s.margin, evaluated); err != nil {
 			return nil, err
 		}

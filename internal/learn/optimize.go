@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/kernfit/kernfit/internal/dense"
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
@@ -20,24 +19,14 @@ type objective func(x []float64) (cost float64, finish func(gradient []float64) 
 type descent struct {
 	x, low, high []float64
 	cost         float64
-	curvature    dense.Matrix // the BFGS estimate of the Hessian
+	curvature    curvature
 }
 
 // longestStep limits the change of any one logarithm.
 const longestStep = 2
 
 func (d *descent) clone() *descent {
-	return &descent{slices.Clone(d.x), d.low, d.high, d.cost, d.curvature.Clone()}
-}
-
-// forget drops what the curvature says of some numbers.
-func (d *descent) forget(numbers []int) {
-	for k := 0; d.curvature.Rows > 0 && k < len(numbers); k++ {
-		i := numbers[k]
-		for j := range d.x {
-			d.curvature.Row(i)[j], d.curvature.Row(j)[i] = 0, 0
-		}
-	}
+	return &descent{slices.Clone(d.x), d.low, d.high, d.cost, d.curvature.clone()}
 }
 
 // run descends until less than tolerance is left to gain, or until it is plain
@@ -52,25 +41,9 @@ func (d *descent) run(ctx context.Context, f objective, stiffness []float64, ste
 	if err := finish(gradient); err != nil || n == 0 {
 		return err
 	}
-	if d.curvature.Rows == 0 {
-		d.curvature = dense.New(n, n)
-	}
-	// Where the curvature is not known, it is taken to allow a step of about 1.
-	assume := func() {
-		for i, g := range gradient {
-			if d.curvature.At(i, i) == 0 {
-				d.curvature.Row(i)[i] = max(math.Abs(g), stiffness[i])
-			}
-		}
-	}
-	assume()
 	for gained := math.Inf(1); steps > 0; steps-- {
-		step, ok := d.direction(ctx, gradient)
-		if !ok {
-			d.curvature.Clear()
-			assume()
-			continue
-		}
+		d.curvature.assume(gradient, stiffness)
+		step := d.direction(gradient)
 		hoped := -simd.Dot(step, gradient) / 2
 		if hoped < tolerance && (gained < 30*tolerance || hoped < tolerance/30) || d.cost-4*hoped-6*gained-1 > rival {
 			break
@@ -89,49 +62,27 @@ func (d *descent) run(ctx context.Context, f objective, stiffness []float64, ste
 		if err := finish(next); err != nil {
 			return err
 		}
-		d.update(step, floats.SubTo(gradient, next, gradient))
+		d.curvature.update(step, floats.SubTo(gradient, next, gradient))
 		gradient = next
 	}
 	return ctx.Err()
 }
 
 // direction is Newton's step for the numbers that no bound holds back.
-func (d *descent) direction(ctx context.Context, gradient []float64) (step []float64, ok bool) {
-	held := make([]bool, len(d.x))
-	holds := func(i int, push float64) bool {
-		return d.x[i] <= d.low[i] && push < 0 || d.x[i] >= d.high[i] && push > 0
-	}
-	for i, g := range gradient {
-		held[i] = holds(i, -g)
-	}
-	for again := true; again; {
-		reduced := d.curvature.Clone()
-		step = make([]float64, len(d.x))
-		for i := range step {
-			for j := range step {
-				if i != j && (held[i] || held[j]) {
-					reduced.Row(i)[j] = 0
-				}
-			}
-			if !held[i] {
-				step[i] = -gradient[i]
-			}
-		}
-		l, err := dense.Cholesky(ctx, len(step), reduced.Fill)
-		if err != nil {
-			return nil, false
-		}
-		l.SolveRows(dense.Vector(step))
-		l.SolveRowsTransposed(dense.Vector(step))
-		l.Release()
-		again = false
+func (d *descent) direction(gradient []float64) []float64 {
+	mask, step := slices.Repeat([]float64{1}, len(d.x)), floats.ScaleTo(make([]float64, len(d.x)), -1, gradient)
+	for first := true; ; first = false {
+		changed := first
 		for i, push := range step {
-			if holds(i, push) {
-				held[i], again = true, true
+			if d.x[i] <= d.low[i] && push < 0 || d.x[i] >= d.high[i] && push > 0 {
+				mask[i], changed = 0, true
 			}
 		}
+		if !changed {
+			return step
+		}
+		step = d.curvature.newton(gradient, mask)
 	}
-	return step, true
 }
 
 // search backs off along a step until the cost falls. It returns a nil point if it never does.
@@ -153,21 +104,4 @@ func (d *descent) search(f objective, step, gradient []float64) (x []float64, co
 		length *= min(max(-slope/(2*(cost-d.cost-slope)+1e-300), 0.1), 0.5)
 	}
 	return nil, 0, nil, nil
-}
-
-// update is the BFGS formula for a step s and a change y of the gradient, with
-// Powell's damping to keep the curvature positive.
-func (d *descent) update(s, y []float64) {
-	expected := d.curvature.Apply(s)
-	before, measured := simd.Dot(s, expected), simd.Dot(s, y)
-	if measured < 0.2*before {
-		share := 0.8 * before / (before - measured)
-		simd.Scale(y, share)
-		simd.Axpy(y, 1-share, expected)
-		measured = 0.2 * before
-	}
-	for i := range s {
-		simd.Axpy(d.curvature.Row(i), y[i]/measured, y)
-		simd.Axpy(d.curvature.Row(i), -expected[i]/before, expected)
-	}
 }

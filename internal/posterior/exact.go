@@ -24,6 +24,7 @@ type Exact struct {
 	memory int64
 
 	direct lazy.Value[solve.Direct]
+	bulk   lazy.Value[solve.Direct]
 	local  lazy.Value[locality]
 }
 
@@ -125,6 +126,13 @@ func (e *Exact) variances(ctx context.Context, q problem.Quantities, means []flo
 	if err != nil {
 		return nil, err
 	}
+	wide, n := 0, e.data.Len() // quantities that go in wide strips; the narrow ones after them even out the cores
+	if q.Len() >= 8*dense.Wide && 4*choleskyBytes(n)+512*dense.Wide*int64(n) < e.memory {
+		if d, err = e.bulk.Get(func() (*solve.Direct, error) { return d.InBulk(ctx) }); err != nil {
+			return nil, err
+		}
+		wide = q.Len() / (2 * dense.Wide) * 2 * dense.Wide
+	}
 	variances, cross := make([]float64, q.Len()), e.network.cross(q)
 	fill := func(dst dense.Matrix, i, j int) {
 		cross.Fill(dst, i, j)
@@ -133,6 +141,11 @@ func (e *Exact) variances(ctx context.Context, q problem.Quantities, means []flo
 		}
 	}
 	err = parallel.Ranges(ctx, q.Len(), dense.Strip, func(from, to int) {
+		if from < wide && from%dense.Wide != 0 {
+			return
+		} else if from < wide {
+			to = from + dense.Wide
+		}
 		explained := d.Explain(fill, from, q.Trend.View(0, from, q.Trend.Rows, to-from))
 		defer explained.Release()
 		copy(variances[from:], functional.Variances(e.data.Kernel, q.Set.Slice(from, to)))

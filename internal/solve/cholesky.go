@@ -80,6 +80,38 @@ func (d *Direct) Extend(ctx context.Context, s System) (*Direct, error) {
 	return regressed(s, triangular{l}, 0, rows, coefficients).weighted(), nil
 }
 
+// bulk is the factor W = L^-1, prepared for very many quantities.
+type bulk struct {
+	triangular
+	fast *dense.Bulk
+}
+
+func (b bulk) whiten(x dense.Panels) (dense.Panels, *scratch.Buffer) {
+	if x.Cols != dense.Wide {
+		return b.triangular.whiten(x)
+	}
+	b.fast.Solve(x)
+	return x.Band(0, b.Size()), nil
+}
+
+// InBulk returns a solution whose Explain is faster for dense.Wide quantities at a
+// time, or d itself. That needs rows of one size, and enough noise that the larger
+// rounding errors do not show in a variance.
+func (d *Direct) InBulk(ctx context.Context) (*Direct, error) {
+	t, ok := d.factor.(triangular)
+	signal, own := d.system.Diagonals()
+	if !ok || d.shift > 0 || d.system.Mixed || slices.Min(own) < 1e-6*(slices.Max(signal)+slices.Max(own)) {
+		return d, nil
+	}
+	fast, err := t.Bulk(ctx)
+	if fast == nil || err != nil {
+		return d, err
+	}
+	faster := *d
+	faster.factor = bulk{t, fast}
+	return &faster, nil
+}
+
 // Safe reports whether a Cholesky solution of exact data can stand: the smallest
 // eigenvalue is well clear of those that Theorem 4.1 counts as zero. With noise
 // on every observation it always can.
