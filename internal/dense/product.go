@@ -46,17 +46,20 @@ func (p Panels) panel(j int) Matrix {
 	return Matrix{p.data[j/simd.TileCols*p.next:], p.Rows, min(simd.TileCols, p.Cols-j), p.stride}
 }
 
+// run returns the panel at column j of packed panels, as one run of memory.
+func (p Panels) run(j int) []float64 { return p.panel(j).Data[:p.Rows*p.stride] }
+
 // Clear sets every element of packed panels to zero.
 func (p Panels) Clear() {
 	for j := 0; j < p.Cols; j += simd.TileCols {
-		clear(p.panel(j).Data[:p.Rows*p.stride])
+		clear(p.run(j))
 	}
 }
 
 // Copy sets packed panels to others of their size.
 func (p Panels) Copy(src Panels) {
 	for j := 0; j < p.Cols; j += simd.TileCols {
-		copy(p.panel(j).Data[:p.Rows*p.stride], src.panel(j).Data)
+		copy(p.run(j), src.panel(j).Data)
 	}
 }
 
@@ -115,7 +118,7 @@ func (p Panels) AddColumnSquares(sums []float64) {
 	totals, squares := b.Data[:rows*width], b.Data[rows*width:]
 	for j := 0; j < len(sums); j += width {
 		clear(totals)
-		for rest := p.panel(j).Data[:p.Rows*width]; len(rest) > 0; {
+		for rest := p.run(j); len(rest) > 0; {
 			n := min(len(rest), len(squares))
 			simd.Mul(squares[:n], rest, rest)
 			simd.Axpy(totals[:n], 1, squares)

@@ -77,13 +77,6 @@ func (t *Triangle) Bulk(ctx context.Context) (*Bulk, error) {
 	})
 }
 
-// add adds a multiple of packed panels to others of their size.
-func (p Panels) add(alpha float64, src Panels) {
-	for j := 0; j < p.Cols; j += simd.TileCols {
-		simd.Axpy(p.panel(j).Data[:p.Rows*p.stride], alpha, src.panel(j).Data)
-	}
-}
-
 // Solve is Triangle.Solve for Wide columns.
 func (b *Bulk) Solve(x Panels) {
 	solved, buffer := BorrowPanels(len(b.sums)*Strip, len(scheme)*Strip) // for each product, the right operand
@@ -94,18 +87,22 @@ func (b *Bulk) Solve(x Panels) {
 		part := func(at piece) Panels { return x.View(i*Wide+at.row*Strip, at.col*Strip, Strip, Strip) }
 		for p := 0; i > 0 && p < len(scheme); p++ {
 			Mul(result, 1, sums[p].N(), solved.View(0, p*Strip, i*Strip, Strip))
-			for _, at := range scheme[p][2] {
-				part(at).add(-at.sign, result)
+			for j := 0; j < Strip; j += simd.TileCols {
+				for _, at := range scheme[p][2] {
+					simd.Axpy(part(at).run(j), -at.sign, result.run(j))
+				}
 			}
 		}
 		for k := range 4 {
 			b.t.solveBlock(x.Band(i*Wide, x.Rows), 4*i+k, i*Wide)
 		}
-		for p := 0; i < len(b.sums)-1 && p < len(scheme); p++ {
-			sum := solved.View(i*Strip, p*Strip, Strip, Strip)
-			sum.Clear()
-			for _, at := range scheme[p][1] {
-				sum.add(at.sign, part(at))
+		for j := 0; i < len(b.sums)-1 && j < Strip; j += simd.TileCols { // a panel of every part fits in cache
+			for p, product := range scheme {
+				sum, first := solved.View(i*Strip, p*Strip, Strip, Strip).run(j), product[1][0]
+				simd.Affine(sum, part(first).run(j), 0, first.sign)
+				for _, at := range product[1][1:] {
+					simd.Axpy(sum, at.sign, part(at).run(j))
+				}
 			}
 		}
 	}
