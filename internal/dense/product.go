@@ -171,6 +171,11 @@ func multiply(c Panels, alpha float64, a Operand, b Panels, keep bool) {
 			cols := min(group, c.Cols-j)
 			whole := cols / width
 			right, target := b.View(k, j, depth, cols), c.View(0, j, c.Rows, cols)
+			// Row by row, the tiles fetch the part of b that is likely to come next.
+			later := depth * b.stride
+			if k+depth == a.depth {
+				later = whole*b.next - k*b.stride
+			}
 			for i, panel, within := 0, k*a.column, 0; i < c.Rows; i += height {
 				left := Operand{a.data[panel+within*a.row:], depth, a.row, a.column, 0}
 				if within += height; within == width {
@@ -178,7 +183,7 @@ func multiply(c Panels, alpha float64, a Operand, b Panels, keep bool) {
 				}
 				rows, done := min(height, c.Rows-i), 0
 				if rows == height && whole > 0 {
-					simd.Tiles(whole, depth, alpha, keep, left.data, a.row, a.column, right.data, b.stride, b.next, target.data[i*c.stride:], c.stride, c.next)
+					simd.Tiles(whole, depth, alpha, keep, left.data, a.row, a.column, right.data, b.stride, b.next, target.data[i*c.stride:], c.stride, c.next, later+i%Strip*depth*b.stride/Strip)
 					done = whole * width
 				}
 				if done < cols {
@@ -207,7 +212,7 @@ func multiplyEdge(c Panels, alpha float64, a Operand, b Panels, keep bool) {
 		a = Operand{padded, a.depth, a.depth, 1, 0}
 	}
 	for j := 0; j < c.Cols; j += width {
-		simd.Tiles(1, a.depth, alpha, false, a.data, a.row, a.column, b.panel(j).Data, b.stride, 0, tile, width, 0)
+		simd.Tiles(1, a.depth, alpha, false, a.data, a.row, a.column, b.panel(j).Data, b.stride, 0, tile, width, 0, 0)
 		for i, target := 0, c.panel(j); i < c.Rows; i++ {
 			if keep {
 				simd.Axpy(target.Row(i), 1, tile[i*width:])

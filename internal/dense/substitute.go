@@ -14,7 +14,7 @@ func solveSquare(x Panels, l Matrix) {
 	for i := 0; i < x.Rows; i += simd.TileRows {
 		row, target := l.Data[i*l.Stride:], x.data[i*x.stride:]
 		if i > 0 {
-			simd.Tiles(count, i, -1, true, row, l.Stride, 1, x.data, x.stride, x.next, target, x.stride, x.next)
+			simd.Tiles(count, i, -1, true, row, l.Stride, 1, x.data, x.stride, x.next, target, x.stride, x.next, 0)
 		}
 		simd.Substitute(count, row[i:], l.Stride, target, x.next)
 	}

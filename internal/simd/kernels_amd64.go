@@ -5,7 +5,7 @@
 package simd
 
 //go:noescape
-func tilesAVX2(count int, depth int, alpha float64, keep bool, a []float64, aRow int, aColumn int, b []float64, bRow int, bNext int, c []float64, cRow int, cNext int)
+func tilesAVX2(count int, depth int, alpha float64, keep bool, a []float64, aRow int, aColumn int, b []float64, bRow int, bNext int, c []float64, cRow int, cNext int, later int)
 
 //go:noescape
 func substituteAVX2(count int, l []float64, lRow int, x []float64, xNext int)
@@ -48,7 +48,7 @@ func distancesAVX2(dst []float64, axes []struct {
 func weightedSquaresAVX2(weights []float64, b []float64, a float64, limit float64) float64
 
 //go:noescape
-func tilesAVX512(count int, depth int, alpha float64, keep bool, a []float64, aRow int, aColumn int, b []float64, bRow int, bNext int, c []float64, cRow int, cNext int)
+func tilesAVX512(count int, depth int, alpha float64, keep bool, a []float64, aRow int, aColumn int, b []float64, bRow int, bNext int, c []float64, cRow int, cNext int, later int)
 
 //go:noescape
 func substituteAVX512(count int, l []float64, lRow int, x []float64, xNext int)

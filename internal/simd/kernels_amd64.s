@@ -14,9 +14,9 @@ DATA laneMasks<>+48(SB)/8, $0x0000000000000000
 DATA laneMasks<>+56(SB)/8, $0x0000000000000000
 GLOBL laneMasks<>(SB), RODATA|NOPTR, $64
 
-// func tilesAVX2(count int, depth int, alpha float64, keep bool, a []float64, aRow int, aColumn int, b []float64, bRow int, bNext int, c []float64, cRow int, cNext int)
+// func tilesAVX2(count int, depth int, alpha float64, keep bool, a []float64, aRow int, aColumn int, b []float64, bRow int, bNext int, c []float64, cRow int, cNext int, later int)
 // Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·tilesAVX2(SB), NOSPLIT, $40-152
+TEXT ·tilesAVX2(SB), NOSPLIT, $40-160
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -81,11 +81,16 @@ tile:
 	MOVQ       depth+8(FP), R9
 	MOVQ       SI, R10
 	MOVQ       16(SP), R8
+	MOVQ       later+152(FP), R11
+	SHLQ       $0x03, R11
+	ADDQ       R8, R11
 	SUBQ       $0x04, R9
 	JLT        rest
 
 unrolled:
 	PREFETCHT1   (R10)
+	PREFETCHT1   (R11)
+	ADDQ         $0x10, R11
 	LEAQ         (R10)(DX*4), R10
 	VMOVUPD      (R8), Y12
 	VMOVUPD      32(R8), Y13
@@ -1937,9 +1942,9 @@ done:
 	MOVSD        X2, ret+64(FP)
 	RET
 
-// func tilesAVX512(count int, depth int, alpha float64, keep bool, a []float64, aRow int, aColumn int, b []float64, bRow int, bNext int, c []float64, cRow int, cNext int)
+// func tilesAVX512(count int, depth int, alpha float64, keep bool, a []float64, aRow int, aColumn int, b []float64, bRow int, bNext int, c []float64, cRow int, cNext int, later int)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·tilesAVX512(SB), NOSPLIT, $40-152
+TEXT ·tilesAVX512(SB), NOSPLIT, $40-160
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -2033,11 +2038,16 @@ tile:
 	MOVQ       depth+8(FP), R10
 	MOVQ       SI, R11
 	MOVQ       16(SP), R9
+	MOVQ       later+152(FP), R12
+	SHLQ       $0x03, R12
+	ADDQ       R9, R12
 	SUBQ       $0x04, R10
 	JLT        rest
 
 unrolled:
 	PREFETCHT1   (R11)
+	PREFETCHT1   (R12)
+	ADDQ         $0x40, R12
 	LEAQ         (R11)(DX*4), R11
 	VMOVUPD      (R9), Z24
 	VMOVUPD      64(R9), Z25

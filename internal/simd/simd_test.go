@@ -63,11 +63,11 @@ func TestTileKernelsMatchPlainGo(t *testing.T) {
 		for depth := 1; depth <= 21; depth++ {
 			for _, keep := range []bool{false, true} {
 				agree(t, "tiles", 900, func(p path, c []float64) float64 {
-					p.tiles(count, depth, -0.5, keep, a, 23, 1, b, 25, 700, c, 83, 27)
+					p.tiles(count, depth, -0.5, keep, a, 23, 1, b, 25, 700, c, 83, 27, 5000)
 					return 0
 				})
 				agree(t, "transposed tiles", 900, func(p path, c []float64) float64 {
-					p.tiles(count, depth, 2, keep, a, 1, 24, b, 24, 600, c, 24, 200)
+					p.tiles(count, depth, 2, keep, a, 1, 24, b, 24, 600, c, 24, 200, 0)
 					return 0
 				})
 			}
@@ -168,7 +168,7 @@ func BenchmarkTiles(b *testing.B) {
 	rng := rand.New(rand.NewPCG(5, 5))
 	left, right, c := random(rng, TileRows*depth), random(rng, count*depth*TileCols), random(rng, count*TileRows*TileCols)
 	for b.Loop() {
-		Tiles(count, depth, 1, false, left, depth, 1, right, TileCols, depth*TileCols, c, TileCols, TileRows*TileCols)
+		Tiles(count, depth, 1, false, left, depth, 1, right, TileCols, depth*TileCols, c, TileCols, TileRows*TileCols, 0)
 	}
 	b.ReportMetric(2*float64(b.N*depth*len(c))/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
 }

@@ -76,7 +76,7 @@
 	ZERO(factor, V0, V1, V2, V3, V4, V5); \
 	STORE_ROW(factor, s0, s1, s2, s3, s4, s5)
 
-TEXT ·tilesNEON(SB), NOSPLIT, $0-152
+TEXT ·tilesNEON(SB), NOSPLIT, $0-160
 	MOVD  count+0(FP), COUNT
 	MOVD  depth+8(FP), DEPTH
 	MOVD  alpha+16(FP), ALPHA

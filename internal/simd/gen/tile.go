@@ -62,7 +62,7 @@ func flushDenormals() (restore func()) {
 }
 
 func (w width) tiles() {
-	w.function("tiles", "(count, depth int, alpha float64, keep bool, a []float64, aRow, aColumn int, b []float64, bRow, bNext int, c []float64, cRow, cNext int)")
+	w.function("tiles", "(count, depth int, alpha float64, keep bool, a []float64, aRow, aColumn int, b []float64, bRow, bNext int, c []float64, cRow, cNext, later int)")
 	restore := flushDenormals()
 	count, bStart, cStart := AllocLocal(8), AllocLocal(8), AllocLocal(8)
 	MOVQ(Load(Param("count"), GP64()), count)
@@ -98,6 +98,8 @@ func (w width) tiles() {
 	})
 	a, b, left, next := aRows.from(base("a"), w.lanes), GP64(), Load(Param("depth"), GP64()), clone(ahead)
 	MOVQ(bStart, b)
+	soon := stride("later")
+	ADDQ(b, soon)
 	step := func() {
 		row := make(bundle, tileVectors)
 		for j := range row {
@@ -117,6 +119,8 @@ func (w width) tiles() {
 	JLT(LabelRef("rest"))
 	Label("unrolled")
 	PREFETCHT1(Mem{Base: next})
+	PREFETCHT1(Mem{Base: soon})
+	ADDQ(Imm(uint64(w.lanes*w.lanes)), soon)
 	LEAQ(Mem{Base: next, Index: aColumn, Scale: unroll}, next)
 	for range unroll {
 		step()
