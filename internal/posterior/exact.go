@@ -208,18 +208,19 @@ func (e *Exact) Diagnose(ctx context.Context) (*Diagnostics, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.diagnostics(ctx, d.Fit, residuals, variances)
+	g := e.diagnostics(d.Fit, residuals, variances)
+	return g, e.measure(ctx, g)
 }
 
-// diagnostics completes the leave-one-out results of all observations.
-func (e *Exact) diagnostics(ctx context.Context, fit solve.Fit, residuals, variances []float64) (*Diagnostics, error) {
+// diagnostics keeps those leave-one-out results of all observations that are of rows.
+func (e *Exact) diagnostics(fit solve.Fit, residuals, variances []float64) *Diagnostics {
 	g := &Diagnostics{Fit: fit}
 	for _, i := range e.data.Rows() {
 		if !math.IsInf(variances[i], 0) {
 			g.Index, g.Residuals, g.Variances = append(g.Index, i), append(g.Residuals, residuals[i]), append(g.Variances, variances[i])
 		}
 	}
-	return g, e.measure(ctx, g)
+	return g
 }
 
 // measure finds the norm and the empirical error. As H c = 0, the squared norm

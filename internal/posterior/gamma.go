@@ -140,7 +140,7 @@ func SolveByRule(ctx context.Context, data *problem.Problem, rule string, o Opti
 	if err != nil {
 		return nil, nil, err
 	}
-	best = solve.Minimize(cost(1), best, math.Log(low), math.Log(high), step, tolerance)
+	best = solve.Minimize(cost(1), best, math.Log(low), math.Log(high), step/2, tolerance)
 	point, ok := seen[best]
 	if failure != nil {
 		return nil, nil, failure
@@ -159,6 +159,7 @@ func SolveByRule(ctx context.Context, data *problem.Problem, rule string, o Opti
 		floats.Sub(rest, own)
 		e.network.Coefficients, _ = solve.NewTrend(p.Trend).Fit(rest)
 	}
-	g, err := e.diagnostics(ctx, point.Fit, point.Residuals, point.Variances)
-	return e, g, err
+	g := e.diagnostics(point.Fit, point.Residuals, point.Variances)
+	g.Norm, g.Empirical = point.Norm, point.Empirical
+	return e, g, nil
 }

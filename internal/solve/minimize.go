@@ -9,11 +9,20 @@ import (
 	"github.com/kernfit/kernfit/internal/parallel"
 )
 
-// Scan returns the best of a grid from high down to low, whose points it tries in parallel.
+// Scan returns the best of a grid from high down to low, whose points it tries in
+// parallel, moved to the least of the parabola through it and its neighbors.
 func Scan(ctx context.Context, f func(x float64) float64, low, high, step float64) (float64, error) {
 	values := make([]float64, int((high-low)/step)+1)
 	err := parallel.For(ctx, len(values), func(i int) { values[i] = f(high - float64(i)*step) })
-	return high - float64(floats.MinIdx(values))*step, err
+	best := floats.MinIdx(values)
+	x := high - float64(best)*step
+	if best > 0 && best < len(values)-1 {
+		above, below := values[best-1]-values[best], values[best+1]-values[best]
+		if shift := (below - above) / (2 * (below + above)); !math.IsNaN(shift) {
+			x += shift * step
+		}
+	}
+	return x, err
 }
 
 // Minimize finds a least f near x and about within [low, high], to a tolerance in
