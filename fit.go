@@ -96,12 +96,14 @@ func (f *fitting) read(ctx context.Context, data Data) (r rows, err error) {
 		index = problem.Spaced(index, 200_000)
 	}
 	if len(index) < 2 && !hasFacts {
-		return r, errors.Join(fmt.Errorf("%s is too few to learn from; at least 2 complete rows are needed", plural(len(index), "row")), noteAsError(f.gaps.note(s.Unit)))
+		return r, errors.Join(fmt.Errorf("cannot learn from %s; at least 2 complete rows are needed", plural(len(index), "row")), noteAsError(f.gaps.note(s.Unit)))
 	}
 	s.dropEmptyLevels(columns, index)
 	s.widen(columns, index, true)
 	r = gather(s, columns, shuffled(s, columns, index, f.seed))
-	f.measureInputs(r)
+	if f.measureInputs(r); len(s.unused()) == len(s.Inputs) {
+		return r, errors.Join(fmt.Errorf("no input varies, so there is nothing to predict %s from", s.target()), noteAsError(f.notes))
+	}
 	return r, spec.Noise.checkCovariance(ctx, e.seen)
 }
 

@@ -1,6 +1,7 @@
 package kernfit
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -103,9 +104,15 @@ type dictionary struct {
 func newDictionary(levels []string, grows bool) *dictionary {
 	d := &dictionary{slices.Clone(levels), map[string]float64{}, map[string]float64{}, grows}
 	for code, level := range levels {
-		d.codes[names.Fold(level)] = float64(code)
+		d.codes[foldLevel(level)] = float64(code)
 	}
 	return d
+}
+
+// foldLevel also drops a full stop that was typed after a label.
+func foldLevel(label string) string {
+	folded := names.Fold(label)
+	return cmp.Or(strings.TrimSuffix(folded, "."), folded)
 }
 
 // code returns NaN for a blank. Past the limit on levels, it returns unseen.
@@ -114,7 +121,7 @@ func (d *dictionary) code(label string) float64 {
 	if code, ok := d.cache[label]; ok {
 		return code
 	}
-	folded := names.Fold(label)
+	folded := foldLevel(label)
 	code, ok := d.codes[folded]
 	switch {
 	case folded == "":

@@ -241,7 +241,7 @@ func (e *encoder) screen(columns [][]float64, named map[string]bool) (notes []st
 		switch {
 		case optional && 2*blanks > n:
 			notes = append(notes, fmt.Sprintf("left out %s, which is blank in %d of %d rows; list it under inputs to fit the other rows only", in.Name, blanks, n))
-		case optional && in.Kind == Categorical && n > 2 && 20*(len(in.Levels)+over) > 19*(n-blanks):
+		case optional && in.Kind == Categorical && n > 2 && 20*len(in.Levels) > 19*(n-blanks-over):
 			notes = append(notes, fmt.Sprintf("left out %s, whose labels are all different, or nearly", in.Name))
 		case over > 0:
 			return nil, fmt.Errorf("column %q has more than %d levels, which is the limit; ignore it, or merge its levels", in.Name, maxLevels)

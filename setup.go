@@ -79,7 +79,7 @@ func (u *setup) bindDimensions() error {
 		position := Input{Field: Field{Name: sphereName, Kind: Numeric}, Scale: scale, Max: 3.5 * scale}
 		u.dims = append(u.dims, dimension{position, []kernel.Axis{{Column: n}, {Column: n + 1}, {Column: n + 2}}})
 	}
-	return refuse(len(u.dims) == 0, "no input varies, so there is nothing to predict %s from", u.schema.target())
+	return refuse(len(u.dims) == 0, "none of the columns under inputs varies")
 }
 
 // compile reads a formula over the inputs that are numbers or dates.

@@ -24,7 +24,7 @@ func TestCategoriesBlanksAndLabels(t *testing.T) {
 	metal, id, sparse := kernfit.Column{Name: "Metal"}, kernfit.Column{Name: "sample"}, numbers("rare", slices.Repeat([]float64{math.NaN()}, 90)...)
 	for i := range y {
 		y[i] += []float64{0, 2, -1}[i%3]
-		metal.Labels, id.Labels = append(metal.Labels, []string{"Steel", "tin", "zinc", "STEEL ", "tin", "zinc"}[i%6]), append(id.Labels, fmt.Sprint("S-", i))
+		metal.Labels, id.Labels = append(metal.Labels, []string{"Steel", "tin", "zinc", "STEEL ", "tin.", "ｚｉｎｃ"}[i%6]), append(id.Labels, fmt.Sprint("S-", i))
 	}
 	y[16], metal.Labels[36], sparse.Numbers[0], sparse.Numbers[1] = math.NaN(), "", 1, 2
 	m := reloaded(must(kernfit.Fit(background, with(kernfit.Matrix(x, y), metal, id, sparse), kernfit.Spec{})))
@@ -32,7 +32,7 @@ func TestCategoriesBlanksAndLabels(t *testing.T) {
 
 	p := must(m.Predict(background, tableOf(numbers("X1", 0.3, 0.3, 0.3, math.NaN(), 9), kernfit.Column{Name: "metal", Labels: []string{"steel", "TIN", "gold", "tin", "tin"}})))
 	near(t, "the levels", p.Mean[:2], []float64{math.Sin(1.8), math.Sin(1.8) + 2}, 0.02)
-	if p.Warnings != (kernfit.Warnings{Incomplete: 1, Unseen: 1, Outside: 1}) || !math.IsNaN(p.Mean[3]) || !math.IsNaN(p.Upper[3]) || p.SD[2] < 10*p.SD[0] {
+	if p.Warnings != (kernfit.Warnings{Incomplete: 1, Unseen: 1, Outside: 1}) || len(m.Inputs()[0].Levels) != 3 || !math.IsNaN(p.Mean[3]) || !math.IsNaN(p.Upper[3]) || p.SD[2] < 10*p.SD[0] {
 		t.Errorf("got %+v", p)
 	}
 	_, err := m.Predict(background, tableOf(numbers("x2", 0.3), kernfit.Column{Name: "metal", Labels: []string{"tin"}}))
@@ -89,7 +89,7 @@ func TestLogTransformIsTheFitOfTheLogarithm(t *testing.T) {
 
 func TestBadTablesAreRefusedWithThePlace(t *testing.T) {
 	y, many := numbers("y", 1, 2, 3), kernfit.Column{Name: "code"}
-	for i := range 30_003 {
+	for i := range 700_000 {
 		many.Labels = append(many.Labels, fmt.Sprint(i/3))
 	}
 	wide := mat.NewDense(2, 5000, nil)
@@ -99,7 +99,7 @@ func TestBadTablesAreRefusedWithThePlace(t *testing.T) {
 		{"two columns", `"y"`}:   tableOf(y, y),
 		{"row 1", "category"}:    tableOf(numbers("x", 1, 2, 3), kernfit.Column{Name: "y", Labels: []string{"a", "b", "c"}}),
 		{"no input", "varies"}:   tableOf(numbers("x", 1, 1, 1), y),
-		{"10000 levels", "code"}: tableOf(many, numbers("y", floats.Span(make([]float64, 30_003), 0, 1)...)),
+		{"10000 levels", "code"}: tableOf(many, numbers("y", floats.Span(make([]float64, 700_000), 0, 1)...)),
 		{"5001 columns", "5000"}: kernfit.Matrix(wide, []float64{1, 2}),
 		{"no columns", ""}:       nil,
 	} {

@@ -4,16 +4,22 @@ package names
 import (
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/agnivade/levenshtein"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
 )
 
-// Fold returns the form in which two names are compared: letter case, padding
-// and the Unicode spelling of accents make no difference.
+// Fold returns the form in which two names are compared: letter case and width,
+// padding and the Unicode spelling of accents make no difference.
 func Fold(name string) string {
-	return norm.NFC.String(cases.Fold().String(strings.Join(strings.Fields(name), " ")))
+	name = strings.Join(strings.Fields(name), " ")
+	if !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return strings.ToLower(name)
+	}
+	return norm.NFC.String(cases.Fold().String(width.Fold.String(name)))
 }
 
 // Index returns the position of name among known, or -1. An exact match wins
