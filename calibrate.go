@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/internal/learn"
+	"github.com/kernfit/kernfit/internal/posterior"
 	"github.com/kernfit/kernfit/internal/problem"
 )
 
@@ -97,6 +98,13 @@ func (m *Model) calibrate(ctx context.Context, l lesson, given Spec) error {
 		held = m.splitHeldOut(l.rows, l.residuals, l.variances)
 		m.record.Relearned = math.Sqrt(meanSquare(m.errorsOf(held)))
 		clear(copies) // learning saw only one of each
+	}
+	if l.rows == nil && m.Solver() == posterior.Pseudoinverse {
+		for _, group := range m.rows.replicates() { // exact rows that disagree say nothing of the function's sd
+			for _, row := range group {
+				copies[row] = true
+			}
+		}
 	}
 	// shortfall is the factor by which the sds under a calibration fall short.
 	shortfall := func(c Calibration) float64 {

@@ -99,7 +99,7 @@ func (f *fitting) read(ctx context.Context, data Data) (r rows, err error) {
 		return r, errors.Join(fmt.Errorf("cannot learn from %s; at least 2 complete rows are needed", plural(len(index), "row")), noteAsError(f.gaps.note(s.Unit)))
 	}
 	s.dropEmptyLevels(columns, index)
-	s.widen(columns, index, true)
+	s.span(columns, index)
 	r = gather(s, columns, shuffled(s, columns, index, f.seed))
 	if f.measureInputs(r); len(s.unused()) == len(s.Inputs) {
 		return r, errors.Join(fmt.Errorf("no input varies, so there is nothing to predict %s from", s.target()), noteAsError(f.notes))
@@ -112,32 +112,6 @@ func noteAsError(notes []string) error {
 		return nil
 	}
 	return errors.New(notes[0])
-}
-
-// measureInputs finds each input's scale, and leaves out those that never vary.
-func (f *fitting) measureInputs(r rows) {
-	computed := f.given.formulaColumns(f.schema.inputNames())
-	for c := range f.schema.Inputs {
-		in := &f.schema.Inputs[c]
-		if in.Unused {
-			continue
-		}
-		stated, differentiated := f.given.coordinatesInFacts(*in, c)
-		values := append(slices.Clone(r.Column(c)[:min(r.Len, 4096)]), stated...)
-		if len(values) > 0 && r.Len == 0 {
-			in.Min, in.Max = values[0], values[0]
-		}
-		for _, v := range stated {
-			in.Min, in.Max = min(in.Min, v), max(in.Max, v)
-		}
-		in.measure(values)
-		onSphere := f.given.Sphere != nil && (sameName(in.Name, f.given.Sphere.Latitude) || sameName(in.Name, f.given.Sphere.Longitude))
-		if in.Min == in.Max && r.Len > 1 && !differentiated && !onSphere && !slices.Contains(computed, c) {
-			in.Unused = true
-			clear(r.Column(c))
-			f.notes = append(f.notes, fmt.Sprintf("left out %s, which never varies", in.Name))
-		}
-	}
 }
 
 // fit learns and solves on some rows.

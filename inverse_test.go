@@ -201,3 +201,12 @@ func TestGammaSetsTheScaleOfTheErrorBars(t *testing.T) {
 	_, err := kernfit.Fit(background, kernfit.Matrix(repeated(1)), specOf(narrow+"gamma: 0\nsolver: cholesky"))
 	refused(t, err, "singular", "pinv")
 }
+
+func TestASingularFitClaimsNoMoreThanRoundingAllows(t *testing.T) {
+	rng := seeded(14)
+	x, y := measure(rng, 400, 2, 0, wave)
+	m := fit(x, y, "kernel: gaussian\nnoise: 0")
+	if s := must(m.Score(background, kernfit.Matrix(measure(rng, 400, 2, 0, wave)))); m.Solver() != "pinv" || s.Coverage < 0.9 || s.RMSE > 1e-5 {
+		t.Errorf("by %s: %+v", m.Solver(), s)
+	}
+}

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/kernfit/kernfit/internal/names"
-	"github.com/kernfit/kernfit/internal/problem"
 )
 
 // encoder turns batches into columns of numbers, under a schema.
@@ -219,89 +218,4 @@ func (e *encoder) load(ctx context.Context, data Data, limit int, seed uint64) (
 		in.Kind, in.Levels = cmp.Or(in.Kind, Numeric), e.levels[c].levels
 	}
 	return kept, e.seen > limit, nil
-}
-
-// screen marks the inputs that cannot help as unused, and says why. It spares
-// those that are named, or all if there is no such list.
-func (e *encoder) screen(columns [][]float64, named map[string]bool) (notes []string, err error) {
-	n := len(columns[len(columns)-1])
-	for c, in := range e.schema.all() {
-		if in.Unused || n == 0 {
-			continue
-		}
-		blanks, over := 0, 0
-		for _, v := range columns[c] {
-			if math.IsNaN(v) {
-				blanks++
-			} else if in.Kind == Categorical && v == unseen {
-				over++
-			}
-		}
-		optional := c < len(e.schema.Inputs) && named != nil && !named[in.Name]
-		switch {
-		case optional && 2*blanks > n:
-			notes = append(notes, fmt.Sprintf("left out %s, which is blank in %d of %d rows; list it under inputs to fit the other rows only", in.Name, blanks, n))
-		case optional && in.Kind == Categorical && n > 2 && 20*len(in.Levels) > 19*(n-blanks-over):
-			notes = append(notes, fmt.Sprintf("left out %s, whose labels are all different, or nearly", in.Name))
-		case over > 0:
-			return nil, fmt.Errorf("column %q has more than %d levels, which is the limit; ignore it, or merge its levels", in.Name, maxLevels)
-		default:
-			continue
-		}
-		in.Unused, in.Levels = true, nil
-	}
-	return notes, nil
-}
-
-// widen makes each input's range take in the listed rows.
-func (s *schema) widen(columns [][]float64, index []int, fresh bool) {
-	for c := range s.Inputs {
-		in := &s.Inputs[c]
-		if in.Unused || len(index) == 0 {
-			continue
-		}
-		if fresh {
-			in.Min, in.Max = columns[c][index[0]], columns[c][index[0]]
-		}
-		for _, i := range index {
-			if v := columns[c][i]; v < in.Min {
-				in.Min = v
-			} else if v > in.Max {
-				in.Max = v
-			}
-		}
-	}
-}
-
-// widenTo makes each input's range take in more rows.
-func (s *schema) widenTo(r rows) {
-	columns := make([][]float64, r.inputs)
-	for c := range columns {
-		if s.Inputs[c].Kind != Categorical {
-			columns[c] = r.Column(c)
-		} else {
-			columns[c] = make([]float64, r.Len)
-			s.Inputs[c].Max = float64(len(s.Inputs[c].Levels) - 1)
-		}
-	}
-	s.widen(columns, problem.Span(0, r.Len), false)
-}
-
-// dropEmptyLevels renumbers each category to the levels that the listed rows have.
-func (s *schema) dropEmptyLevels(columns [][]float64, index []int) {
-	for c := range s.Inputs {
-		in := &s.Inputs[c]
-		if in.Kind != Categorical || in.Unused {
-			continue
-		}
-		codes, used := map[float64]float64{}, []int{}
-		for _, i := range index {
-			old := columns[c][i]
-			if _, ok := codes[old]; !ok {
-				codes[old], used = float64(len(used)), append(used, int(old))
-			}
-			columns[c][i] = codes[old]
-		}
-		in.Levels = problem.Pick(in.Levels, used)
-	}
 }

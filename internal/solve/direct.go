@@ -31,6 +31,8 @@ type Direct struct {
 	shift  float64      // the factor is of G + S + shift Basis' Basis
 	white  dense.Matrix // the whitened residual, then an orthonormal basis of the whitened trend
 	toUnit dense.Matrix // takes the trend's terms to the coordinates of that basis
+	// resolution is the share of a prior variance below which a posterior one is not known.
+	resolution float64
 	// inverse holds c, then rows Z with A = W'W - Z'Z.
 	inverse dense.Matrix
 }
@@ -53,7 +55,7 @@ func whitened(s System, f factor, shift float64) *Direct {
 
 // regressed is whitened for sides that have been whitened already.
 func regressed(s System, f factor, shift float64, white dense.Matrix, coefficients []float64) *Direct {
-	d := &Direct{factor: f, system: s, shift: shift, white: white}
+	d := &Direct{factor: f, system: s, shift: shift, white: white, resolution: 8 * Eps}
 	d.LogDet, d.Freedom = f.logDet(), white.Cols-s.Trend.Rank()
 	d.toUnit, d.Coefficients = d.regress(white, s.Trend.Map, coefficients), coefficients
 	return d
@@ -75,6 +77,7 @@ func (d *Direct) Rank() int { return d.Freedom + d.system.Trend.Rank() }
 type Explained struct {
 	White        dense.Panels // W k
 	Trend, Shift dense.Matrix
+	resolution   float64
 	buffers      [2]*scratch.Buffer
 }
 
@@ -104,7 +107,7 @@ func (d *Direct) Explain(cross dense.Filler, first int, terms dense.Matrix) (e E
 	count, rank := terms.Cols, d.system.Trend.Rank()
 	e.White, e.buffers[0] = gather(cross, first, count, d.system.Len())
 	e.White, e.buffers[1] = d.factor.whiten(e.White)
-	e.Trend, e.Shift = dense.New(rank, count), dense.New(0, count)
+	e.Trend, e.Shift, e.resolution = dense.New(rank, count), dense.New(0, count), d.resolution
 	if rank > 0 {
 		dense.AddProduct(e.Trend, 1, d.toUnit.N(), terms)
 		dense.MulAdd(e.Trend.Panels(), -1, d.white.View(1, 0, rank, d.white.Cols).N(), e.White)
@@ -124,7 +127,7 @@ func (e Explained) Condition(variances []float64) {
 	for j, prior := range variances {
 		added := columnSquare(e.Trend, j)
 		removed[j] += columnSquare(e.Shift, j)
-		variances[j] = max(prior+added-removed[j], 8*Eps*removed[j])
+		variances[j] = max(prior+added-removed[j], e.resolution*removed[j])
 	}
 }
 

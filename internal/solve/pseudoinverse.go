@@ -47,6 +47,7 @@ func Pseudoinverse(ctx context.Context, s System) (*Direct, error) {
 		}
 	}
 	// What pivoting leaves has a norm below m times its tolerance, so far below the cutoff.
+	trace := floats.Sum(diagonal)
 	pivoted := dense.NewPivoted(p.selector(s, own, shift), diagonal, n, 0)
 	if err := pivoted.Grow(ctx, n, float64(max(n, 64))/4*Eps*floats.Max(diagonal)); err != nil {
 		return nil, err
@@ -63,11 +64,14 @@ func Pseudoinverse(ctx context.Context, s System) (*Direct, error) {
 	if p.core, err = dense.Cholesky(ctx, gram.Size(), gram.Fill); err != nil {
 		return nil, err
 	}
-	if err := p.dropSmall(ctx, float64(n)*Eps*largestEigenvalue(ctx, gram)); err != nil {
+	cutoff := float64(n) * Eps * largestEigenvalue(ctx, gram)
+	if err := p.dropSmall(ctx, cutoff); err != nil {
 		return nil, err
 	}
 	d := whitened(s, p, shift).weighted()
 	d.Freedom -= p.dropped.Rows
+	// The cutoff blurs a prediction as noise of that variance would, at a leverage of rank/m.
+	d.resolution = cutoff * float64(d.Rank()) / trace
 	return d, nil
 }
 
@@ -252,7 +256,7 @@ func (p *pseudoinverse) diagonals(ctx context.Context) (inverse, leverage []floa
 
 // leaveOneOut mends the usual formula, which fails for a row that the others
 // determine. Such a row has a leverage h below 1 and misses by its residual over
-// 1 - h, as in least squares, and the model claims no variance for it.
+// 1 - h, as in least squares, and has the least variance that the model ever claims.
 func (p *pseudoinverse) leaveOneOut(ctx context.Context, d *Direct) (residuals, variances []float64, err error) {
 	inverse, leverage, err := p.diagonals(ctx)
 	if err != nil {
@@ -263,7 +267,7 @@ func (p *pseudoinverse) leaveOneOut(ctx context.Context, d *Direct) (residuals, 
 	fitted := p.f.Apply(p.whitenRows(dense.Vector(slices.Clone(rest))).Data)
 	for i, h := range leverage {
 		if 1-h > 1e-6 {
-			residuals[i], variances[i] = (rest[i]-fitted[i]*p.scales[i])/(1-h), 0
+			residuals[i], variances[i] = (rest[i]-fitted[i]*p.scales[i])/(1-h), d.resolution*simd.Dot(p.f.Row(i), p.f.Row(i))*p.scales[i]*p.scales[i]
 		}
 	}
 	return residuals, variances, nil

@@ -113,7 +113,7 @@ type rule struct {
 
 const groupedSuffix = ", grouped"
 
-// survey reads until the rest of the file can no longer change a rule. For a
+// survey reads until the rest of the file cannot change a rule. For a
 // table of decimals that is the first chunk.
 func (f *File) survey(ctx context.Context) ([]rule, error) {
 	const surveyBytes = 64 << 10
