@@ -244,3 +244,15 @@ func TestDensityScalesTheKernel(t *testing.T) {
 	near(t, "the mean", p.Mean, means, 1e-10)
 	nearly(t, "the sd", p.SD[0], sds[0], 1e-8)
 }
+
+var errRegistering = kernfit.RegisterFunction("plant", func(args ...float64) float64 { return wave(args) })
+
+func TestAGoFunctionCanBeThePriorModel(t *testing.T) {
+	must(0, errRegistering)
+	x, y := measure(seeded(8), 20, 2, 0.1, wave)
+	own, written := reloaded(fit(x, y, fixed+"mean: plant(x1, x2)")), fit(x, y, fixed+"mean: sin(4*x1) + x1*x2 + cos(3*x2)")
+	near(t, "the mean", predict(own, x).Mean, predict(written, x).Mean, 1e-12)
+	slope := func(m *kernfit.Model) []float64 { return must(m.Slope(background, kernfit.Matrix(x, nil), "x1")).Mean }
+	near(t, "the slope", slope(own), slope(written), 1e-7)
+	refused(t, kernfit.RegisterFunction("exp", func(...float64) float64 { return 0 }), "taken")
+}
