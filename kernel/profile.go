@@ -227,6 +227,12 @@ func (k *composite) Pullback(gradient []float64, weights Matrix, a, b Points) {
 	k.metric.pullback(gradient[1:], through, a, b)
 }
 
+// Stationary reports that the prior variance is the same at every point.
+func (k *composite) Stationary() bool {
+	_, grows := k.metric.(*inner)
+	return !grows
+}
+
 func (k *composite) SpectralDensity(frequency []float64) (float64, bool) {
 	profile, ok := k.profile.(isotropic)
 	if _, radial := k.metric.(*euclidean); !ok || !radial {

@@ -108,6 +108,7 @@ func (a *app) start() error {
 	if a.memory == 0 {
 		a.memory = availableMemory() / 4 * 3
 	}
+	debug.SetGCPercent(40) // the heap is mostly numbers, which cost nothing to scan
 	debug.SetMemoryLimit(max(int64(a.memory)/10*9, 64<<20))
 	a.bar.attach(os.Stderr)
 	a.started = true

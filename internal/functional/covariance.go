@@ -1,6 +1,8 @@
 package functional
 
 import (
+	"slices"
+
 	"github.com/kernfit/kernfit/internal/dense"
 	"github.com/kernfit/kernfit/internal/scratch"
 	"github.com/kernfit/kernfit/internal/simd"
@@ -147,6 +149,9 @@ func Variances(k kernel.Kernel, s Set) []float64 {
 		self.Fill(square.View(0, 0, n, n), i, i)
 		for r := range n {
 			variances[i+r] = square.At(r, r)
+		}
+		if same, ok := k.(interface{ Stationary() bool }); ok && same.Stationary() && len(s.Parts) == 1 && s.whole(0, s.Len) {
+			return slices.Repeat(variances[:1], s.Len)
 		}
 		i += n
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 
 	"github.com/kernfit/kernfit/internal/dense"
 	"github.com/kernfit/kernfit/internal/problem"
@@ -55,7 +54,6 @@ func solveIterative(ctx context.Context, p *problem.Problem, o Options) (e *Exac
 		if held, start, err = holdOut(ctx, p, o, nil); err != nil {
 			return nil, nil, err
 		}
-		runtime.GC() // or two stored matrices would stand at once
 	}
 	solution, err := iterate(ctx, p, o, residualGoal, start)
 	if err != nil {
@@ -108,7 +106,7 @@ func (e *Exact) estimate(ctx context.Context, g *Diagnostics) error {
 // percent of the whole one, tells whether it will; if not, the result is nil.
 func shortcut(ctx context.Context, p *problem.Problem, o Options) (*Exact, error) {
 	n := p.Len()
-	rank, budget := min(n/12, 1500), n/90
+	rank, budget := min(n/16, 1500), n/90
 	if n < 5000 || !p.Noisy() || p.Conditional || choleskyBytes(n)+solve.PreconditionerBytes(n, rank) > o.Memory {
 		return nil, nil
 	}

@@ -52,25 +52,40 @@ type draft struct {
 	sums  *solve.Sparse
 }
 
-// newDraft picks at most count units among a sample of the observations, by
-// randomly pivoted Cholesky. It takes none that the others nearly reproduce.
+// newDraft picks at most count units by randomly pivoted Cholesky, which takes none
+// that the others nearly reproduce. Given a wide choice it spreads them evenly,
+// which pays among few inputs; among many it drifts to the outskirts, where few rows
+// lie. So it also tries no choice at all, and keeps what misses less of other rows.
 func newDraft(ctx context.Context, p *problem.Problem, count int, seed uint64) (*draft, error) {
-	pool := p.Subset(p.Sample(3 * count))
-	variances := functional.Variances(p.Kernel, pool.Set)
-	pivoted := dense.NewPivoted(pool.Signal, variances, min(count, pool.Len()), seed)
-	if err := pivoted.Grow(ctx, min(count, pool.Len()), 1e-10*slices.Max(variances)); err != nil {
-		return nil, err
-	}
-	if len(pivoted.Pivots) == 0 {
-		return nil, errors.New("the kernel is zero on all the data")
-	}
-	d, trend := &draft{units: pool.Set.Subset(pivoted.Pivots)}, solve.NewTrend(p.Trend)
+	d, trend, least := &draft{}, solve.NewTrend(p.Trend), math.Inf(1)
 	shape := solve.Sparse{Map: trend.Map}
 	shape.Baseline, _ = trend.Fit(p.Values)
-	var err error
-	if shape.Units, err = factorUnits(ctx, p, d.units); err != nil {
-		return nil, err
+	others := p.Subset(problem.Spaced(problem.Span(min(1, p.Len()-1), p.Len()), 997))
+	for _, size := range slices.Compact([]int{min(3*count, p.Len()), min(count, p.Len())}) {
+		pool := p.Subset(p.Sample(size))
+		variances := functional.Variances(p.Kernel, pool.Set)
+		pivoted := dense.NewPivoted(pool.Signal, variances, min(count, size), seed)
+		if err := pivoted.Grow(ctx, min(count, size), 1e-10*slices.Max(variances)); err != nil {
+			return nil, err
+		} else if len(pivoted.Pivots) == 0 {
+			continue
+		}
+		units := pool.Set.Subset(pivoted.Pivots)
+		l, err := factorUnits(ctx, p, units)
+		if err != nil {
+			return nil, err
+		}
+		carried := dense.New(others.Len(), units.Len)
+		functional.Covariance{Kernel: p.Kernel, A: others.Set, B: units}.Fill(carried, 0, 0)
+		l.SolveRows(carried)
+		if missed := -simd.Dot(carried.Data, carried.Data); missed < least {
+			d.units, shape.Units, least = units, l, missed
+		}
 	}
+	if shape.Units == nil {
+		return nil, errors.New("the kernel is zero on all the data")
+	}
+	var err error
 	d.sums, err = shape.Empty(ctx)
 	return d, err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime/debug"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -67,6 +68,7 @@ func (it Iterative) product(ctx context.Context) (multiply operator, release fun
 	if !it.Store {
 		return func(y, x []float64) error { return multiplyAnew(ctx, it.Fill, y, x) }, func() {}, nil
 	}
+	debug.FreeOSMemory() // what built the preconditioner would otherwise stand beside the matrix
 	stored := dense.NewTriangle(it.Len())
 	return func(y, x []float64) error { return stored.MulSymmetric(ctx, y, x) }, stored.Release, stored.Set(ctx, it.Fill)
 }
