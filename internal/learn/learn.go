@@ -75,17 +75,13 @@ type stage struct {
 	// After the stage, so many candidates go on, if within margin of the best.
 	survivors int
 	margin    float64
-	sharpened int // how many of the best may be searched again with less noise
 }
 
 var stages = []stage{
-	{block: 168, blocks: 1, whole: 300, tolerance: 0.02, survivors: 4, margin: 30, sharpened: 3},
-	{block: 384, blocks: 5, whole: 800, tolerance: 0.03, survivors: 3, margin: 15, sharpened: 3},
-	{block: 1200, blocks: 10, whole: 3200, tolerance: 0.05, survivors: 2, margin: 3, sharpened: 1},
+	{block: 168, blocks: 1, whole: 300, tolerance: 0.02, survivors: 4, margin: 30},
+	{block: 384, blocks: 5, whole: 800, tolerance: 0.03, survivors: 3, margin: 15},
+	{block: 1200, blocks: 10, whole: 3200, tolerance: 0.25, survivors: 1},
 }
-
-// cheapRows is the most observations at which the whole evidence can be searched twice.
-const cheapRows = 1400
 
 // starts holds factors on the lengths and on the noise: long and short, high and low.
 var starts = [][2]float64{{1, 1}, {0.3, 0.01}, {1, 0.001}, {0.1, 1}, {3, 4}, {0.02, 0.1}}
@@ -116,7 +112,7 @@ func Learn(ctx context.Context, candidates []*Candidate) (*Result, error) {
 		} else {
 			err = advance(ctx, runs, groups, s, evaluated)
 		}
-		if err == nil && (whole && n <= cheapRows || number == 1 && n > cheapRows) {
+		if err == nil && (number == 1 || whole && number == 0) {
 			runs, err = sharpen(ctx, survivors(runs, s), groups, s, evaluated)
 		}
 		if err != nil {

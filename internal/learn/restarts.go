@@ -54,13 +54,15 @@ func (r *run) leavePlateaus(f objective) error {
 // inputs that seemed not to matter. A sparse sample cannot tell the two apart.
 func sharpen(ctx context.Context, runs []*run, groups [][]int, s stage, evaluated func()) ([]*run, error) {
 	best := runs[0].search.cost
-	for _, r := range runs[:min(len(runs), s.sharpened)] {
+	for _, r := range runs[:min(len(runs), 3)] {
 		sharp, moved := &run{&Result{r.Index, r.candidate, r.search.clone()}, r.rows}, map[Role][]int{}
+		sharp.search.high = slices.Clone(r.search.high) // so that it cannot just climb back
 		for i, free := range r.candidate.Free {
 			x := &sharp.search.x[i]
 			if limit := math.Log(free.Start) + 1; free.Role == Length && *x > limit {
 				*x, moved[Length] = max(limit, sharp.search.low[i]), append(moved[Length], i)
 			} else if free.Role == Noise && *x > math.Log(free.Start)-12 {
+				sharp.search.high[i] = max(*x-0.7, sharp.search.low[i])
 				*x, moved[Noise] = max(*x-3, sharp.search.low[i]), append(moved[Noise], i)
 			}
 		}
@@ -71,6 +73,7 @@ func sharpen(ctx context.Context, runs []*run, groups [][]int, s stage, evaluate
 		if err := sharp.descend(ctx, groups, s.tolerance, best+s.margin, evaluated); err != nil {
 			return nil, err
 		}
+		sharp.search.high = r.search.high
 		runs, best = append(runs, sharp), min(best, sharp.search.cost)
 	}
 	return runs, nil
