@@ -83,6 +83,9 @@ var stages = []stage{
 	{block: 1200, blocks: 10, whole: 3200, tolerance: 0.25, survivors: 1},
 }
 
+// polishedRows is the most observations at which the last digits are cheap enough to be worth having.
+const polishedRows = 1000
+
 // starts holds factors on the lengths and on the noise: long and short, high and low.
 var starts = [][2]float64{{1, 1}, {0.3, 0.01}, {1, 0.001}, {0.1, 1}, {3, 4}, {0.02, 0.1}}
 
@@ -121,7 +124,7 @@ func Learn(ctx context.Context, candidates []*Candidate) (*Result, error) {
 		if runs = survivors(runs, s); math.IsInf(runs[0].search.cost, 1) {
 			return nil, errors.New("the kernel matrix is singular wherever the search began; give some of the kernel's numbers, or allow some noise")
 		}
-		if whole && n <= stages[1].whole { // so cheap that the last digits are worth having
+		if whole && n <= polishedRows {
 			return runs[0].Result, runs[0].descend(ctx, groups, 1e-5, math.Inf(1), evaluated)
 		}
 	}
