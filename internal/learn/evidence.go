@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/internal/dense"
+	"github.com/kernfit/kernfit/internal/optimize"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/simd"
@@ -76,7 +77,7 @@ func (c *Candidate) factor(ctx context.Context, b block, parameters []float64) (
 }
 
 // evidence is minus the log evidence of some blocks, taken as independent, and of the prior on the lengths.
-func (c *Candidate) evidence(ctx context.Context, blocks []block, evaluated func()) objective {
+func (c *Candidate) evidence(ctx context.Context, blocks []block, evaluated func()) optimize.Objective {
 	inner := ctx
 	if len(blocks) > 1 && blocks[0].data.Len() < 700 {
 		inner = parallel.Serial(ctx)

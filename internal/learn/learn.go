@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kernfit/kernfit/internal/nearby"
+	"github.com/kernfit/kernfit/internal/optimize"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/progress"
@@ -59,13 +60,13 @@ type Candidate struct {
 type Result struct {
 	Index     int
 	candidate *Candidate
-	search    *descent
+	search    *optimize.Descent
 }
 
 // Problem returns the candidate's problem under those numbers.
 func (r *Result) Problem() *problem.Problem { return r.candidate.Problem.With(r.parameters()) }
 
-func (r *Result) parameters() []float64 { return r.candidate.parameters(r.search.x) }
+func (r *Result) parameters() []float64 { return r.candidate.parameters(r.search.X) }
 
 // stage is one size of sample.
 type stage struct {
@@ -121,7 +122,7 @@ func Learn(ctx context.Context, candidates []*Candidate) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		if runs = survivors(runs, s); math.IsInf(runs[0].search.cost, 1) {
+		if runs = survivors(runs, s); math.IsInf(runs[0].search.Cost, 1) {
 			return nil, errors.New("the kernel matrix is singular wherever the search began; give some of the kernel's numbers, or allow some noise")
 		}
 		if whole && n <= polishedRows {
@@ -144,16 +145,16 @@ func startAll(candidates []*Candidate, n int) (runs []*run) {
 			if len(candidates) > 1 && (n > 100 || len(candidates) > 8) && k%3 != index%3 {
 				continue
 			}
-			d := &descent{}
+			d := &optimize.Descent{}
 			for _, free := range c.Free {
 				start := free.Start
 				if !free.Stays {
 					start *= []float64{Other: 1, Length: factors[0], Noise: factors[1], Variance: 1}[free.Role]
 				}
-				d.low, d.high = append(d.low, math.Log(free.Min)), append(d.high, math.Log(free.Max))
-				d.x = append(d.x, math.Log(min(max(start, free.Min), free.Max)))
+				d.Low, d.High = append(d.Low, math.Log(free.Min)), append(d.High, math.Log(free.Max))
+				d.X = append(d.X, math.Log(min(max(start, free.Min), free.Max)))
 			}
-			if last := len(runs) - 1; last < 0 || runs[last].Index != index || !slices.Equal(runs[last].search.x, d.x) {
+			if last := len(runs) - 1; last < 0 || runs[last].Index != index || !slices.Equal(runs[last].search.X, d.X) {
 				runs = append(runs, &run{Result: &Result{index, c, d}})
 			}
 		}
@@ -181,7 +182,7 @@ func (r *Result) groups(ctx context.Context, s stage) ([][]int, error) {
 
 // descend optimizes the evidence of some blocks.
 func (r *run) descend(ctx context.Context, groups [][]int, tolerance, rival float64, evaluated func()) error {
-	rows, stiffness := 0, make([]float64, len(r.search.x))
+	rows, stiffness := 0, make([]float64, len(r.search.X))
 	for _, group := range groups {
 		rows += len(group)
 	}
@@ -191,13 +192,13 @@ func (r *run) descend(ctx context.Context, groups [][]int, tolerance, rival floa
 	ctx = progress.Mute(ctx)
 	f := r.candidate.evidence(ctx, r.candidate.blocks(groups), evaluated)
 	if r.rows > 0 && r.rows != rows {
-		r.search.curvature.scale(float64(rows) / float64(r.rows))
+		r.search.ScaleCurvature(float64(rows) / float64(r.rows))
 		if err := r.leavePlateaus(f); err != nil {
 			return err
 		}
 	}
 	r.rows = rows
-	return r.search.run(ctx, f, stiffness, 150, tolerance, rival)
+	return r.search.Run(ctx, f, stiffness, 150, tolerance, rival)
 }
 
 // explore runs every start, then lets each candidate try the best point of its family.
@@ -214,8 +215,8 @@ func explore(ctx context.Context, runs []*run, groups [][]int, s stage, evaluate
 	var borrowed []*run
 	for _, r := range runs {
 		best := runs[slices.IndexFunc(runs, func(other *run) bool { return other.candidate.Family == r.candidate.Family })]
-		if best != r && best.search.cost <= runs[0].search.cost+s.margin {
-			borrowed = append(borrowed, &run{&Result{r.Index, r.candidate, best.search.clone()}, best.rows})
+		if best != r && best.search.Cost <= runs[0].search.Cost+s.margin {
+			borrowed = append(borrowed, &run{&Result{r.Index, r.candidate, best.search.Clone()}, best.rows})
 		}
 	}
 	return append(runs, borrowed...), all(borrowed)
@@ -228,17 +229,17 @@ func advance(ctx context.Context, runs []*run, groups [][]int, s stage, evaluate
 		if err := r.descend(ctx, groups, s.tolerance, best+s.margin, evaluated); err != nil {
 			return err
 		}
-		best = min(best, r.search.cost)
+		best = min(best, r.search.Cost)
 	}
 	return nil
 }
 
 // survivors keeps the best run of each candidate that is still in the race, the best first.
 func survivors(runs []*run, s stage) (kept []*run) {
-	slices.SortStableFunc(runs, func(a, b *run) int { return cmp.Compare(a.search.cost, b.search.cost) })
+	slices.SortStableFunc(runs, func(a, b *run) int { return cmp.Compare(a.search.Cost, b.search.Cost) })
 	for _, r := range runs {
 		repeated := slices.ContainsFunc(kept, func(other *run) bool { return other.Index == r.Index })
-		if !repeated && len(kept) < s.survivors && r.search.cost <= runs[0].search.cost+s.margin {
+		if !repeated && len(kept) < s.survivors && r.search.Cost <= runs[0].search.Cost+s.margin {
 			kept = append(kept, r)
 		}
 	}
@@ -249,7 +250,7 @@ func survivors(runs []*run, s stage) (kept []*run) {
 func (r *Result) Again(ctx context.Context, p *problem.Problem) (*Result, error) {
 	candidate := *r.candidate
 	candidate.Problem = p
-	next := &run{Result: &Result{r.Index, &candidate, r.search.clone()}}
+	next := &run{Result: &Result{r.Index, &candidate, r.search.Clone()}}
 	groups, err := next.groups(ctx, stages[len(stages)-1])
 	if err != nil {
 		return nil, err

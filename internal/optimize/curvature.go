@@ -1,4 +1,4 @@
-package learn
+package optimize
 
 import (
 	"math"
@@ -10,7 +10,7 @@ import (
 )
 
 // curvature is the BFGS estimate of a Hessian, kept as a diagonal plus terms of
-// rank one, so that its cost grows only in proportion to the number of inputs.
+// rank one, so that its cost grows only in proportion to the number of coordinates.
 type curvature struct {
 	diagonal []float64 // 0 where nothing is known
 	terms    []term
@@ -36,20 +36,23 @@ func (c *curvature) scale(factor float64) {
 	}
 }
 
-// forget drops what is known of some numbers.
-func (c *curvature) forget(numbers []int) {
+// forget drops what is known along some coordinates.
+func (c *curvature) forget(coordinates []int) {
+	if c.diagonal == nil {
+		return
+	}
 	for t := range c.terms {
 		c.terms[t].v = slices.Clone(c.terms[t].v)
-		for _, i := range numbers {
+		for _, i := range coordinates {
 			c.terms[t].v[i] = 0
 		}
 	}
-	for k := 0; c.diagonal != nil && k < len(numbers); k++ {
-		c.diagonal[numbers[k]] = 0
+	for _, i := range coordinates {
+		c.diagonal[i] = 0
 	}
 }
 
-// assume takes what is not known to allow a step of about 1, or to be as stiff as expected.
+// assume fills in the unknown part of the diagonal, so that a step is at most 1 along each such coordinate.
 func (c *curvature) assume(gradient, stiffness []float64) {
 	if c.diagonal == nil || len(c.terms) > mostTerms {
 		*c = curvature{diagonal: make([]float64, len(gradient))}
@@ -69,7 +72,7 @@ func (c *curvature) apply(x []float64) []float64 {
 	return y
 }
 
-// update takes in a step s and a change y of the gradient, with Powell's damping to stay positive.
+// update takes in a step s and a change y of the gradient, with Powell's damping to stay positive definite.
 func (c *curvature) update(s, y []float64) {
 	expected := c.apply(s)
 	before, measured := simd.Dot(s, expected), simd.Dot(s, y)
@@ -85,7 +88,7 @@ func (c *curvature) update(s, y []float64) {
 	c.terms = append(c.terms, term{1 / measured, y}, term{-1 / before, expected})
 }
 
-// newton returns Newton's step for the numbers whose mask is 1, by conjugate gradients.
+// newton returns Newton's step in the coordinates whose mask is 1, by preconditioned conjugate gradients.
 func (c *curvature) newton(gradient, mask []float64) []float64 {
 	n := len(gradient)
 	step, direction, scales := make([]float64, n), make([]float64, n), slices.Clone(c.diagonal)
