@@ -3,8 +3,7 @@ package kernel
 import (
 	"math"
 
-	"gonum.org/v1/gonum/integrate/quad"
-
+	"github.com/kernfit/kernfit/internal/quadrature"
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
@@ -38,7 +37,9 @@ func (spherical) Smoothness() int { return 0 }
 // transform integrates over shells of radius r.
 func (spherical) transform(squared float64, dim int) float64 {
 	w := math.Sqrt(squared)
-	return quad.Fixed(func(r float64) float64 {
+	radii, weights := quadrature.Legendre(20 + int(min(w, 1e5)))
+	sum := 0.0
+	for i, r := range radii {
 		shell := 4 * math.Pi * r * r
 		switch {
 		case dim == 1:
@@ -48,6 +49,7 @@ func (spherical) transform(squared float64, dim int) float64 {
 		case w > 0:
 			shell *= math.Sin(w*r) / (w * r)
 		}
-		return shell * (1 - r) * (1 - r) * (1 + r/2)
-	}, 0, 1, 20+int(min(w, 1e5)), nil, 0)
+		sum += weights[i] * shell * (1 - r) * (1 - r) * (1 + r/2)
+	}
+	return sum
 }

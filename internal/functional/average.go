@@ -3,8 +3,7 @@ package functional
 import (
 	"math"
 
-	"gonum.org/v1/gonum/integrate/quad"
-
+	"github.com/kernfit/kernfit/internal/quadrature"
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
@@ -70,8 +69,7 @@ func (r Region) rule(nodes [][]float64, weights []float64) Set {
 
 // gaussLegendre is the product of n-point rules.
 func gaussLegendre(n, dim int) (nodes [][]float64, weights []float64) {
-	x, w := make([]float64, n), make([]float64, n)
-	quad.Legendre{}.FixedLocations(x, w, 0, 1)
+	x, w := quadrature.Legendre(n)
 	nodes, weights = make([][]float64, dim), make([]float64, int(math.Round(math.Pow(float64(n), float64(dim)))))
 	for i := range weights {
 		weights[i] = 1
