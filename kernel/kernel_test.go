@@ -33,6 +33,7 @@ func families(axes []kernel.Axis) map[string]kernel.Kernel {
 	return map[string]kernel.Kernel{
 		"gaussian": kernel.Gaussian(axes), "rational": kernel.RationalQuadratic(axes),
 		"matern 1/2": kernel.Matern(0, axes), "matern 3/2": kernel.Matern(1, axes), "matern 5/2": kernel.Matern(2, axes),
+		"matern 7/2": kernel.Matern(3, axes), "matern 11/2": kernel.Matern(5, axes),
 		"spherical": kernel.Spherical(axes), "thin plate": kernel.ThinPlate(axes), "cubic": kernel.Cubic(axes),
 		"periodic": kernel.Periodic(axes), "linear": kernel.Linear(center, axes), "polynomial": kernel.Polynomial(3, center, axes),
 	}
@@ -61,11 +62,13 @@ func TestValuesMatchTheirFormulas(t *testing.T) {
 	a, b := []float64{0.3, 0.9}, []float64{0.6, 0.5}
 	r := math.Hypot(0.3/0.8, 0.4/0.9)
 	t3, t5, p := math.Sqrt(3)*r, math.Sqrt(5)*r, 0.2*0.5/0.64+0.7*0.3/0.81
+	t7 := math.Sqrt(7) * r
 	all := families(axesOf(2))
 	for name, want := range map[string]float64{
 		"gaussian": math.Exp(-r * r / 2), "rational": 1 / (1 + r*r/2),
 		"matern 1/2": math.Exp(-r), "matern 3/2": (1 + t3) * math.Exp(-t3), "matern 5/2": (1 + t5 + t5*t5/3) * math.Exp(-t5),
-		"spherical": 1 - 1.5*r + 0.5*r*r*r, "thin plate": r * r * math.Log(r), "cubic": r * r * r,
+		"matern 7/2": (1 + t7 + 2*t7*t7/5 + t7*t7*t7/15) * math.Exp(-t7),
+		"spherical":  1 - 1.5*r + 0.5*r*r*r, "thin plate": r * r * math.Log(r), "cubic": r * r * r,
 		"periodic": math.Exp(-2 * (math.Pow(math.Sin(math.Pi*0.3)/0.8, 2) + math.Pow(math.Sin(math.Pi*0.4/1.1)/0.9, 2))),
 		"linear":   p, "polynomial": (1 + p) * (1 + p) * (1 + p),
 	} {
@@ -108,7 +111,7 @@ func TestSpectralDensityIsTheFourierTransform(t *testing.T) {
 		values := all["rational"].Parameters()
 		values[dim+1] = 6
 		all["rational"] = all["rational"].WithParameters(values)
-		for _, name := range []string{"gaussian", "rational", "matern 1/2", "matern 3/2", "matern 5/2", "spherical"} {
+		for _, name := range []string{"gaussian", "rational", "matern 1/2", "matern 3/2", "matern 5/2", "matern 11/2", "spherical"} {
 			shell := func(r float64) float64 {
 				weight := []float64{2 * math.Cos(w*r), 2 * math.Pi * r * math.J0(w*r), 4 * math.Pi * r * math.Sin(w*r) / w}[dim-1]
 				return weight * between(all[name], []float64{r, 0, 0}, []float64{0, 0, 0})
@@ -124,6 +127,16 @@ func TestSpectralDensityIsTheFourierTransform(t *testing.T) {
 	plate, _ := kernel.ThinPlate(axesOf(2)).(kernel.Convolution).SpectralDensity([]float64{0, w})
 	if math.Abs(cubic*w*w*w*w-12) > 1e-12 || math.Abs(plate*w*w*w*w-8*math.Pi) > 1e-12 {
 		t.Errorf("the splines' densities are %v and %v", cubic, plate)
+	}
+}
+
+func TestTheSphericalDensityMatchesItsClosedFormAtEveryFrequency(t *testing.T) {
+	k := kernel.Spherical(axesOf(1)).(kernel.Convolution)
+	for w := 0.5; w < 120; w++ {
+		want := 3/(w*w) - 6*math.Sin(w)/(w*w*w) + 6*(1-math.Cos(w))/(w*w*w*w)
+		if got, _ := k.SpectralDensity([]float64{w}); !(math.Abs(got/want-1) < 1e-9) {
+			t.Errorf("at %g: %v, want %v", w, got, want)
+		}
 	}
 }
 
