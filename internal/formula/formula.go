@@ -35,6 +35,9 @@ func Compile(text string, columns []string) (*Formula, error) {
 	if len(text) > MaxBytes {
 		return nil, fmt.Errorf("a formula may have at most 4 KiB, and this has %d bytes", len(text))
 	}
+	if hasComment(text) {
+		return nil, fmt.Errorf("%q: a formula cannot have // or /*; write / to divide, and leave comments out", text)
+	}
 	tree, err := parser.Parse(text)
 	if err != nil {
 		cause, _, _ := strings.Cut(err.Error(), "\n")

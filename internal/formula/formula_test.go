@@ -52,3 +52,15 @@ func TestASingularTermDoesNotSpoilOtherSlopes(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestCommentsAreRefused(t *testing.T) {
+	for _, text := range []string{"x//2", "x // half\n + 1", "x /* 2 */ + 1", "/**/x", "x/**/", "x /* 2", "x # 2", "x//"} {
+		if _, err := Compile(text, columns); err == nil {
+			t.Errorf("%q is accepted", text)
+		}
+	}
+	f, err := Compile("`é//s` / 2 /\n'/*a*/'", []string{"é//s", "/*a*/"})
+	if err != nil || at(f, 12, 3) != 2 {
+		t.Errorf("slashes in names: %v", err)
+	}
+}
