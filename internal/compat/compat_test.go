@@ -79,7 +79,8 @@ func (c testCase) figures() figures {
 	gaussian := !logged && spec.Tails == nil
 
 	f.addPrediction("measurement", must(m.Predict(background, points)), gaussian)
-	f.addPrediction("function", must(m.Predict(background, points, kernfit.WithoutNoise(), kernfit.Level(0.8))), gaussian)
+	function := must(m.Predict(background, points, kernfit.WithoutNoise(), kernfit.Level(0.8)))
+	f.addPrediction("function", function, gaussian)
 	if slope, err := m.Slope(background, points, "x1"); err == nil {
 		f.addPrediction("slope", slope, gaussian)
 	}

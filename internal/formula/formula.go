@@ -163,6 +163,6 @@ func (c *compiler) call(name string, arguments []ast.Node) node {
 	case isBinary:
 		return c.fail(fmt.Errorf("%s takes two arguments", name))
 	}
-	known := slices.AppendSeq(slices.Sorted(maps.Keys(functions)), slices.Values(slices.Sorted(maps.Keys(pairFunctions))))
+	known := slices.Concat(slices.Sorted(maps.Keys(functions)), slices.Sorted(maps.Keys(pairFunctions)))
 	return c.fail(fmt.Errorf("there is no function %q; %s", name, names.Hint(name, known)))
 }

@@ -21,13 +21,27 @@ var _ = Register("hypot", func(args ...float64) float64 { return math.Hypot(args
 func TestValuesAndDerivatives(t *testing.T) {
 	const x, w, h = 0.7, 1.9, 1e-4
 	for text, want := range map[string]func(x, w float64) float64{
-		"-X^2 + 1/2 * w":                     func(x, w float64) float64 { return -x*x + w/2 },
-		"x / w - w ** x + pow(x, 3)":         func(x, w float64) float64 { return x/w - math.Pow(w, x) + x*x*x },
-		"exp(x*w) * log(w) + log10(x)":       func(x, w float64) float64 { return math.Exp(x*w)*math.Log(w) + math.Log10(x) },
-		"sin(pi*x) * cos(w) + tan(x)":        func(x, w float64) float64 { return math.Sin(math.Pi*x)*math.Cos(w) + math.Tan(x) },
-		"sqrt(abs(x - w)) + tanh(x)/atan(w)": func(x, w float64) float64 { return math.Sqrt(w-x) + math.Tanh(x)/math.Atan(w) },
-		"x > w ? 1 : max(x, w) * min(x, 1)":  func(x, w float64) float64 { return w * x },
-		"hypot(x*x, w)":                      func(x, w float64) float64 { return math.Hypot(x*x, w) },
+		"-X^2 + 1/2 * w": func(x, w float64) float64 {
+			return -x*x + w/2
+		},
+		"x / w - w ** x + pow(x, 3)": func(x, w float64) float64 {
+			return x/w - math.Pow(w, x) + x*x*x
+		},
+		"exp(x*w) * log(w) + log10(x)": func(x, w float64) float64 {
+			return math.Exp(x*w)*math.Log(w) + math.Log10(x)
+		},
+		"sin(pi*x) * cos(w) + tan(x)": func(x, w float64) float64 {
+			return math.Sin(math.Pi*x)*math.Cos(w) + math.Tan(x)
+		},
+		"sqrt(abs(x - w)) + tanh(x)/atan(w)": func(x, w float64) float64 {
+			return math.Sqrt(w-x) + math.Tanh(x)/math.Atan(w)
+		},
+		"x > w ? 1 : max(x, w) * min(x, 1)": func(x, w float64) float64 {
+			return w * x
+		},
+		"hypot(x*x, w)": func(x, w float64) float64 {
+			return math.Hypot(x*x, w)
+		},
 	} {
 		f, err := Compile(strings.NewReplacer("pow", "pow", "w", "`water (kg)`").Replace(text), columns)
 		if err != nil {
@@ -54,7 +68,8 @@ func TestASingularTermDoesNotSpoilOtherSlopes(t *testing.T) {
 }
 
 func TestCommentsAreRefused(t *testing.T) {
-	for _, text := range []string{"x//2", "x // half\n + 1", "x /* 2 */ + 1", "/**/x", "x/**/", "x /* 2", "x # 2", "x//"} {
+	commented := []string{"x//2", "x // half\n + 1", "x /* 2 */ + 1", "/**/x", "x/**/", "x /* 2", "x # 2", "x//"}
+	for _, text := range commented {
 		if _, err := Compile(text, columns); err == nil {
 			t.Errorf("%q is accepted", text)
 		}

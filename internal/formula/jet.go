@@ -22,7 +22,8 @@ func times(change, rate float64) float64 {
 // through is the chain rule, for an f that returns its value and two derivatives.
 func (x jet) through(f func(float64) (float64, float64, float64)) jet {
 	value, slope, curve := f(x.value)
-	return jet{value, times(x.first, slope), times(x.second, slope), times(x.mixed, slope) + times(x.first*x.second, curve)}
+	mixed := times(x.mixed, slope) + times(x.first*x.second, curve)
+	return jet{value, times(x.first, slope), times(x.second, slope), mixed}
 }
 
 func (x jet) plus(weight float64, y jet) jet {
@@ -38,8 +39,10 @@ func multiply(x, y jet) jet {
 	}
 }
 
+func reciprocal(v float64) (value, slope, curve float64) { return 1 / v, -1 / (v * v), 2 / (v * v * v) }
+
 func divide(x, y jet) jet {
-	quotient := multiply(x, y.through(func(v float64) (float64, float64, float64) { return 1 / v, -1 / (v * v), 2 / (v * v * v) }))
+	quotient := multiply(x, y.through(reciprocal))
 	quotient.value = x.value / y.value
 	return quotient
 }

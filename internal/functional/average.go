@@ -17,10 +17,10 @@ type Region struct {
 }
 
 // Average returns the mean of Weight times f over the region, by a quadrature of
-// at most maxNodes nodes. Rules grow until two in a row agree to the tolerance
-// on what probe makes of them, which should be the functional's prior variance:
-// that fits the rule to the kernel's lengths and to the weight alike. It also
-// returns the last relative disagreement.
+// at most maxNodes nodes. The rule grows until probe's values for two rules in a row
+// agree to the tolerance. If probe is the functional's prior variance, the rule
+// adapts to both the kernel's lengths and the weight. Average also returns the
+// last relative disagreement.
 func (r Region) Average(probe func(Set) float64, tolerance float64, maxNodes int) (rule Set, disagreement float64) {
 	if len(r.Columns) == 0 {
 		return r.rule(nil, []float64{1}), 0
@@ -39,7 +39,7 @@ func (r Region) Average(probe func(Set) float64, tolerance float64, maxNodes int
 			rule = r.rule(kronecker(maxNodes/4*int(n)*2, len(r.Columns)))
 		}
 		value := probe(rule)
-		scale = max(math.Abs(value), 1e-6*scale, 1e-300) // a weight may cancel all of it
+		scale = max(math.Abs(value), 1e-6*scale, 1e-300) // An oscillating weight can make the value 0.
 		disagreement, last = math.Abs(value-last)/scale, value
 		if disagreement <= tolerance || n >= side {
 			return rule, disagreement

@@ -18,9 +18,12 @@ import (
 // operator sets y to a linear function of x.
 type operator func(y, x []float64) error
 
-// conjugate improves x, given its residual r, until done says so. done sees the
+// conjugate runs conjugate gradients on x and its residual r until done says so.
+// done sees the
 // iteration and r' M^-1 r, where M is the preconditioner.
-func conjugate(apply, precondition operator, x, r []float64, done func(iteration int, energy float64) (bool, error)) error {
+func conjugate(
+	apply, precondition operator, x, r []float64, done func(iteration int, energy float64) (bool, error),
+) error {
 	z, direction, image := make([]float64, len(x)), make([]float64, len(x)), make([]float64, len(x))
 	for iteration, last := 0, math.Inf(1); ; iteration++ {
 		if err := precondition(z, r); err != nil {
@@ -59,7 +62,7 @@ type Iterative struct {
 	// a direct solver: a residual within rounding of the matrix times the weights.
 	Tolerance  float64
 	Iterations int
-	// Impatient gives up as soon as the pace shows that Iterations will not do.
+	// Impatient gives up as soon as the rate of convergence shows that Iterations are too few.
 	Impatient bool
 }
 
@@ -68,9 +71,10 @@ func (it Iterative) product(ctx context.Context) (multiply operator, release fun
 	if !it.Store {
 		return func(y, x []float64) error { return multiplyAnew(ctx, it.Fill, y, x) }, func() {}, nil
 	}
-	debug.FreeOSMemory() // what built the preconditioner would otherwise stand beside the matrix
+	debug.FreeOSMemory() // The garbage from building the preconditioner would add to the peak memory.
 	stored := dense.NewTriangle(it.Len())
-	return func(y, x []float64) error { return stored.MulSymmetric(ctx, y, x) }, stored.Release, stored.Set(ctx, it.Fill)
+	multiply = func(y, x []float64) error { return stored.MulSymmetric(ctx, y, x) }
+	return multiply, stored.Release, stored.Set(ctx, it.Fill)
 }
 
 // multiplyAnew sets y = A x, making each block of A's lower half once.
@@ -116,7 +120,7 @@ func (it Iterative) Solve(ctx context.Context, start []float64) (solution Soluti
 		solution.Coefficients, r = it.Trend.Fit(floats.SubTo(r, it.Values, r))
 		return err
 	}
-	allowed := func(f operator) operator {
+	projected := func(f operator) operator {
 		return func(y, x []float64) error {
 			defer project(y, it.Trend.Basis)
 			return f(y, x)
@@ -129,7 +133,7 @@ func (it Iterative) Solve(ctx context.Context, start []float64) (solution Soluti
 	}
 	report, used, early := progress.Large(ctx, "iterating", it.Len()), 0, 0.0
 	for err == nil && floats.Norm(r, 2) > target() {
-		err = conjugate(allowed(multiply), allowed(precondition), c, r, func(int, float64) (bool, error) {
+		err = conjugate(projected(multiply), projected(precondition), c, r, func(int, float64) (bool, error) {
 			left := floats.Norm(r, 2)
 			if left <= 0.9*target() {
 				return true, nil
@@ -138,9 +142,12 @@ func (it Iterative) Solve(ctx context.Context, start []float64) (solution Soluti
 			if used++; used == 3 {
 				early = left
 			}
-			hopeless := it.Impatient && used >= 8 && math.Log(early/left)*float64(it.Iterations-3) < math.Log(early/target())*float64(used-3)
+			// The rate of convergence since the third iteration is extrapolated to the last one allowed.
+			achieved, needed := math.Log(early/left), math.Log(early/target())
+			hopeless := it.Impatient && used >= 8 && achieved*float64(it.Iterations-3) < needed*float64(used-3)
 			if used > it.Iterations || hopeless {
-				return false, fmt.Errorf("%w: the relative residual is %.1e after %d iterations", ErrSlow, left/size, used-1)
+				return false, fmt.Errorf("%w: the relative residual is %.1e after %d iterations",
+					ErrSlow, left/size, used-1)
 			}
 			return false, nil
 		})

@@ -57,7 +57,7 @@ func (s System) definiteShift() float64 {
 		return 0
 	}
 	row, far := dense.New(1, s.Len()), 0
-	for range 2 { // the farthest from the farthest
+	for range 2 { // The largest entry of a row leads to a row that has about the largest of all.
 		s.Signal(nil, nil)(row, far, 0)
 		simd.Mul(row.Data, row.Data, row.Data)
 		far = floats.MaxIdx(row.Data)
@@ -112,9 +112,9 @@ func (d *Direct) InBulk(ctx context.Context) (*Direct, error) {
 	return &faster, nil
 }
 
-// Safe reports whether a Cholesky solution of exact data can stand: the smallest
+// Safe reports whether a Cholesky solution of exact data is reliable: the smallest
 // eigenvalue is well clear of those that Theorem 4.1 counts as zero. With noise
-// on every observation it always can.
+// on every observation it always is.
 func (d *Direct) Safe() bool {
 	t, ok := d.factor.(triangular)
 	n := d.system.Len()
@@ -123,7 +123,7 @@ func (d *Direct) Safe() bool {
 	}
 	signal, own := d.system.Diagonals()
 	if d.system.Mixed || slices.Max(own) > 0 {
-		// Units differ, so judge each exact observation by the share of it that is new.
+		// Units differ, so judge each exact observation by the share of its variance that earlier ones leave.
 		for i := range n {
 			if own[i] == 0 && t.Diagonal(i)*t.Diagonal(i) < 1e-12*signal[i] {
 				return false
@@ -158,7 +158,10 @@ func (d *Direct) Release() {
 // EvidenceGradient differentiates LogEvidence(scale) for a Cholesky solution. That
 // is the sum of the entries of d(G + S), weighted by (c c'/scale - A)/2, so
 // pullback gets each block of those weights as it is made.
-func (d *Direct) EvidenceGradient(ctx context.Context, gradient []float64, scale float64, pullback func(gradient []float64, weights dense.Matrix, i, j int)) error {
+func (d *Direct) EvidenceGradient(
+	ctx context.Context, gradient []float64, scale float64,
+	pullback func(gradient []float64, weights dense.Matrix, i, j int),
+) error {
 	rows := d.inverse.Clone()
 	simd.Scale(rows.Row(0), 1/math.Sqrt(scale))
 	err := d.factor.(triangular).SumOverInverse(ctx, gradient, func(sum []float64, block dense.Matrix, i, j int) {

@@ -47,7 +47,7 @@ func (s System) sides() (rows dense.Matrix, coefficients []float64) {
 	return rows, coefficients
 }
 
-// whitened finds all of a Direct but its weights.
+// whitened returns a Direct that lacks only its weights.
 func whitened(s System, f factor, shift float64) *Direct {
 	rows, coefficients := s.sides()
 	return regressed(s, f, shift, f.whitenRows(rows), coefficients)
@@ -61,7 +61,7 @@ func regressed(s System, f factor, shift float64, white dense.Matrix, coefficien
 	return d
 }
 
-// weighted completes a Direct.
+// weighted computes the weights, which completes a Direct.
 func (d *Direct) weighted() *Direct {
 	d.inverse = d.factor.colorRows(d.white.Clone())
 	d.Weights = d.inverse.Row(0)
@@ -149,8 +149,8 @@ func (e Explained) ConditionWith(other Explained, covariance dense.Matrix) {
 	}
 }
 
-// LeaveOneOut returns what each observation misses its prediction from all the
-// others by, (A v)_i / A_ii, and that prediction's variance, 1/A_ii. An
+// LeaveOneOut returns the residual of each observation when it is predicted from all
+// the others, (A v)_i / A_ii, and that prediction's variance, 1/A_ii. An
 // observation that alone decides part of the trend has an infinite variance.
 func (d *Direct) LeaveOneOut(ctx context.Context) (residuals, variances []float64, err error) {
 	return d.factor.leaveOneOut(ctx, d)

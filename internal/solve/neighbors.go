@@ -52,7 +52,7 @@ type Vecchia struct {
 }
 
 // NewVecchia fits the trend by least squares. Each column of innovations belongs
-// to an observation, and holds what its neighbors miss of its value and then of
+// to an observation, and holds the residual, given its neighbors, of its value and then of
 // each direction of the trend, over the conditional sd. logDet sums the log variances.
 func NewVecchia(innovations dense.Matrix, trend Trend, baseline []float64, logDet float64, count int) Vecchia {
 	rank := trend.Rank()

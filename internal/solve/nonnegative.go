@@ -33,7 +33,7 @@ func Nonnegative(ctx context.Context, a dense.Matrix, b []float64, tolerance flo
 				dst.Row(k - i)[k-j] += slack[k] / x[k]
 			}
 		})
-		if err != nil { // rounding has the last word
+		if err != nil { // Rounding has made the matrix indefinite, so x is as good as it can get.
 			return x, slack, ctx.Err()
 		}
 		// newton aims each product x slack at a target, and finds how far the step can go.

@@ -45,7 +45,7 @@ func NewPreconditioner(ctx context.Context, s System, rank int, seed uint64) (*P
 	dense.Transpose(p.columns.View(0, rank, n, trend.Rows), trend)
 	for i, noise := range own {
 		missed := max(pivoted.Residual[i], 0)
-		if noise == 0 { // an exact observation has nothing else to go by
+		if noise == 0 { // An exact observation would have an infinite weight.
 			noise = missed
 		}
 		noise = max(noise, 1e-9*signal[i], 1e-300)

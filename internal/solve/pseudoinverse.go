@@ -70,7 +70,7 @@ func Pseudoinverse(ctx context.Context, s System) (*Direct, error) {
 	}
 	d := whitened(s, p, shift).weighted()
 	d.Freedom -= p.dropped.Rows
-	// The cutoff blurs a prediction as noise of that variance would, at a leverage of rank/m.
+	// Dropping eigenvalues adds as much uncertainty as noise of variance cutoff would, at a leverage of rank/m.
 	d.resolution = cutoff * float64(d.Rank()) / trace
 	return d, nil
 }
@@ -174,7 +174,8 @@ func (p *pseudoinverse) dropSmall(ctx context.Context, cutoff float64) error {
 	}
 	raw := vectors.RawMatrix()
 	p.dropped = dense.New(count-first, rank)
-	dense.AddProduct(p.dropped, 1, dense.Matrix{Data: raw.Data, Rows: count, Cols: count, Stride: raw.Stride}.View(0, first, count, count-first).T(), space)
+	ritz := dense.Matrix{Data: raw.Data, Rows: count, Cols: count, Stride: raw.Stride}
+	dense.AddProduct(p.dropped, 1, ritz.View(0, first, count, count-first).T(), space)
 	return nil
 }
 
@@ -254,9 +255,9 @@ func (p *pseudoinverse) diagonals(ctx context.Context) (inverse, leverage []floa
 	return inverse, leverage, err
 }
 
-// leaveOneOut mends the usual formula, which fails for a row that the others
-// determine. Such a row has a leverage h below 1 and misses by its residual over
-// 1 - h, as in least squares, and has the least variance that the model ever claims.
+// leaveOneOut corrects the usual formula, which fails for a row that the others
+// determine. Such a row has a leverage h below 1. Its leave-one-out residual is its
+// residual over 1 - h, as in least squares, and its variance is at the solution's resolution.
 func (p *pseudoinverse) leaveOneOut(ctx context.Context, d *Direct) (residuals, variances []float64, err error) {
 	inverse, leverage, err := p.diagonals(ctx)
 	if err != nil {
@@ -267,7 +268,8 @@ func (p *pseudoinverse) leaveOneOut(ctx context.Context, d *Direct) (residuals, 
 	fitted := p.f.Apply(p.whitenRows(dense.Vector(slices.Clone(rest))).Data)
 	for i, h := range leverage {
 		if 1-h > 1e-6 {
-			residuals[i], variances[i] = (rest[i]-fitted[i]*p.scales[i])/(1-h), d.resolution*simd.Dot(p.f.Row(i), p.f.Row(i))*p.scales[i]*p.scales[i]
+			residuals[i] = (rest[i] - fitted[i]*p.scales[i]) / (1 - h)
+			variances[i] = d.resolution * simd.Dot(p.f.Row(i), p.f.Row(i)) * p.scales[i] * p.scales[i]
 		}
 	}
 	return residuals, variances, nil

@@ -29,7 +29,7 @@ type Batches func(visit func(Batch) error) error
 type Sparse struct {
 	Units    *dense.Triangle // L
 	Map      dense.Matrix    // takes the trend's terms to independent directions
-	Baseline []float64       // a rough trend, taken from v so that the sums keep their digits
+	Baseline []float64       // a rough trend, taken from v to avoid cancellation in the sums
 	// Sums is the sum of [u; v][u; v]'/s.
 	Sums        *dense.Triangle
 	Count       float64 // of observations
@@ -156,35 +156,37 @@ func (s *Sparse) expand(z []float64) Solution {
 // pass sets y = (sum u u'/s + diag(I, 0)) z - withValues (sum u v/s), and returns
 // sum (u'z - withValues v)^2/s. It costs one kernel entry for each observation
 // and unit, where the sums cost one for each pair of units.
-func (s *Sparse) pass(ctx context.Context, all Batches, y, z []float64, withValues float64, each func(Batch)) (squares float64, err error) {
+func (s *Sparse) pass(
+	ctx context.Context, all Batches, y, z []float64, withValues float64, each func(Batch),
+) (squares float64, err error) {
 	const height = 2 * dense.Unit
 	n, terms, x := s.Units.Size(), s.Map.Cols, s.expand(z)
 	total, part := make([]float64, n+terms+1), make([]float64, n+terms+1)
 	err = all(func(b Batch) error {
 		each(b)
-		misses := s.rest(b)
-		simd.Scale(misses, -withValues)
-		b.Terms.AddRows(misses, 1, x.Coefficients)
-		err := parallel.Sum(ctx, part, (len(misses)+height-1)/height, func(task int, sum []float64) {
+		residuals := s.rest(b)
+		simd.Scale(residuals, -withValues)
+		b.Terms.AddRows(residuals, 1, x.Coefficients)
+		err := parallel.Sum(ctx, part, (len(residuals)+height-1)/height, func(task int, sum []float64) {
 			first := task * height
-			block, buffer := dense.Borrow(min(height, len(misses)-first), n|8)
+			block, buffer := dense.Borrow(min(height, len(residuals)-first), n|8)
 			defer buffer.Release()
 			block.Cols = n
-			miss := misses[first:][:block.Rows]
+			residual := residuals[first:][:block.Rows]
 			for j := 0; j < n; j += 4 * dense.Strip {
 				piece := block.View(0, j, block.Rows, min(4*dense.Strip, n-j))
 				b.Cross(piece, first, j)
-				for r := range miss {
-					miss[r] += simd.Dot(piece.Row(r), x.Weights[j:])
+				for r := range residual {
+					residual[r] += simd.Dot(piece.Row(r), x.Weights[j:])
 				}
 			}
-			for r := range miss {
-				sum[n+terms] += miss[r] * miss[r] / b.Variances[first+r]
-				miss[r] /= b.Variances[first+r]
+			for r := range residual {
+				sum[n+terms] += residual[r] * residual[r] / b.Variances[first+r]
+				residual[r] /= b.Variances[first+r]
 			}
-			block.AddRows(sum, 1, miss)
+			block.AddRows(sum, 1, residual)
 		})
-		copy(part[n:], b.Terms.Apply(misses))
+		copy(part[n:], b.Terms.Apply(residuals))
 		simd.Axpy(total, 1, part)
 		return err
 	})

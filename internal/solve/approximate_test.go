@@ -1,0 +1,108 @@
+package solve
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/internal/dense"
+)
+
+func iterative(c curve, rank int) Iterative {
+	s := c.system()
+	p := must(NewPreconditioner(context.Background(), s, rank, 1))
+	return Iterative{System: s, Preconditioner: p, Tolerance: 1e-11, Iterations: 300}
+}
+
+func TestConjugateGradientsReachTheDirectSolution(t *testing.T) {
+	for _, terms := range []int{0, 2} {
+		c := newCurve(200, terms, matern)
+		want := c.reference()
+		for _, start := range [][]float64{nil, c.values} {
+			it := iterative(c, 6)
+			it.Store = start == nil
+			got := must(it.Solve(t.Context(), start))
+			near(t, "the weights", got.Weights, want.Weights, 1e-8)
+			near(t, "the coefficients", got.Coefficients, want.Coefficients, 1e-8)
+		}
+	}
+}
+
+func TestAPreconditionerOfHigherRankNeedsFewerIterations(t *testing.T) {
+	c := newCurve(200, 2, matern)
+	weak, strong := iterative(c, 2), iterative(c, 150)
+	weak.Iterations, strong.Iterations = 6, 6
+	if _, err := weak.Solve(t.Context(), nil); !errors.Is(err, ErrSlow) {
+		t.Errorf("at rank 2: %v, want ErrSlow", err)
+	}
+	if _, err := strong.Solve(t.Context(), nil); err != nil {
+		t.Errorf("at rank 150: %v", err)
+	}
+}
+
+// summed returns the sparse network of a curve, over some units.
+func summed(c curve, units []float64, trend Trend) *Sparse {
+	ctx := context.Background()
+	factor := must(dense.Cholesky(ctx, len(units), c.cross(units, units).Fill))
+	s := must((&Sparse{Units: factor, Map: trend.Map, Baseline: slices.Repeat([]float64{1}, c.terms)}).Empty(ctx))
+	must(0, s.Add(ctx, c.batch(units)))
+	return s
+}
+
+func (c curve) batch(units []float64) Batch {
+	return Batch{Cross: c.cross(c.x, units).Fill, Terms: c.trend(c.x), Values: c.values, Variances: c.noise}
+}
+
+// A sparse network is the exact one for Nystrom's kernel, k(a, U) K(U, U)^-1 k(U, b).
+func TestMergedSumsSolveNystromsKernel(t *testing.T) {
+	c, units := newCurve(60, 2, matern), floats.Span(make([]float64, 7), 0, 1)
+	trend := c.system().Trend
+	s := summed(c.slice(0, 25), units, trend)
+	s.Merge(summed(c.slice(25, 60), units, trend))
+	got := must(s.Solve(t.Context()))
+
+	nystrom := c
+	nystrom.kernel = func(a, b float64) float64 {
+		weights := solveWithGonum(c.cross(units, units), c.cross(units, []float64{b}).Data)
+		return floats.Dot(c.cross(units, []float64{a}).Data, weights)
+	}
+	want := nystrom.reference()
+	near(t, "the means", c.mean(got.Solution, units, probes), nystrom.mean(want.Solution, c.x, probes), 1e-9)
+	nearFit(t, got.Fit, want.Fit, 1e-9)
+}
+
+func TestRefiningASampleReachesTheFullSums(t *testing.T) {
+	c, units := newCurve(3000, 2, matern), floats.Span(make([]float64, 12), 0, 1)
+	trend := NewTrend(c.trend(c.x))
+	want, s := must(summed(c, units, trend).Solve(t.Context())), summed(c.slice(0, 300), units, trend)
+	all := func(visit func(Batch) error) error {
+		return errors.Join(visit(c.slice(0, 1000).batch(units)), visit(c.slice(1000, 3000).batch(units)))
+	}
+	must(0, s.Refine(t.Context(), all, 10, func(float64) {}))
+	got := must(s.Solve(t.Context()))
+	near(t, "the means", c.mean(got.Solution, units, probes[1:4]), c.mean(want.Solution, units, probes[1:4]), 1e-4)
+	near(t, "the misfit", []float64{got.Quadratic}, []float64{want.Quadratic}, 1e-5)
+}
+
+func TestVecchiaWithEveryEarlierNeighborIsExact(t *testing.T) {
+	const n = 40
+	c := newCurve(n, 2, matern)
+	s := c.system()
+	innovations, baseline := s.sides()
+	sides, logDet := innovations.Clone(), 0.0
+	for i := range n {
+		weights := c.cross(c.x[i:i+1], c.x[:i]).Data
+		variance := 1 + c.noise[i] - must(Conditional(i, s.Fill, weights))
+		logDet += math.Log(variance)
+		for r := range sides.Rows {
+			innovations.Row(r)[i] = (sides.At(r, i) - floats.Dot(weights, sides.Row(r)[:i])) / math.Sqrt(variance)
+		}
+	}
+	got, want := NewVecchia(innovations, s.Trend, baseline, logDet, n), c.reference()
+	near(t, "the coefficients", got.Coefficients, want.Coefficients, 1e-10)
+	nearFit(t, got.Fit, want.Fit, 1e-10)
+}
