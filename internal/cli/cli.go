@@ -94,6 +94,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(
 		a.fitCommand(), a.predictCommand(), a.scoreCommand(), a.inspectCommand(), a.reportCommand(), a.suggestCommand(),
 		a.sampleCommand(), a.updateCommand(), a.serveCommand(), a.shardCommand(), a.mergeCommand(), a.versionCommand(),
+		a.pipeCommand(),
 	)
 	return root
 }

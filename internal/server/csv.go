@@ -20,7 +20,8 @@ func (s *Server) predictCSV(ctx context.Context, w http.ResponseWriter, q *reque
 		warnings kernfit.Warnings
 	)
 	err := s.gate.work(ctx, s.config.Timeout, func(ctx context.Context) error {
-		data, err := source.Read("the request", bytes.NewReader(q.body.Bytes()), table.Options{Decimal: q.options.decimal, Dates: q.options.dates, Once: true})
+		q.options.Reading.Once = true
+		data, err := source.Read("the request", bytes.NewReader(q.body.Bytes()), q.options.Reading)
 		if err != nil {
 			return err
 		}
@@ -44,7 +45,7 @@ func (q *request) writeCSV(ctx context.Context, answer *bytes.Buffer, data *sour
 			return warnings, m.missing("the header row", field.Name, headings)
 		}
 	}
-	out, err := table.NewWriter(answer, "", headings, source.ResultNames(m.Target(), q.options.meanOnly))
+	out, err := table.NewWriter(answer, "", headings, q.options.Names(m.Model))
 	if err != nil {
 		return warnings, err
 	}
@@ -55,12 +56,12 @@ func (q *request) writeCSV(ctx context.Context, answer *bytes.Buffer, data *sour
 		if err := q.ticket.addRows(len(rows.Batch.Lines)); err != nil {
 			return warnings, err
 		}
-		p, err := m.Predict(ctx, rows.Table, q.options.library()...)
+		p, err := q.options.Predict(ctx, m.Model, rows.Table)
 		if err != nil {
 			return warnings, err
 		}
 		warnings.Add(p.Warnings)
-		if err := out.Write(rows.Batch, source.Results(p, q.options.meanOnly)); err != nil {
+		if err := out.Write(rows.Batch, p.Columns); err != nil {
 			return warnings, err
 		}
 	}

@@ -136,7 +136,7 @@ func (j *jsonRows) readBody(q *request) error {
 		}
 		value, err := j.value()
 		if err == nil && badOption == nil {
-			badOption = q.options.set(string(key), string(textOf(value)))
+			badOption = q.options.Set(string(key), string(textOf(value)))
 		}
 		return err
 	})

@@ -24,7 +24,7 @@ func TestOpenAPIDescribesTheHandlers(t *testing.T) {
 	must(t, doc.Validate(t.Context()))
 	for name, route := range s.routes {
 		item := doc.Paths.Value(name)
-		if isPage := name == "/" || path.Ext(name) == ".js" || path.Ext(name) == ".css"; isPage != (item == nil) {
+		if isPage := name == "/" || strings.HasPrefix(name, "/explore/") || path.Ext(name) == ".js" || path.Ext(name) == ".css"; isPage != (item == nil) {
 			t.Fatalf("%s: described is %v", name, item != nil)
 		} else if !isPage && len(item.Operations()) != 1 || !isPage && item.GetOperation(route.method) == nil {
 			t.Fatalf("%s takes only %s", name, route.method)

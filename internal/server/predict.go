@@ -3,21 +3,24 @@ package server
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"mime"
 	"net/http"
+	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/kernfit/kernfit"
-	"github.com/kernfit/kernfit/internal/source"
+	"github.com/kernfit/kernfit/internal/serving"
 )
 
 // request is one call of /predict. Small ones are reused, with their buffers.
 type request struct {
 	model   *model
 	ticket  ticket
-	options options
+	options serving.Options
 	body    bytes.Buffer
 	json    jsonRows
 	point   []float64
@@ -32,7 +35,7 @@ func (s *Server) predict(w http.ResponseWriter, r *http.Request) error {
 	defer s.meters.seconds.UpdateDuration(time.Now())
 	q := requests.Get().(*request)
 	defer q.release()
-	q.model, q.options = s.model.Load(), options{}
+	q.model, q.options = s.model.Load(), serving.Options{}
 	if err := s.gate.admit(&q.ticket, r); err != nil {
 		return err
 	}
@@ -40,7 +43,7 @@ func (s *Server) predict(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := q.options.setQuery(r.URL.RawQuery); err != nil {
+	if err := q.setQuery(r.URL.RawQuery); err != nil {
 		return err
 	}
 	if _, err := q.body.ReadFrom(&q.ticket); err != nil {
@@ -65,6 +68,24 @@ func (q *request) release() {
 	}
 }
 
+// setQuery takes the options in a query string, without the map that url.ParseQuery would allocate.
+func (q *request) setQuery(query string) error {
+	for pair := range strings.SplitSeq(query, "&") {
+		if pair == "" {
+			continue
+		}
+		pair, err := url.QueryUnescape(pair)
+		if err != nil {
+			return fmt.Errorf("the query has an %w", err)
+		}
+		name, value, _ := strings.Cut(pair, "=")
+		if err := q.options.Set(name, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func sendsCSV(r *http.Request) (bool, error) {
 	header := r.Header.Get("Content-Type")
 	if header == jsonType || header == "" {
@@ -85,7 +106,7 @@ func (s *Server) predictJSON(ctx context.Context, w http.ResponseWriter, q *requ
 		if err := q.json.read(q); err != nil {
 			return err
 		}
-		if q.options.meanOnly && len(q.json.rows) == 1 {
+		if q.options.MeanOnly && len(q.json.rows) == 1 {
 			q.point = slices.Grow(q.point[:0], len(q.model.inputs))[:len(q.model.inputs)]
 			if mean, ok := q.model.quickMean(&q.json.table, q.point); ok {
 				q.json.write(w, q.model, [][]float64{{mean}}, kernfit.Warnings{})
@@ -93,18 +114,18 @@ func (s *Server) predictJSON(ctx context.Context, w http.ResponseWriter, q *requ
 			}
 		}
 	}
-	var p *kernfit.Prediction
+	var answer serving.Answer
 	err := s.gate.work(ctx, s.config.Timeout, func(ctx context.Context) (err error) {
 		if !small {
 			if err := q.json.read(q); err != nil {
 				return err
 			}
 		}
-		p, err = q.model.Predict(ctx, &q.json.table, q.options.library()...)
+		answer, err = q.options.Predict(ctx, q.model.Model, &q.json.table)
 		return err
 	})
 	if err == nil {
-		q.json.write(w, q.model, source.Results(p, q.options.meanOnly), p.Warnings)
+		q.json.write(w, q.model, answer.Columns, answer.Warnings)
 	}
 	return err
 }

@@ -1,0 +1,173 @@
+package pipe
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/safefile"
+	"github.com/kernfit/kernfit/internal/serving"
+	"github.com/kernfit/kernfit/internal/table"
+)
+
+// job is a call, with what its action needs.
+type job struct {
+	*call
+	session *session
+	model   *kernfit.Model
+	options []kernfit.Option
+}
+
+var actions = map[string]struct {
+	do         func(*job, context.Context) (reply, error)
+	needsModel bool
+}{
+	"fit":     {(*job).fit, false},
+	"load":    {(*job).load, true},
+	"save":    {(*job).save, true},
+	"write":   {(*job).write, false},
+	"update":  {(*job).update, true},
+	"predict": {(*job).predict, true},
+	"sample":  {(*job).sample, true},
+	"verdict": {(*job).verdict, true},
+	"command": {(*job).command, false},
+}
+
+func (j *job) fit(ctx context.Context) (reply, error) {
+	spec, err := j.spec()
+	if err != nil {
+		return reply{}, fmt.Errorf("the spec: %w", err)
+	}
+	data, err := decodeTable(j.Table)
+	if err != nil {
+		return reply{}, err
+	}
+	model, err := kernfit.Fit(ctx, data, spec, j.options...)
+	if err != nil {
+		return reply{}, err
+	}
+	return j.keep(model)
+}
+
+func (j *job) spec() (kernfit.Spec, error) {
+	spec, err := kernfit.ReadSpec(strings.NewReader(j.Text))
+	if err != nil {
+		return spec, err
+	}
+	spec.Target = strings.Join(j.Targets, ",")
+	path := spec.Noise.CovarianceFile
+	if path == "" {
+		return spec, nil
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(j.Path, path)
+	}
+	rows, err := table.ReadMatrix(path)
+	if err != nil {
+		return spec, err
+	}
+	spec.Noise.Covariance = mat.NewDense(len(rows), len(rows), slices.Concat(rows...))
+	return spec, nil
+}
+
+func (j *job) update(ctx context.Context) (reply, error) {
+	data, err := decodeTable(j.Table)
+	if err != nil {
+		return reply{}, err
+	}
+	model, err := j.model.Update(ctx, data, j.options...)
+	if err != nil {
+		return reply{}, err
+	}
+	return j.keep(model)
+}
+
+// keep holds a new model, and replies with its file and its notes.
+func (j *job) keep(model *kernfit.Model) (reply, error) {
+	var file bytes.Buffer
+	if err := model.Save(&file); err != nil {
+		return reply{}, err
+	}
+	info, err := describe(model, file.Bytes())
+	if err != nil {
+		return reply{}, err
+	}
+	j.session.models[j.Keep] = model
+	return reply{Model: info, Notes: model.Notes()}, nil
+}
+
+func (j *job) load(context.Context) (reply, error) {
+	info, err := describe(j.model, nil)
+	return reply{Model: info}, err
+}
+
+func describe(model *kernfit.Model, file []byte) (*modelInfo, error) {
+	spec, err := json.Marshal(model.Spec())
+	if err != nil {
+		return nil, err
+	}
+	info := &modelInfo{File: file, Targets: []string{model.Target()}, Spec: string(spec)}
+	for _, in := range model.Inputs() {
+		info.Inputs = append(info.Inputs, in.Name)
+	}
+	return info, nil
+}
+
+func (j *job) save(context.Context) (reply, error) {
+	return reply{}, safefile.Write(j.Path, j.model.Save)
+}
+
+func (j *job) write(context.Context) (reply, error) {
+	return reply{}, safefile.Write(j.Path, func(w io.Writer) error {
+		_, err := io.WriteString(w, j.Text)
+		return err
+	})
+}
+
+func (j *job) predict(ctx context.Context) (reply, error) {
+	var options serving.Options
+	for _, name := range slices.Sorted(maps.Keys(j.Options)) {
+		if err := options.Set(name, j.Options[name]); err != nil {
+			return reply{}, err
+		}
+	}
+	points, err := decodeTable(j.Table)
+	if err != nil {
+		return reply{}, err
+	}
+	answer, err := options.Predict(ctx, j.model, points, j.options...)
+	if err != nil {
+		return reply{}, err
+	}
+	r := reply{Notes: j.session.shell.Warnings(answer.Warnings)}
+	for i, name := range options.Names(j.model) {
+		r.Table = append(r.Table, numberColumn(name, answer.Columns[i]))
+	}
+	return r, nil
+}
+
+func (j *job) sample(ctx context.Context) (r reply, err error) {
+	points, err := decodeTable(j.Table)
+	if err != nil {
+		return r, err
+	}
+	functions, err := j.model.Sample(ctx, points, j.Draws, j.options...)
+	for d, values := range functions {
+		r.Table = append(r.Table, numberColumn(fmt.Sprint(j.model.Target(), "_", d+1), values))
+	}
+	return r, err
+}
+
+func (j *job) verdict(ctx context.Context) (reply, error) {
+	text, err := j.session.shell.Verdict(ctx, j.model, j.options...)
+	return reply{Text: text}, err
+}
