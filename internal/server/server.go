@@ -2,13 +2,12 @@
 //
 // A request passes the guards (guard.go) and is admitted (admit.go). Its rows are
 // read as JSON or CSV (json.go, csv.go), predicted (predict.go), and answered in kind.
+// The page (page.go) asks for an outline of the model (outline.go), and for curves through a setting (curves.go).
 package server
 
 import (
 	"context"
-	"embed"
 	"errors"
-	"fmt"
 	"io"
 	"log"
 	"net"
@@ -37,12 +36,13 @@ type Config struct {
 
 // Server is an http.Handler. It is safe for concurrent use.
 type Server struct {
-	config  Config
-	model   atomic.Pointer[model]
-	routes  map[string]route
-	origins http.CrossOriginProtection
-	gate    gate
-	meters  *meters
+	config   Config
+	model    atomic.Pointer[model]
+	explorer atomic.Pointer[explorer]
+	routes   map[string]route
+	origins  http.CrossOriginProtection
+	gate     gate
+	meters   *meters
 }
 
 // route is the one method of a path. An error from handle becomes the answer, so it comes before any is written.
@@ -52,17 +52,12 @@ type route struct {
 	handle func(http.ResponseWriter, *http.Request) error
 }
 
-//go:embed page openapi.json
-var files embed.FS
-
 // New returns a server of the model, once that is ready to answer.
 func New(ctx context.Context, m *kernfit.Model, config Config) (*Server, error) {
-	ready, err := prepare(ctx, m)
-	if err != nil {
+	s := &Server{config: config}
+	if err := s.adopt(ctx, m); err != nil {
 		return nil, err
 	}
-	s := &Server{config: config}
-	s.model.Store(ready)
 	s.gate.mostRequests, s.gate.mostBytes = int64(config.Requests), mostHeld
 	s.gate.workers = make(chan struct{}, 2*runtime.GOMAXPROCS(0))
 	s.routes = map[string]route{
@@ -71,12 +66,8 @@ func New(ctx context.Context, m *kernfit.Model, config Config) (*Server, error) 
 		"/metrics":      {http.MethodGet, false, s.metrics},
 		"/healthz":      {http.MethodGet, true, health},
 		"/openapi.json": {http.MethodGet, true, file("openapi.json", jsonType)},
-		"/":             {http.MethodGet, true, file("page/index.html", "text/html; charset=utf-8")},
-		"/page.css":     {http.MethodGet, true, file("page/page.css", "text/css; charset=utf-8")},
-		"/page.js":      {http.MethodGet, true, file("page/page.js", "text/javascript; charset=utf-8")},
-		"/chart.js":     {http.MethodGet, true, file("page/chart.js", "text/javascript; charset=utf-8")},
-		"/inputs.js":    {http.MethodGet, true, file("page/inputs.js", "text/javascript; charset=utf-8")},
 	}
+	s.routePage()
 	s.meters = newMeters(s)
 	return s, nil
 }
@@ -85,16 +76,29 @@ func New(ctx context.Context, m *kernfit.Model, config Config) (*Server, error) 
 // in hand end with the model that they began with. After an error the old model stays.
 func (s *Server) Reload(ctx context.Context, load func() (*kernfit.Model, error)) error {
 	m, err := load()
-	var ready *model
 	if err == nil {
-		ready, err = prepare(ctx, m)
+		err = s.adopt(ctx, m)
 	}
 	if err != nil {
 		s.meters.failedReloads.Inc()
 		return err
 	}
-	s.model.Store(ready)
 	s.meters.reloads.Inc()
+	return nil
+}
+
+// adopt serves a model from now on, if it can be made ready.
+func (s *Server) adopt(ctx context.Context, m *kernfit.Model) error {
+	ready, err := prepare(ctx, m)
+	if err != nil {
+		return err
+	}
+	explored, err := newExplorer(ctx, ready)
+	if err != nil {
+		return err
+	}
+	s.model.Store(ready)
+	s.explorer.Store(explored)
 	return nil
 }
 
@@ -103,7 +107,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	timeout := s.config.Timeout
 	web := &http.Server{
 		Handler: s, ErrorLog: s.config.Log, MaxHeaderBytes: 64 << 10,
-		ReadHeaderTimeout: min(timeout, 10*time.Second), ReadTimeout: timeout, WriteTimeout: 3 * timeout, IdleTimeout: 2 * time.Minute,
+		ReadHeaderTimeout: min(timeout, 10*time.Second), ReadTimeout: timeout, WriteTimeout: 3 * timeout,
+		IdleTimeout: 2 * time.Minute,
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
@@ -153,21 +158,4 @@ func (s *Server) describe(w http.ResponseWriter, _ *http.Request) error {
 	w.Header()["Content-Type"] = jsonHeader
 	_, _ = w.Write(s.model.Load().description)
 	return nil
-}
-
-// contentPolicy has a browser refuse all that is not from this server.
-const contentPolicy = "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-
-func file(name, mediaType string) func(http.ResponseWriter, *http.Request) error {
-	return func(w http.ResponseWriter, _ *http.Request) error {
-		content, err := files.ReadFile(name)
-		if err != nil {
-			return fmt.Errorf("reading %s: %w", name, err)
-		}
-		w.Header().Set("Content-Type", mediaType)
-		w.Header().Set("Content-Security-Policy", contentPolicy)
-		w.Header().Set("Cache-Control", "no-cache")
-		_, _ = w.Write(content)
-		return nil
-	}
 }

@@ -22,7 +22,13 @@ func TestGuards(t *testing.T) {
 	s := plantServer(t, withToken, func(c *Config) { c.Hosts = []string{"models.example"} })
 	for path, route := range s.routes {
 		body := map[string]string{http.MethodPost: goodBody}[route.method]
-		private := path == "/predict" || path == "/model" || path == "/metrics"
+		private := !route.open
+		if isFile := path == "/" || strings.Contains(path, "."); route.open != (isFile || path == "/healthz") {
+			t.Errorf("%s is open: %v", path, route.open)
+		}
+		if path == "/explore/curves" {
+			body = fmt.Sprintf(`{"stamp": %q, "level": "0.9", "interval": "function"}`, s.explorer.Load().stamp)
+		}
 		for header, valid := range map[string]bool{"": false, "Bearer": false, "Bearer sesam": false, "Basic sesame": false, "bearer sesame": true} {
 			want := map[bool]int{true: 200, false: 401}[valid || !private]
 			if got := send(s, newRequest(path, body, "Authorization", header)).Code; got != want {

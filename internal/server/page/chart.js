@@ -1,78 +1,87 @@
-// Draws one input's curve and band into an SVG element.
+// Draws a curve and its band into an SVG element.
 
-const margin = {left: 44, right: 8, top: 8, bottom: 22};
+import {clamp} from "./numbers.js";
 
-// roundStep returns the least of 1, 2 or 5 times a power of ten that is at least size.
-export function roundStep(size) {
-  const power = 10 ** Math.floor(Math.log10(size));
-  return power * [1, 2, 5, 10].find(factor => factor * power >= size * (1 - 1e-9));
-}
+const letterWidth = 6.6; // of a label, in pixels
+const margin = {right: 8, top: 8, bottom: 22};
 
-// multiples lists those of step from low to high.
-export function multiples(step, low, high) {
-  const first = Math.ceil(low / step);
-  const count = Math.min(Math.floor(high / step) - first + 1, 50);
-  return Array.from({length: count}, (_, i) => (first + i) * step);
-}
-
-// figure writes a number down to the digit of step.
-export function figure(value, step) {
-  const place = Math.floor(Math.log10(step) + 1e-9);
-  if (Math.abs(value) < 10 ** place / 2) return "0";
-  if (Math.abs(value) < 1e7 && place > -7) return value.toFixed(Math.max(0, -place));
-  const digits = Math.floor(Math.log10(Math.abs(value))) - place;
-  return value.toExponential(Math.min(Math.max(digits, 0), 15)).replace("+", "");
-}
-
-const compact = new Intl.NumberFormat("en", {notation: "compact", maximumSignificantDigits: 6});
-
-// numberTicks returns at most about count ticks, as [value, label].
-export function numberTicks(low, high, count) {
-  const step = roundStep((high - low) / count);
-  return multiples(step, low, high).map(v => [v, step >= 1000 && Math.abs(v) < 1e15 ? compact.format(v + 0) : figure(v, step)]);
-}
-
-function add(svg, tag, attributes, text = "") {
-  const element = document.createElementNS(svg.namespaceURI, tag);
+export function add(parent, tag, attributes, text = "") {
+  const element = document.createElementNS(parent.namespaceURI, tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
   element.textContent = text;
-  svg.append(element);
+  parent.append(element);
   return element;
 }
 
-const scale = (low, high, from, to) => value => from + (value - low) / (high - low || 1) * (to - from);
+// A Frame is an empty chart with its axes. An axis is {scale, span}, and ticks(width) labels the one along the foot.
+export class Frame {
+  constructor(svg, {width, height}, across, up) {
+    const upTicks = up.scale.ticks(up.span, height / 26);
+    const left = 10 + letterWidth * Math.max(3, ...upTicks.map(([, label]) => label.length));
+    Object.assign(this, {svg, across, up, left, right: width - margin.right, bottom: height - margin.bottom});
+    svg.replaceChildren();
+    for (const [value, label] of upTicks) {
+      add(svg, "line", {class: "grid", x1: left, x2: this.right, y1: this.y(value), y2: this.y(value)});
+      add(svg, "text", {x: left - 7, y: this.y(value) + 4, "text-anchor": "end"}, label);
+    }
+    let free = 0;
+    for (const [value, label] of across.ticks(this.right - left)) {
+      const half = letterWidth * label.length / 2, x = Math.min(this.x(value), width - half);
+      if (x - half < free) continue;
+      add(svg, "text", {x, y: height - 6, "text-anchor": "middle"}, label);
+      free = x + half + 4;
+    }
+    // What is drawn in this inner picture is cut off at the axes.
+    const box = {x: left, y: margin.top, width: Math.max(this.right - left, 1), height: this.bottom - margin.top};
+    this.plot = add(svg, "svg", {...box, viewBox: Object.values(box).join(" ")});
+  }
 
-// positionAt returns the position along an input that a pointer is over.
-export function positionAt(svg, [low, high], clientX) {
-  const box = svg.getBoundingClientRect();
-  return scale(box.left + margin.left, box.right - margin.right, low, high)(clientX);
+  x(value) { return this.left + (this.right - this.left) * Frame.share(this.across, value); }
+  y(value) { return this.bottom - (this.bottom - margin.top) * Frame.share(this.up, value); }
+  static share({scale, span}, value) { return clamp(scale.share(value, span), -9, 9); }
+
+  trace(xs, ys) { return xs.map((x, i) => `${this.x(x).toFixed(1)},${this.y(ys[i]).toFixed(1)}`); }
+
+  mark(x, y) {
+    add(this.svg, "circle", {class: "mark", cx: clamp(this.x(x), this.left, this.right), cy: this.y(y), r: 5.5});
+  }
+
+  // valueAt returns the value along the foot that a pointer is over.
+  valueAt(clientX) {
+    const share = (clientX - this.svg.getBoundingClientRect().left - this.left) / (this.right - this.left);
+    return this.across.scale.at(clamp(share, 0, 1), this.across.span);
+  }
 }
 
-// draw takes points of {at, mean, lower, upper}. All charts share the range of heights, so that slopes compare.
-export function draw(svg, {input, span, points, current}, heights) {
-  const {width, height} = svg.getBoundingClientRect();
-  const right = width - margin.right, bottom = height - margin.bottom;
-  const x = scale(...span, margin.left, right), y = scale(...heights, bottom, margin.top);
-  svg.replaceChildren();
-  for (const [value, label] of numberTicks(...heights, 8)) {
-    add(svg, "line", {class: "grid", x1: margin.left, x2: right, y1: y(value), y2: y(value)});
-    add(svg, "text", {x: margin.left - 7, y: y(value) + 4, "text-anchor": "end"}, label);
-  }
-  for (const [value, label] of input.ticks(span, right - margin.left)) {
-    const text = add(svg, "text", {y: height - 6, "text-anchor": "middle"}, label);
-    text.setAttribute("x", Math.min(x(value), width - text.getComputedTextLength() / 2));
-  }
-  if (input.levels) {
-    const half = Math.min(26, (x(1) - x(0)) * 0.32);
-    for (const p of points) {
-      add(svg, "rect", {class: "band", x: x(p.at) - half, width: 2 * half, y: y(p.upper), height: y(p.lower) - y(p.upper), rx: 3});
-      add(svg, "line", {class: "curve", x1: x(p.at) - half, x2: x(p.at) + half, y1: y(p.mean), y2: y(p.mean)});
+// drawCurve draws one of an input's curves, with the estimate at the input's position.
+export function drawCurve(svg, size, {input, curve, position, estimate}, heights) {
+  const ends = curve.period ? [curve.at[0], curve.at.at(-1)] : input.range();
+  const shown = input.scale.log && position <= 0 ? ends : [...ends, position];
+  const span = [Math.min(...shown), Math.max(...shown)];
+  const ticks = width => input.ticks(span, width, Boolean(curve.period));
+  const frame = new Frame(svg, size, {scale: input.scale, span, ticks}, heights), {plot} = frame;
+  if (span[0] < input.min) markEnd(frame, frame.left, frame.x(input.min), true);
+  if (span[1] > input.max) markEnd(frame, frame.x(input.max), frame.right, false);
+  const outline = [...frame.trace(curve.at, curve.upper), ...frame.trace(curve.at, curve.lower).reverse()];
+  add(plot, "polygon", {class: "band", points: outline.join(" ")});
+  const thin = curve.at.length > 130 && !curve.averaged ? " thin" : "";
+  add(plot, "polyline", {class: `curve${thin}`, points: frame.trace(curve.at, curve.mean).join(" ")});
+  if (curve.stepped && curve.at.length <= 31) {
+    for (const [i, at] of curve.at.entries()) {
+      add(plot, "circle", {class: "step", cx: frame.x(at), cy: frame.y(curve.mean[i]), r: 3});
     }
-  } else {
-    const trace = key => points.map(p => `${x(p.at).toFixed(1)},${y(p[key]).toFixed(1)}`);
-    add(svg, "polygon", {class: "band", points: [...trace("upper"), ...trace("lower").reverse()].join(" ")});
-    add(svg, "polyline", {class: "curve", points: trace("mean").join(" ")});
   }
-  add(svg, "line", {class: "guide", x1: x(current.at), x2: x(current.at), y1: y(current.mean), y2: bottom});
-  add(svg, "circle", {class: "mark", cx: x(current.at), cy: y(current.mean), r: 5.5});
+  const x = frame.x(position);
+  add(plot, "line", {class: "guide", x1: x, x2: x, y1: frame.y(estimate.mean), y2: frame.bottom});
+  frame.mark(position, estimate.mean);
+  return frame;
+}
+
+// markEnd tints the stretch that has no data, and draws the line where they end.
+function markEnd(frame, from, to, isBefore) {
+  const edge = isBefore ? to : from, onLeft = edge > (frame.left + frame.right) / 2;
+  add(frame.plot, "rect", {class: "beyond", x: from, width: Math.max(to - from, 0), y: 0, height: frame.bottom});
+  add(frame.svg, "line", {class: "end", x1: edge, x2: edge, y1: margin.top, y2: frame.bottom});
+  const place = {x: edge + (onLeft ? -5 : 5), y: margin.top + 11, "text-anchor": onLeft ? "end" : "start"};
+  add(frame.svg, "text", {class: "end", ...place}, isBefore ? "data start" : "data end");
 }

@@ -1,93 +1,118 @@
-// The three kinds of input. Each has a position, which is a number: the value
-// itself, the milliseconds since 1970, or the index of a level.
+// The kinds of input. Each has a position, which is the model's coordinate: the number itself, the days since 1970,
+// or the index of a level. Each writes a position as text and reads it back, for its field and for the address.
 
-import {multiples, numberTicks, roundStep} from "./chart.js";
+import {Scale, clamp, readNumber, roundStep, tidy} from "./numbers.js";
+import {clockTicks, clockTime, dateTicks, isoTime, periodName, readClock, readDate, units, zoneName} from "./times.js";
 
-const minute = 60e3, hour = 60 * minute, day = 24 * hour;
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+class Input {
+  // mistake says why the text last given could not be read. The position is then not what the user means.
+  mistake = "";
 
-class NumberInput {
-  constructor({name, min, max, center}, step = roundStep((max - min || 1) / 1000)) {
-    Object.assign(this, {name, min, max, step});
-    this.start = this.position = this.snap(center);
-    this.field = element("input", {type: "number", step: "any"});
-    this.slider = element("input", {type: "range", min, max, step: "any", ariaLabel: name});
+  constructor(outline) {
+    Object.assign(this, outline, {scale: new Scale(outline.scale), position: outline.start});
   }
 
-  // snap returns the nearest round position within the training range.
-  snap(position) {
-    return clamp(Number((Math.round(position / this.step) * this.step).toPrecision(15)), this.min, this.max);
+  move(position) {
+    this.position = position;
+    this.mistake = "";
   }
 
-  // span is what the chart covers. A typed position may lie outside the training range.
-  span() { return [Math.min(this.min, this.position), Math.max(this.max, this.position)]; }
-
-  sweep(count) {
-    const [low, high] = this.span();
-    const even = Array.from({length: count}, (_, i) => low + (high - low) * i / (count - 1));
-    return [...even, this.position].sort((a, b) => a - b);
-  }
-
-  cell(position) { return position; }
-  typed() { return this.field.valueAsNumber; }
-  show() { this.field.valueAsNumber = this.position; }
-  ticks(span, width) { return span[0] < span[1] ? numberTicks(...span, Math.min(width / 36, 10)) : []; }
-}
-
-class TimeInput extends NumberInput {
-  constructor(info) {
-    const [min, max, center] = [info.min, info.max, info.center].map(Date.parse);
-    const wholeDays = min % day === 0 && max % day === 0 && max - min > 30 * day;
-    super({name: info.name, min, max, center}, wholeDays ? day : max - min > hour ? minute : 1000);
-    Object.assign(this.field, {type: wholeDays ? "date" : "datetime-local", step: this.step < minute ? 1 : "any", title: "UTC"});
-  }
-
-  cell(position) { return new Date(position).toISOString(); }
-
-  ticks([low, high], width) {
-    const gap = (high - low) / Math.min(width / 58, 10);
-    const label = options => time => [time, new Date(time).toLocaleString("en-GB", {timeZone: "UTC", ...options})];
-    const step = [1000, 10e3, minute, 5 * minute, 15 * minute, hour, 3 * hour, 6 * hour, day, 2 * day, 7 * day, 14 * day].find(s => s >= gap);
-    if (step) {
-      const format = step >= day ? {day: "numeric", month: "short"} : {timeStyle: step < minute ? "medium" : "short"};
-      return multiples(step, low, high).map(label(format));
+  // take moves to what some text says, or else notes the mistake.
+  take(text) {
+    try {
+      this.move(this.read(text));
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      Object.assign(this, {mistake: error.message, mistyped: text});
     }
-    const months = [1, 2, 3, 6].find(m => m * 31 * day >= gap) ?? 12 * Math.max(1, roundStep(gap / 365 / day));
-    const monthOf = time => new Date(time).getUTCFullYear() * 12 + new Date(time).getUTCMonth();
-    const starts = multiples(months, monthOf(low - 1) + 1, monthOf(high)).map(month => new Date(0).setUTCFullYear(0, month));
-    return starts.map(label(months < 12 ? {month: "short", year: "numeric"} : {year: "numeric"}));
+  }
+
+  text() { return this.mistake ? this.mistyped : this.write(this.position); }
+}
+
+class NumberInput extends Input {
+  field = {type: "text", inputMode: this.min < 0 ? "text" : "decimal", autocomplete: "off", spellcheck: false};
+
+  read(text) { return readNumber(text); }
+  write(position) { return String(tidy(position)); }
+  spoken(position) { return this.write(position); }
+  range() { return [this.min, this.max]; }
+  ticks(span, width) { return this.scale.ticks(span, Math.min(width / 40, 10), this.step); }
+  cycleName(period) { return `One cycle of ${Number(period.toPrecision(3))}`; }
+
+  // grain is what one press of an arrow key moves, near a position.
+  grain(position) {
+    const size = this.scale.log ? Math.max(position, this.min) / 20 : (this.max - this.min || 1) / 400;
+    return this.step && !this.scale.log ? this.step : Math.max(roundStep(size), this.step);
+  }
+
+  // snap returns the nearest round position within the data.
+  snap(position) {
+    const grain = this.grain(position);
+    return clamp(tidy(Math.round(position / grain) * grain), this.min, this.max);
+  }
+
+  warning() {
+    const slack = 1e-12 * Math.max(-this.min, this.max);
+    if (this.position >= this.min - slack && this.position <= this.max + slack) return "";
+    if (this.min === this.max) return `Outside the data, where it is always ${this.spoken(this.min)}.`;
+    return `Outside the data, which run from ${this.spoken(this.min)} to ${this.spoken(this.max)}.`;
   }
 }
 
-// A chart shows the group of so many levels that holds the chosen one.
-const levelsShown = 12;
-
-class CategoryInput {
-  constructor({name, levels}) {
-    Object.assign(this, {name, levels, start: 0, position: 0, field: element("select")});
-    this.field.append(...levels.map(level => new Option(level)));
+// A TimeInput keeps to the time zone of the data, whatever the browser's is.
+class TimeInput extends NumberInput {
+  constructor(outline) {
+    super({offset: 0, ...outline});
+    const type = {date: "date", moment: "datetime-local", clock: "text"}[this.notation];
+    this.field = {type, step: this.step >= units.minute ? "any" : 1};
+    if (this.offset && this.notation !== "date") this.unit = zoneName(this.offset);
   }
 
-  sweep() {
-    const first = this.position - this.position % levelsShown;
-    return Array.from({length: Math.min(levelsShown, this.levels.length - first)}, (_, i) => first + i);
+  read(text) { return (this.notation === "clock" ? readClock(text) : readDate(text)) - this.offset; }
+
+  write(position) {
+    const local = position + this.offset;
+    if (this.notation === "clock") return clockTime(local);
+    return this.notation === "date" ? isoTime(local).slice(0, 10) : isoTime(local);
   }
 
-  span() { return [this.sweep()[0] - 0.5, this.sweep().at(-1) + 0.5]; }
-  snap(position) { return clamp(Math.round(position), this.sweep()[0], this.sweep().at(-1)); }
-  cell(position) { return this.levels[position]; }
-  typed() { return this.field.selectedIndex; }
-  show() { this.field.selectedIndex = this.position; }
+  spoken(position) { return this.write(position).replace("T", " "); }
+  cycleName(period) { return periodName(period); }
 
-  ticks([low, high], width) {
-    const room = Math.max(2, Math.floor(width / (high - low) / 7.2));
-    const shorten = label => label.length > room ? label.slice(0, room - 1) + "…" : label;
-    return multiples(1, low, high).map(i => [i, shorten(this.levels[i])]);
+  grain() {
+    const fitting = Object.values(units).find(unit => unit <= (this.max - this.min) / 200) ?? units.second;
+    return Math.max(this.step, this.notation === "date" ? units.day : Math.min(fitting, units.hour));
+  }
+
+  snap(position) {
+    const origin = this.step >= this.grain() ? this.min : -this.offset;
+    return clamp(origin + Math.round((position - origin) / this.grain()) * this.grain(), this.min, this.max);
+  }
+
+  ticks(span, width, isCycle) {
+    const local = span.map(position => position + this.offset), count = Math.min(width / 52, 10);
+    const ticks = this.notation === "clock" ? clockTicks(local, count) : dateTicks(local, count, isCycle);
+    return ticks.map(([time, label]) => [time - this.offset, label]);
   }
 }
 
-// newInput takes an element of /model's inputs.
-export function newInput(info) {
-  return new {number: NumberInput, time: TimeInput, category: CategoryInput}[info.kind](info);
+// unseen is the position of a level that no row has. An address may name one.
+export const unseen = -1;
+
+class CategoryInput extends Input {
+  read(text) {
+    const folded = level => level.trim().toLowerCase() === text.trim().toLowerCase();
+    const position = this.levels.includes(text) ? this.levels.indexOf(text) : this.levels.findIndex(folded);
+    if (position === unseen) this.stranger = text;
+    return position;
+  }
+
+  write(position) { return position === unseen ? this.stranger : this.levels[position]; }
+  warning() { return this.position === unseen ? `No row of the data has “${this.stranger}”.` : ""; }
+}
+
+// newInput takes an element of the outline's inputs.
+export function newInput(outline) {
+  return new {number: NumberInput, time: TimeInput, category: CategoryInput}[outline.kind](outline);
 }

@@ -1,166 +1,221 @@
-// Explores a model through /model and /predict alone. Names and labels enter the page only as text.
+// Explores a model. Every number on the page is current, or else is dimmed or taken away.
 
-import {draw, figure, positionAt} from "./chart.js";
+import {forget, recall, remember} from "./address.js";
+import {newCard} from "./cards.js";
 import {newInput} from "./inputs.js";
+import {tell, tellOnce} from "./notices.js";
+import {Locked, Replaced, Unreachable, call} from "./server.js";
+import {Target} from "./targets.js";
 
 const byId = id => document.getElementById(id);
+const choices = ["level", "interval", "target"].map(byId);
 const cardsAtOnce = 24;
+const scrollReach = 2500; // pixels
 
-let model;
-let inputs = []; // the most important first
-let cards = [];
+// Waits, in milliseconds.
+const dimAfter = 400, warnAfter = 2500, giveUpAfter = 60e3, checkEvery = 2000, restAfter = 250;
+
+let stamp = null; // of the model that is shown
+let targets = [], inputs = [], cards = [];
+let turn = 0; // counts the changes of the settings
+let answered = {turn: -1};
 let heights = null; // the range of every chart
-let dragging = false, asking = false, outdated = false;
+let dragging = false, working = false, failure = null, restTimer;
 
-async function call(path, body) {
-  const token = sessionStorage.getItem("token");
-  const headers = {"Content-Type": "application/json", ...token && {Authorization: `Bearer ${token}`}};
-  const response = await fetch(path, {method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body)});
-  const locked = response.status === 401;
-  byId("login").hidden = !locked;
-  if (locked) {
-    byId("summary").hidden = byId("explorer").hidden = true;
-    byId("token").focus();
-    throw new Error(token ? "The server did not accept that token." : "");
-  }
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
+const charted = () => targets[byId("target").selectedIndex];
+const mistyped = () => inputs.filter(input => input.mistake);
+
+// behind lists the cards that are out of date, and within so many pixels of the window.
+function behind(reach) {
+  const isNear = ({top, bottom}) => bottom > -reach && top < innerHeight + reach;
+  return cards.filter(card => card.drawn?.turn !== turn && isNear(card.root.getBoundingClientRect()));
 }
 
-function tell(problem) {
-  byId("problem").textContent = problem;
-  byId("problem").hidden = !problem;
-}
-
+// open shows the model that is served now, at the settings in the address.
 async function open() {
-  try {
-    model = await call("model");
-  } catch (error) {
-    return tell(error.message);
-  }
-  model.inputs.sort((a, b) => (b.importance ?? 0) - (a.importance ?? 0));
-  [inputs, cards] = [model.inputs.map(newInput), []];
-  document.title = `${model.target} · kernfit`;
-  byId("target").textContent = model.target;
-  const error = model.loo_rmse ? `, which it predicts to about ±${Number(model.loo_rmse.toPrecision(3))} when they are left out` : "";
-  byId("facts").textContent = model.rows ? `The model was fitted to ${model.rows.toLocaleString("en")} rows${error}.` : "";
-  byId("cards").replaceChildren();
+  const outline = await call("model", giveUpAfter);
+  if (stamp) tellOnce("model", "The server has loaded another model. All that is shown now comes from that one.");
+  [stamp, targets, inputs] = [outline.stamp, outline.targets.map(t => new Target(t)), outline.inputs.map(newInput)];
+  document.title = `${targets.map(target => target.name).join(", ")} · kernfit`;
+  byId("answers").replaceChildren(...targets.map(target => target.root));
+  byId("target").replaceChildren(...targets.map(target => new Option(`Charts of ${target.name}`, target.name)));
+  byId("target").hidden = targets.length === 1;
+  byId("distrust").textContent = targets.map(target => target.distrust()).join(" ").trim();
+  byId("login").hidden = true;
   byId("summary").hidden = byId("explorer").hidden = false;
+  cards = [];
+  byId("cards").replaceChildren();
+  followAddress();
   addCards();
+}
+
+function followAddress() {
+  const unknown = recall(inputs, choices);
+  tellOnce("address", unknown.length ? `The address sets ${unknown.join(", ")}, which this model does not use.` : "");
+  for (const card of cards) card.show();
+  advance();
 }
 
 function addCards() {
   for (const input of inputs.slice(cards.length, cards.length + cardsAtOnce)) {
-    const card = byId("card").content.firstElementChild.cloneNode(true);
-    const svg = card.querySelector("svg"), share = model.inputs[cards.length].importance;
-    Object.assign(card.querySelector(".name"), {textContent: input.name, title: input.name});
-    if (share !== undefined && inputs.length > 1) {
-      card.querySelector(".share").textContent = `${share < 0.005 ? "under 1" : Math.round(100 * share)}% of the effect`;
-    }
-    svg.ariaLabel = `${model.target} against ${input.name}`;
-    card.querySelector("label").append(input.field);
-    if (input.slider) card.append(input.slider);
-    connect(input, svg);
-    show(input);
-    byId("cards").append(card);
-    cards.push({input, svg});
+    cards.push(newCard(input, changed));
+    byId("cards").append(cards.at(-1).root);
   }
   byId("more").hidden = cards.length === inputs.length;
-  refresh();
+  work();
 }
 
-function show(input) {
-  input.show();
-  if (input.slider) input.slider.value = input.position;
+function changed() {
+  remember(inputs, choices.filter(choice => !choice.hidden), dragging ? restAfter : 0);
+  advance();
 }
 
-function connect(input, svg) {
-  const move = position => {
-    input.position = input.snap(position);
-    show(input);
-    refresh();
-  };
-  const follow = event => move(positionAt(svg, input.span(), event.clientX));
-  svg.onpointerdown = event => svg.setPointerCapture(event.pointerId);
-  svg.onpointermove = event => svg.hasPointerCapture(event.pointerId) && follow(event);
-  svg.onclick = follow;
-  input.slider?.addEventListener("input", () => move(input.slider.valueAsNumber));
-  input.field.onblur = () => show(input);
-  input.field.onchange = () => {
-    if (Number.isNaN(input.typed())) return;
-    input.position = input.typed();
-    if (input.slider) input.slider.value = input.position;
-    refresh();
-  };
+// advance makes all that was predicted out of date.
+function advance() {
+  turn++;
+  if (!(failure instanceof Unreachable)) failure = null;
+  if (mistyped().length > 0) showAnswers();
+  work();
 }
 
-// refresh keeps one request in flight, and asks again if the settings moved meanwhile.
-async function refresh() {
-  outdated = true;
-  if (asking) return;
-  document.body.ariaBusy = asking = true;
-  while (outdated) {
-    outdated = false;
-    const problem = await predict().then(() => null, error => error.message);
-    document.body.classList.toggle("stale", problem !== null);
-    tell(problem);
+// work keeps one request in flight until all that is in sight is current. Once the user rests, it goes on to the
+// cards that a scroll would reach.
+async function work(isResting = false) {
+  if (working) return;
+  clearTimeout(restTimer);
+  document.body.ariaBusy = working = true;
+  try {
+    if (!stamp) await watched(open());
+    while (mistyped().length === 0) {
+      const wanted = behind(isResting ? scrollReach : 0);
+      if (wanted.length === 0 && answered.turn === turn) break;
+      await watched(predict(wanted.slice(0, cardsAtOnce)));
+      if (isResting) break;
+    }
+  } catch (error) {
+    fail(error);
   }
-  document.body.ariaBusy = asking = false;
+  working = false;
+  const hasMore = !failure && mistyped().length === 0 && (answered.turn !== turn || behind(scrollReach).length > 0);
+  if (hasMore) restTimer = setTimeout(work, isResting ? 0 : restAfter, true);
+  document.body.ariaBusy = hasMore;
 }
 
-// predict asks for the current setting and all curves through it in one request.
-async function predict() {
-  const setting = Object.fromEntries(inputs.map(input => [input.name, input.cell(input.position)]));
-  const steps = Math.min(Math.max(Math.round(600 / cards.length), 40), 240);
-  const sweeps = cards.map(card => ({card, position: card.input.position, span: card.input.span(), positions: card.input.sweep(steps)}));
-  const rows = sweeps.flatMap(({card: {input}, positions}) => positions.map(at => ({...setting, [input.name]: input.cell(at)})));
-  const answer = await call("predict", {rows: [setting, ...rows], level: Number(byId("level").value), interval: byId("interval").value});
-  const [here, ...results] = answer.rows.map(row => {
-    const [mean, sd, lower, upper] = model.columns.map(name => row[name]);
-    return {mean, sd, lower, upper};
+// watched dims the numbers while a request is slow, and takes them away when it is very slow.
+async function watched(request) {
+  const timers = [
+    setTimeout(() => document.body.classList.toggle("stale", answered.turn !== turn), dimAfter),
+    setTimeout(() => answered.turn !== turn && fail(new Unreachable("The server is slow to answer.")), warnAfter),
+  ];
+  try {
+    await request;
+  } finally {
+    timers.forEach(clearTimeout);
+  }
+}
+
+async function predict(wanted) {
+  const asked = turn, at = Object.fromEntries(inputs.map(input => [input.name, input.position]));
+  const question = {
+    stamp, at, curves: wanted.map(card => card.input.name),
+    target: byId("target").selectedIndex, level: byId("level").value, interval: byId("interval").value,
+  };
+  const reply = await call("curves", giveUpAfter, question).catch(error => {
+    if (!(error instanceof Replaced)) throw error;
   });
-  if (here.mean === undefined) throw new Error("The server has another model now. Load this page again.");
-  fitHeights([here, ...results]);
-  for (const {card, position, span, positions} of sweeps) {
-    const points = results.splice(0, positions.length).map((result, i) => ({...result, at: positions[i]}));
-    card.chart = {input: card.input, span, points, current: {...here, at: position}};
+  if (!reply) return open();
+  if (question.target !== byId("target").selectedIndex) return;
+  const estimate = reply.here[question.target];
+  wanted.forEach((card, i) => {
+    card.drawn = {curves: reply.curves[i], position: at[card.input.name], estimate, target: charted(), turn: asked};
+  });
+  [answered, failure] = [{turn: asked, here: reply.here}, null];
+  showAnswers();
+  drawCards(wanted);
+}
+
+function fail(error) {
+  [answered, failure] = [{turn: -1}, error];
+  if (error instanceof Locked) {
+    byId("summary").hidden = byId("explorer").hidden = true;
+    byId("login").hidden = false;
+    byId("token").focus();
   }
-  const step = Math.max(here.sd / 10, (heights[1] - heights[0]) / 1e4);
-  byId("mean").value = figure(here.mean, step);
-  byId("bounds").textContent = `${figure(here.lower, step)} to ${figure(here.upper, step)}`;
-  drawCards();
+  showAnswers();
 }
 
-// fitHeights only widens the range during a drag, so that the axes hold still while the curves move.
-function fitHeights(results) {
-  const low = results.reduce((least, r) => Math.min(least, r.lower), Infinity);
-  const high = results.reduce((most, r) => Math.max(most, r.upper), -Infinity);
-  const pad = Math.max((high - low) / 25, Math.abs(high) * 1e-9) || 1;
-  heights = dragging && heights ? [Math.min(heights[0], low), Math.max(heights[1], high)] : [low - pad, high + pad];
+function showAnswers() {
+  const wrong = mistyped(), outside = inputs.filter(input => input.warning());
+  const here = wrong.length === 0 ? answered.here : undefined;
+  document.body.classList.toggle("stale", !here);
+  targets.forEach((target, i) => target.show(here?.[i], outside.length > 0));
+  const mayPass = failure instanceof Unreachable;
+  const retry = mayPass ? ["Try now", () => work()] : undefined;
+  tell("server", mayPass ? `${failure.message} This page keeps trying.` : failure?.message, retry);
+  tell("mistake", wrong.length ? `${wrong[0].name}: ${wrong[0].mistake}` : "");
+  const names = outside.map(input => input.name).join(", ");
+  const far = here?.some(estimate => estimate.unknown) ? "No row of the data is near these settings." : "";
+  const reason = outside.length ? `Outside the data: ${names}.` : far;
+  tell("outside", reason && here ? `${reason} No measurement backs this prediction.` : "");
 }
 
-function drawCards() {
+// drawCards draws some cards, and all others that are current if the shared range has moved.
+function drawCards(wanted) {
+  if (!answered.here) return;
+  const target = charted(), before = heights?.target === target ? heights.span : null;
+  const current = cards.filter(card => card.drawn?.turn === answered.turn);
+  const estimate = answered.here[targets.indexOf(target)];
+  // Cards that are out of sight count as they last were, so that the range does not jump when they catch up.
+  const known = cards.filter(card => card.drawn?.target === target);
+  let span = target.span(known.flatMap(card => card.drawn.curves), estimate);
+  // During a drag the range only widens, so that the axes hold still while the curves move.
+  if (dragging && before) span = [Math.min(span[0], before[0]), Math.max(span[1], before[1])];
+  heights = {target, span, name: target.name, scale: target.scale, write: value => target.write(value, estimate)};
+  const redrawn = String(span) === String(before) ? current.filter(card => wanted.includes(card)) : current;
+  byId("facts").textContent = target.facts();
   for (const card of cards) {
-    if (card.chart) draw(card.svg, card.chart, heights);
+    card.root.classList.toggle("stale", !current.includes(card));
+    card.showShare(inputs.length > 1 && target.shares.get(card.input.name));
   }
+  for (const card of redrawn) card.prepare();
+  for (const card of redrawn) card.measure();
+  for (const card of redrawn) card.draw(heights);
+}
+
+// check notices a server that has gone, come back, or loaded another model, while the user does nothing.
+async function check() {
+  if (document.hidden || working || failure instanceof Locked) return;
+  try {
+    const served = await call("stamp", warnAfter);
+    if (served.stamp !== stamp) await open();
+    if (failure instanceof Unreachable) advance();
+  } catch (error) {
+    if (!working) fail(error);
+  }
+}
+
+async function keepChecking() {
+  await check();
+  setTimeout(keepChecking, checkEvery);
 }
 
 byId("cards").onpointerdown = () => { dragging = true; };
 window.onpointerup = window.onpointercancel = () => { dragging = false; };
-window.onresize = drawCards;
-byId("level").onchange = byId("interval").onchange = refresh;
+window.onscroll = () => failure || work();
+window.onresize = () => drawCards(cards);
+window.onhashchange = () => stamp && followAddress();
+document.onvisibilitychange = check;
+for (const choice of choices) choice.onchange = changed;
 byId("more").onclick = addCards;
 byId("reset").onclick = () => {
-  for (const input of inputs) {
-    input.position = input.start;
-    show(input);
-  }
-  refresh();
+  forget();
+  followAddress();
 };
 byId("login").onsubmit = event => {
   event.preventDefault();
   sessionStorage.setItem("token", byId("token").value.trim());
-  open();
+  [stamp, failure] = [null, null];
+  work();
 };
-open();
+work();
+setTimeout(keepChecking, checkEvery);

@@ -1,0 +1,145 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"math"
+	"net/http"
+	"strconv"
+
+	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/view"
+)
+
+// explorer is what the page is served from: a view of each of a model's targets.
+type explorer struct {
+	// stamp tells this loading of a model from any other, so that the page never mixes two.
+	stamp   string
+	targets []*view.View
+}
+
+func newExplorer(ctx context.Context, m *model) (*explorer, error) {
+	e := &explorer{stamp: strconv.FormatInt(m.loaded.UnixNano(), 36)}
+	var summary *kernfit.Summary
+	var rows *kernfit.Table
+	// Without held-out results in the file, a summary could cost as much as the fit.
+	if m.Diagnosed() {
+		var err error
+		if summary, err = m.Summary(ctx); err != nil {
+			return nil, err
+		}
+		if rows, _, err = m.HeldOut(ctx); err != nil {
+			return nil, err
+		}
+	}
+	e.targets = append(e.targets, view.New(m.Model, summary, rows))
+	return e, nil
+}
+
+// outline is the answer to /explore/model. Of the rows it tells only ranges, and round figures.
+type outline struct {
+	Stamp   string          `json:"stamp"`
+	Targets []targetOutline `json:"targets"`
+	Inputs  []inputOutline  `json:"inputs"`
+}
+
+type targetOutline struct {
+	Name  string     `json:"name"`
+	Unit  string     `json:"unit,omitempty"`
+	Rows  int        `json:"rows"`
+	Trust view.Trust `json:"trust"`
+	Error float64    `json:"error,omitempty"`
+	Scale view.Scale `json:"scale"`
+	// Supported is the range that a chart may show. It is left out if there are no rows to set one.
+	Supported []float64          `json:"supported,omitempty"`
+	Shares    map[string]float64 `json:"shares"`
+}
+
+// inputOutline gives settings as coordinates: a number, days since 1970 in UTC, or the index of a level.
+type inputOutline struct {
+	Name     string        `json:"name"`
+	Unit     string        `json:"unit,omitempty"`
+	Kind     kernfit.Kind  `json:"kind"`
+	Levels   []string      `json:"levels,omitempty"`
+	Min      float64       `json:"min"`
+	Max      float64       `json:"max"`
+	Start    float64       `json:"start"`
+	Step     float64       `json:"step"`
+	Scale    view.Scale    `json:"scale"`
+	Notation view.Notation `json:"notation,omitempty"`
+	Offset   float64       `json:"offset,omitempty"`
+}
+
+func (s *Server) stamp(w http.ResponseWriter, _ *http.Request) error {
+	return writeJSON(w, map[string]string{"stamp": s.explorer.Load().stamp})
+}
+
+func (s *Server) outline(w http.ResponseWriter, _ *http.Request) error {
+	e := s.explorer.Load()
+	o := outline{Stamp: e.stamp, Inputs: []inputOutline{}}
+	named := map[string]bool{}
+	for _, v := range e.targets {
+		o.Targets = append(o.Targets, outlineTarget(v))
+		for _, in := range v.Inputs {
+			if !named[in.Name] {
+				o.Inputs = append(o.Inputs, outlineInput(in))
+			}
+			named[in.Name] = true
+		}
+	}
+	return writeJSON(w, o)
+}
+
+func outlineTarget(v *view.View) targetOutline {
+	t := targetOutline{
+		Name: v.Model.Target(), Rows: v.Model.Rows(), Trust: v.Trust(), Scale: v.Scale, Shares: map[string]float64{},
+	}
+	if low, high := v.Supported(); v.Low < v.High {
+		t.Supported = []float64{roundedOn(v.Scale, low, high-low), roundedOn(v.Scale, high, high-low)}
+	}
+	if t.Trust == view.Unchecked {
+		return t
+	}
+	t.Error = v.Error()
+	for _, in := range v.Inputs {
+		if t.Trust == view.Usable && in.Share > 0 {
+			t.Shares[in.Name] = in.Share
+		}
+	}
+	return t
+}
+
+func outlineInput(in *view.Input) inputOutline {
+	o := inputOutline{
+		Name: in.Name, Kind: in.Kind, Levels: in.Levels, Min: in.Min, Max: in.Max, Start: in.Typical, Step: in.Step,
+		Scale: in.Axis,
+	}
+	if in.Kind == kernfit.Temporal {
+		o.Notation, o.Offset = in.Notation(), in.Offset()
+	}
+	if in.Kind == kernfit.Numeric && in.Ranges() {
+		o.Start = min(max(roundedOn(in.Axis, in.Typical, in.Max-in.Min), in.Min), in.Max)
+	}
+	return o
+}
+
+// roundedOn keeps two or three digits of a range, or of the value itself on a logarithmic scale.
+func roundedOn(scale view.Scale, value, size float64) float64 {
+	if scale.Log {
+		size = 10 * (value + scale.Shift)
+	}
+	unit := math.Pow(10, math.Floor(math.Log10(size))-2)
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(math.Round(value/unit)*unit, 'g', 15, 64), 64)
+	return rounded
+}
+
+func writeJSON(w http.ResponseWriter, answer any) error {
+	text, err := json.Marshal(answer)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header()["Content-Type"] = jsonHeader
+	_, _ = w.Write(text)
+	return nil
+}

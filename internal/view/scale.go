@@ -1,0 +1,118 @@
+package view
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/kernfit/kernfit"
+)
+
+// Scale places values along an axis: evenly, or by log(value + Shift).
+type Scale struct {
+	Log   bool    `json:"log"`
+	Shift float64 `json:"shift"`
+}
+
+// To returns a value's place. On a logarithmic scale, all that has no logarithm lies at minus infinity.
+func (s Scale) To(value float64) float64 {
+	if !s.Log {
+		return value
+	}
+	return math.Log(max(value+s.Shift, 0))
+}
+
+// From returns the value at a place.
+func (s Scale) From(place float64) float64 {
+	if !s.Log {
+		return place
+	}
+	return math.Exp(place) - s.Shift
+}
+
+// Span returns n values, evenly spaced on the scale, that include both ends exactly.
+func (s Scale) Span(n int, low, high float64) []float64 {
+	values := floats.Span(make([]float64, n), s.To(low), s.To(high))
+	for i, place := range values {
+		values[i] = s.From(place)
+	}
+	values[0], values[n-1] = low, high
+	return values
+}
+
+// scaleThrough returns the scale on which a value lies midway between two others. The shift c solves
+// (middle + c)^2 = (low + c)(high + c). Where that scale bends little or the other way, the even one is easier to read.
+func scaleThrough(low, middle, high float64) Scale {
+	const leastRatio = 10
+	if !(low < middle && high-middle > math.Sqrt(leastRatio)*(middle-low)) {
+		return Scale{}
+	}
+	shift := (middle*middle - low*high) / (low + high - 2*middle)
+	if math.Abs(shift) < 1e-6*low {
+		shift = 0
+	}
+	return Scale{Log: true, Shift: shift}
+}
+
+// measure takes the target's range from the rows, and its scale from the model's warp.
+func (v *View) measure(targets []float64) {
+	v.Measured = targets
+	known := Known(targets)
+	if len(known) == 0 {
+		return
+	}
+	v.Low, v.High = slices.Min(known), slices.Max(known)
+	v.Scale = scaleThrough(v.Low, v.Unwarp((v.Warp(v.Low)+v.Warp(v.High))/2), v.High)
+	for i, y := range known {
+		known[i] = v.Warp(y)
+	}
+	if known = Known(known); len(known) > 1 {
+		v.spread = stat.StdDev(known, nil)
+	}
+}
+
+// Warp puts a value of the target on the scale that the model was fitted on.
+func (v *View) Warp(y float64) float64 {
+	if v.logged {
+		return math.Log(y)
+	}
+	return y
+}
+
+// Unwarp undoes Warp.
+func (v *View) Unwarp(z float64) float64 {
+	if v.logged {
+		return math.Exp(z)
+	}
+	return z
+}
+
+// Supported returns the range of the target that a picture may show: that of the rows, and a margin.
+// A prediction beyond it is cut off, and does not flatten the rest.
+func (v *View) Supported() (low, high float64) {
+	if v.Low == v.High {
+		return math.Inf(-1), math.Inf(1)
+	}
+	low, high = v.Scale.To(v.Low), v.Scale.To(v.High)
+	margin := (high - low) / 4
+	return v.Scale.From(low - margin), v.Scale.From(high + margin)
+}
+
+// Doubt compares the width of a 95% interval for the function with that of the rows' own spread, on the fitted scale.
+// Near 1 and above, the model knows no more there than that the value is somewhere among those measured.
+func (v *View) Doubt(function *kernfit.Prediction, row int) float64 {
+	const sdsAcross = 3.92
+	if v.spread == 0 {
+		return 0
+	}
+	width := v.Warp(function.Upper[row]) - v.Warp(function.Lower[row])
+	if math.IsNaN(width) {
+		return math.Inf(1)
+	}
+	return width / sdsAcross / v.spread
+}
+
+// Guesswork is the [View.Doubt] from which a prediction counts as unknown.
+const Guesswork = 0.8

@@ -1,0 +1,120 @@
+// Package view holds what the report and the explore page both draw: a model's inputs as its rows show them,
+// scales that the data support, and curves at the resolution that the model needs.
+package view
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/kernfit/kernfit"
+)
+
+// View is a model of one target, made ready for drawing. It is safe for concurrent use.
+type View struct {
+	Model *kernfit.Model
+	// Summary is nil for a model that has not been judged.
+	Summary *kernfit.Summary
+	// Inputs are those in use, the most important first.
+	Inputs []*Input
+	// Measured is the target in each row, and Low and High span it. They are equal if there are no rows.
+	Measured  []float64
+	Low, High float64
+	// Scale is that of the target's axes.
+	Scale Scale
+
+	options []kernfit.Option
+	// spread is the sd of the rows' targets on the fitted scale.
+	spread float64
+	logged bool
+}
+
+// New describes a model by some of its rows, which are the inputs in use and then the target. The summary and the
+// rows may be nil. The options go to every prediction.
+func New(model *kernfit.Model, summary *kernfit.Summary, rows *kernfit.Table, options ...kernfit.Option) *View {
+	v := &View{Model: model, Summary: summary, options: options}
+	spec := model.Spec()
+	v.logged = spec.Transform == "log"
+	for index, described := range model.Inputs() {
+		if described.Unused {
+			continue
+		}
+		var column kernfit.Column
+		if rows != nil {
+			column = rows.Columns[len(v.Inputs)]
+		}
+		in := newInput(described, column)
+		in.Index, in.Periods = index, periods(spec.Kernel, in.Name)
+		v.Inputs = append(v.Inputs, in)
+	}
+	if summary != nil {
+		v.rank(summary.Importance)
+	}
+	if rows != nil {
+		v.measure(rows.Columns[len(rows.Columns)-1].Numbers)
+	}
+	return v
+}
+
+func (v *View) rank(importance []kernfit.Importance) {
+	shares := map[string]float64{}
+	for _, in := range importance {
+		shares[in.Input] = in.Share
+	}
+	for _, in := range v.Inputs {
+		in.Share = shares[in.Name]
+	}
+	slices.SortStableFunc(v.Inputs, func(a, b *Input) int { return cmp.Compare(b.Share, a.Share) })
+}
+
+// Setting gives inputs a coordinate each. One that it leaves out is at its typical setting.
+type Setting map[*Input]float64
+
+// Of returns an input's coordinate.
+func (s Setting) Of(in *Input) float64 {
+	if coordinate, given := s[in]; given {
+		return coordinate
+	}
+	return in.Typical
+}
+
+// With returns a copy in which one input is moved.
+func (s Setting) With(in *Input, coordinate float64) Setting {
+	moved := Setting{}
+	maps.Copy(moved, s)
+	moved[in] = coordinate
+	return moved
+}
+
+// Varied gives some inputs a coordinate for each row, equally many to each.
+type Varied map[*Input][]float64
+
+// Table returns rows in which some inputs vary and the others are held. If none varies, it has one row.
+func (v *View) Table(held Setting, varied Varied) *kernfit.Table {
+	t, rows := &kernfit.Table{Name: "the picture's points"}, 1
+	for _, coordinates := range varied {
+		rows = len(coordinates)
+	}
+	for _, in := range v.Inputs {
+		coordinates, varies := varied[in]
+		if !varies {
+			coordinates = slices.Repeat([]float64{held.Of(in)}, rows)
+		}
+		t.Columns = append(t.Columns, in.cells(coordinates))
+	}
+	return t
+}
+
+// Predict returns the prediction at the rows of [View.Table].
+func (v *View) Predict(
+	ctx context.Context, held Setting, varied Varied, options ...kernfit.Option,
+) (*kernfit.Prediction, error) {
+	return v.Model.Predict(ctx, v.Table(held, varied), slices.Concat(v.options, options)...)
+}
+
+// Known returns the values that are finite.
+func Known(values []float64) []float64 {
+	return slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
+}
