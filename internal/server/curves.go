@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/serving"
 	"github.com/kernfit/kernfit/internal/view"
 )
 
@@ -107,15 +108,15 @@ func (e *explorer) answer(ctx context.Context, q question) (a reply, err error) 
 	if q.Target < 0 || q.Target >= len(e.targets) || len(q.Curves) > mostCurves {
 		return a, fmt.Errorf("ask for one of the %d targets, and at most %d curves", len(e.targets), mostCurves)
 	}
-	var band options
-	if err := band.set("level", q.Level); err != nil {
+	var band serving.Options
+	if err := band.Set("level", q.Level); err != nil {
 		return a, err
 	}
-	if err := band.set("interval", q.Interval); err != nil {
+	if err := band.Set("interval", q.Interval); err != nil {
 		return a, err
 	}
 	for _, v := range e.targets {
-		here, err := estimateAt(ctx, v, q.setting(v), band.library())
+		here, err := estimateAt(ctx, v, q.setting(v), band.Library())
 		if err != nil {
 			return a, err
 		}
@@ -123,7 +124,7 @@ func (e *explorer) answer(ctx context.Context, q question) (a reply, err error) 
 	}
 	v := e.targets[q.Target]
 	for _, name := range q.Curves {
-		curves, err := curvesAlong(ctx, v, name, q.setting(v), band.library())
+		curves, err := curvesAlong(ctx, v, name, q.setting(v), band.Library())
 		if err != nil {
 			return a, err
 		}
