@@ -14,6 +14,7 @@ linters:
     - gocheckcompilerdirectives
     - gocritic
     - intrange
+    - lll
     - misspell
     - nilnesserr
     - nolintlint
@@ -25,6 +26,9 @@ linters:
   settings:
     gocritic:
       disabled-checks: [ifElseChain]
+    lll:
+      line-length: 120
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true

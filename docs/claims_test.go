@@ -67,7 +67,8 @@ var claims = map[string]func(*testing.T, kernfit.Spec){
 		near(t, "the sd far away", p.SD[1], 2, 1e-9)
 	},
 	"that it repeats": func(t *testing.T, spec kernfit.Spec) {
-		between(t, "the error ten cycles on", worst(fitCurve(t, spec, cycle(7), span(40, 0, 20), 0.02), cycle(7), 70, 77), 0, 0.1)
+		cyclic := fitCurve(t, spec, cycle(7), span(40, 0, 20), 0.02)
+		between(t, "the error ten cycles on", worst(cyclic, cycle(7), 70, 77), 0, 0.1)
 	},
 	"that it repeats, but only roughly how often": func(t *testing.T, spec kernfit.Spec) {
 		period := fitCurve(t, spec, cycle(8.3), span(60, 0, 40), 0.02).Spec().Kernel.Period

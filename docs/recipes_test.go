@@ -41,7 +41,9 @@ func TestDifferentialEquation(t *testing.T) {
 	ctx := t.Context()
 	spec := kernfit.Spec{
 		Inputs: []string{"x"},
-		Kernel: &kernfit.Kernel{Family: "gaussian", Variance: kernfit.Fixed(1), Length: kernfit.PerInput{All: kernfit.Fixed(0.7)}},
+		Kernel: &kernfit.Kernel{
+			Family: "gaussian", Variance: kernfit.Fixed(1), Length: kernfit.PerInput{All: kernfit.Fixed(0.7)},
+		},
 		Facts: []kernfit.Fact{
 			{Quantity: kernfit.Quantity{At: map[string]any{"x": 0}}, Value: 0},
 			{Quantity: kernfit.Quantity{At: map[string]any{"x": 0}, Derivative: []string{"x"}}, Value: 2},

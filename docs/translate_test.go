@@ -35,7 +35,8 @@ func TestTranslationsPredictWhatTheOtherToolDoes(t *testing.T) {
 		recorded[record[0]] = append(recorded[record[0]], record[1:])
 	}
 	rows, points := readTable("rows.csv"), readTable("points.csv")
-	examples := regexp.MustCompile("(?m)^\\| `(.*)` \\| `(\\{.*)` \\| (\\w*)").FindAllStringSubmatch(readText("translate.md"), -1)
+	tableRow := regexp.MustCompile("(?m)^\\| `(.*)` \\| `(\\{.*)` \\| (\\w*)")
+	examples := tableRow.FindAllStringSubmatch(readText("translate.md"), -1)
 	if len(examples) != len(recorded) {
 		t.Fatalf("the page has %d calls and the records %d; run the scripts in testdata", len(examples), len(recorded))
 	}

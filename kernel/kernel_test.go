@@ -32,16 +32,19 @@ func families(axes []kernel.Axis) map[string]kernel.Kernel {
 	center := []float64{0.1, 0.2, 0.3}[:len(axes)]
 	return map[string]kernel.Kernel{
 		"gaussian": kernel.Gaussian(axes), "rational": kernel.RationalQuadratic(axes),
-		"matern 1/2": kernel.Matern(0, axes), "matern 3/2": kernel.Matern(1, axes), "matern 5/2": kernel.Matern(2, axes),
-		"matern 7/2": kernel.Matern(3, axes), "matern 11/2": kernel.Matern(5, axes),
-		"spherical": kernel.Spherical(axes), "thin plate": kernel.ThinPlate(axes), "cubic": kernel.Cubic(axes),
-		"periodic": kernel.Periodic(axes), "linear": kernel.Linear(center, axes), "polynomial": kernel.Polynomial(3, center, axes),
+		"matern 1/2": kernel.Matern(0, axes), "matern 3/2": kernel.Matern(1, axes),
+		"matern 5/2": kernel.Matern(2, axes), "matern 7/2": kernel.Matern(3, axes),
+		"matern 11/2": kernel.Matern(5, axes),
+		"spherical":   kernel.Spherical(axes), "thin plate": kernel.ThinPlate(axes), "cubic": kernel.Cubic(axes),
+		"periodic": kernel.Periodic(axes), "linear": kernel.Linear(center, axes),
+		"polynomial": kernel.Polynomial(3, center, axes),
 	}
 }
 
 func between(k kernel.Kernel, a, b []float64) float64 {
 	out := kernel.Matrix{Data: make([]float64, 1), Rows: 1, Cols: 1, Stride: 1}
-	k.Block(out, kernel.Points{Data: a, Len: 1, Dim: len(a), Stride: 1}, kernel.Points{Data: b, Len: 1, Dim: len(b), Stride: 1})
+	point := func(x []float64) kernel.Points { return kernel.Points{Data: x, Len: 1, Dim: len(x), Stride: 1} }
+	k.Block(out, point(a), point(b))
 	return out.Data[0]
 }
 
@@ -66,11 +69,14 @@ func TestValuesMatchTheirFormulas(t *testing.T) {
 	all := families(axesOf(2))
 	for name, want := range map[string]float64{
 		"gaussian": math.Exp(-r * r / 2), "rational": 1 / (1 + r*r/2),
-		"matern 1/2": math.Exp(-r), "matern 3/2": (1 + t3) * math.Exp(-t3), "matern 5/2": (1 + t5 + t5*t5/3) * math.Exp(-t5),
+		"matern 1/2": math.Exp(-r),
+		"matern 3/2": (1 + t3) * math.Exp(-t3),
+		"matern 5/2": (1 + t5 + t5*t5/3) * math.Exp(-t5),
 		"matern 7/2": (1 + t7 + 2*t7*t7/5 + t7*t7*t7/15) * math.Exp(-t7),
 		"spherical":  1 - 1.5*r + 0.5*r*r*r, "thin plate": r * r * math.Log(r), "cubic": r * r * r,
-		"periodic": math.Exp(-2 * (math.Pow(math.Sin(math.Pi*0.3)/0.8, 2) + math.Pow(math.Sin(math.Pi*0.4/1.1)/0.9, 2))),
-		"linear":   p, "polynomial": (1 + p) * (1 + p) * (1 + p),
+		"periodic": math.Exp(-2 * (math.Pow(math.Sin(math.Pi*0.3)/0.8, 2) +
+			math.Pow(math.Sin(math.Pi*0.4/1.1)/0.9, 2))),
+		"linear": p, "polynomial": (1 + p) * (1 + p) * (1 + p),
 	} {
 		if got := between(varied(all[name]), a, b); math.Abs(got-0.7*want) > 1e-14 {
 			t.Errorf("%s: %v, want %v", name, got, 0.7*want)
@@ -93,7 +99,8 @@ func TestLargeBlocksFarFromTheOriginMatchSingleEntries(t *testing.T) {
 			return x
 		}
 		for smoothness := range 3 {
-			k, got := varied(kernel.Matern(smoothness, axesOf(dim))), kernel.Matrix{Data: make([]float64, n*n), Rows: n, Cols: n, Stride: n}
+			k := varied(kernel.Matern(smoothness, axesOf(dim)))
+			got := kernel.Matrix{Data: make([]float64, n*n), Rows: n, Cols: n, Stride: n}
 			k.Block(got, points, points)
 			for at, v := range got.Data {
 				if want := between(k, point(at/n), point(at%n)); !(math.Abs(v-want) < 1e-14) {
@@ -111,13 +118,18 @@ func TestSpectralDensityIsTheFourierTransform(t *testing.T) {
 		values := all["rational"].Parameters()
 		values[dim+1] = 6
 		all["rational"] = all["rational"].WithParameters(values)
-		for _, name := range []string{"gaussian", "rational", "matern 1/2", "matern 3/2", "matern 5/2", "matern 11/2", "spherical"} {
+		for _, name := range []string{
+			"gaussian", "rational", "matern 1/2", "matern 3/2", "matern 5/2", "matern 11/2", "spherical",
+		} {
 			shell := func(r float64) float64 {
-				weight := []float64{2 * math.Cos(w*r), 2 * math.Pi * r * math.J0(w*r), 4 * math.Pi * r * math.Sin(w*r) / w}[dim-1]
+				weight := []float64{
+					2 * math.Cos(w*r), 2 * math.Pi * r * math.J0(w*r), 4 * math.Pi * r * math.Sin(w*r) / w,
+				}[dim-1]
 				return weight * between(all[name], []float64{r, 0, 0}, []float64{0, 0, 0})
 			}
 			want := quad.Fixed(shell, 0, 1, 30, nil, 0) + quad.Fixed(shell, 1, 40, 300, nil, 0)
-			if got, ok := all[name].(kernel.Convolution).SpectralDensity([]float64{w, 0, 0}); !ok || math.Abs(got/want-1) > 1e-7 {
+			got, ok := all[name].(kernel.Convolution).SpectralDensity([]float64{w, 0, 0})
+			if !ok || math.Abs(got/want-1) > 1e-7 {
 				t.Errorf("%s in %d dimensions: %v, want %v", name, dim, got, want)
 			}
 		}

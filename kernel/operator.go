@@ -34,19 +34,24 @@ func checkOperator(order int, box [][2]float64, axes []Axis) error {
 	case len(axes) == 0:
 		return errors.New("the operator kernel has no inputs; give it at least one")
 	case slices.ContainsFunc(axes, func(a Axis) bool { return a.Categorical }):
-		return errors.New("the operator kernel cannot differentiate by a category; list only numeric columns in its inputs")
+		return errors.New("the operator kernel cannot differentiate by a category; " +
+			"list only numeric columns in its inputs")
 	case least > green.MaxOrder:
-		return fmt.Errorf("the operator kernel takes at most %d inputs, not %d; list fewer in its inputs", 2*green.MaxOrder-1, len(axes))
+		return fmt.Errorf("the operator kernel takes at most %d inputs, not %d; list fewer in its inputs",
+			2*green.MaxOrder-1, len(axes))
 	case order < least:
-		return fmt.Errorf("order %d is too low for %d inputs: the variance is finite only if twice the order exceeds their number; write order: %d or more", order, len(axes), least)
+		return fmt.Errorf("order %d is too low for %d inputs: the variance is finite only if "+
+			"twice the order exceeds their number; write order: %d or more", order, len(axes), least)
 	case order > green.MaxOrder:
-		return fmt.Errorf("order %d is past the operator kernel's limit; write order: %d or less", order, green.MaxOrder)
+		return fmt.Errorf("order %d is past the operator kernel's limit; write order: %d or less",
+			order, green.MaxOrder)
 	case box != nil && len(box) != len(axes):
 		return fmt.Errorf("the box has %d ranges for %d inputs; give a [low, high] for each input", len(box), len(axes))
 	}
 	for _, side := range box {
 		if width := side[1] - side[0]; !(width > 0) || math.IsInf(width, 1) {
-			return fmt.Errorf("the box's range [%g, %g] is empty or endless; write a finite [low, high] with low below high", side[0], side[1])
+			return fmt.Errorf("the box's range [%g, %g] is empty or infinite; "+
+				"write a finite [low, high] with low below high", side[0], side[1])
 		}
 	}
 	return nil

@@ -31,7 +31,10 @@ func cube(dim int, low, high float64) [][2]float64 {
 
 // mixtureLengths are those of the paper's example, of order 15.
 func mixtureLengths() []float64 {
-	return slices.Concat(slices.Repeat([]float64{math.Pow(0.1, 1.0/15)}, 5), slices.Repeat([]float64{math.Pow(0.2, 1.0/15)}, 15))
+	return slices.Concat(
+		slices.Repeat([]float64{math.Pow(0.1, 1.0/15)}, 5),
+		slices.Repeat([]float64{math.Pow(0.2, 1.0/15)}, 15),
+	)
 }
 
 func unitPoints(n, dim int) kernel.Points {
@@ -72,7 +75,9 @@ func TestOperatorKeepsTheContract(t *testing.T) {
 			}
 		})
 	}
-	t.Run("with a column that it does not read", func(t *testing.T) { kerneltest.Run(t, operator(t, 4, nil, 0.5, 0.6), 3) })
+	t.Run("with a column that it does not read", func(t *testing.T) {
+		kerneltest.Run(t, operator(t, 4, nil, 0.5, 0.6), 3)
+	})
 }
 
 // residues is a derivative of G(x)/G(0) in one dimension, for x >= 0, summed
@@ -103,11 +108,13 @@ func TestOperatorMatchesClosedFormsInOneDimension(t *testing.T) {
 				inFree, inBox, unit := gram(free, a, b), gram(boxed, a, b), math.Pow(length, float64(n))
 				for at := range inFree.Data {
 					x, y := points.Data[at/points.Len], points.Data[at%points.Len]
-					gap, sign := math.Abs(x-y)/length, math.Pow(-1, float64(n/2))*math.Pow(math.Copysign(1, x-y), float64(n))
+					gap := math.Abs(x-y) / length
+					sign := math.Pow(-1, float64(n/2)) * math.Pow(math.Copysign(1, x-y), float64(n))
 					off := math.Abs(unit*inFree.Data[at] - sign*residues(order, n, gap, 0))
 					want := sign*residues(order, n, gap, 2/length) - residues(order, n, (x+y)/length, 2/length)
 					if off = max(off, math.Abs(unit*inBox.Data[at]-want)); !(off < 1e-10) {
-						t.Fatalf("order %d, length %g, derivative %d, at %g and %g: off by %g", order, length, n, x, y, off)
+						t.Fatalf("order %d, length %g, derivative %d, at %g and %g: off by %g",
+							order, length, n, x, y, off)
 					}
 				}
 			}
@@ -139,7 +146,8 @@ func TestOperatorHasTheKnownValuesAtTheCenter(t *testing.T) {
 	if free, boxed := atCenter(2, math.Sqrt(0.1)); !(math.Abs(free-1.118) < 5e-4 && math.Abs(boxed-1.149) < 5e-4) {
 		t.Errorf("order 2: G(0) is %v, and %v on the box", free, boxed)
 	}
-	if free, boxed := atCenter(15, mixtureLengths()...); !(math.Abs(free-2.28012748583e-9) < 1e-20 && math.Abs(boxed-2.0e-6) < 5e-8) {
+	free, boxed := atCenter(15, mixtureLengths()...)
+	if !(math.Abs(free-2.28012748583e-9) < 1e-20 && math.Abs(boxed-2.0e-6) < 5e-8) {
 		t.Errorf("order 15: G(0) is %v, and %v on the box", free, boxed)
 	}
 }
@@ -184,8 +192,10 @@ func byBruteForce(gaps []float64) (sum float64) {
 		product := 0.35 * math.Exp(exponent*logT-math.Exp(logT)) / math.Gamma(exponent)
 		for _, gap := range gaps {
 			u, psi := gap*math.Exp(-logT/(2*order)), 0.0
-			for i := 0; i < len(density) && math.Abs(u) < 600; i++ {
-				psi += density[i] * math.Cos(u*dw*float64(i))
+			if math.Abs(u) < 600 {
+				for i := range density {
+					psi += density[i] * math.Cos(u*dw*float64(i))
+				}
 			}
 			product *= psi * dw / math.Gamma(1+1.0/(2*order))
 		}
@@ -198,8 +208,10 @@ func byBruteForce(gaps []float64) (sum float64) {
 func mixtureCases() map[string][]float64 {
 	all := func(length float64) []float64 { return slices.Repeat([]float64{length}, 20) }
 	return map[string][]float64{
-		"paper": mixtureLengths(), "learned": slices.Concat(all(0.17)[:5], all(90)[5:]), "one short": slices.Concat(all(0.01)[:1], all(90)[1:]),
-		"0.001": all(1e-3), "0.01": all(0.01), "0.1": all(0.1), "0.3": all(0.3), "1000": all(1e3),
+		"paper":     mixtureLengths(),
+		"learned":   slices.Concat(all(0.17)[:5], all(90)[5:]),
+		"one short": slices.Concat(all(0.01)[:1], all(90)[1:]),
+		"0.001":     all(1e-3), "0.01": all(0.01), "0.1": all(0.1), "0.3": all(0.3), "1000": all(1e3),
 	}
 }
 
@@ -245,7 +257,7 @@ func TestOperatorRefusals(t *testing.T) {
 		{2, cube(1, 0, 1), axesOf(2), "for each input"},
 		{1, cube(1, 1, 1), axesOf(1), "empty"},
 		{1, cube(1, 0, math.NaN()), axesOf(1), "empty"},
-		{1, cube(1, 0, math.Inf(1)), axesOf(1), "endless"},
+		{1, cube(1, 0, math.Inf(1)), axesOf(1), "infinite"},
 	} {
 		if _, err := kernel.Operator(c.order, c.box, c.axes); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)

@@ -47,14 +47,18 @@ func TestAnOwnKernelIsLearnedDifferentiatedAndSaved(t *testing.T) {
 			columns[c].Numbers = append(columns[c].Numbers, v)
 		}
 	}
-	spec := kernfit.Spec{Kernel: &kernfit.Kernel{Family: "multiquadric"}, Gradients: map[string]kernfit.Gradient{"x": {Column: "slope"}}}
+	spec := kernfit.Spec{
+		Kernel:    &kernfit.Kernel{Family: "multiquadric"},
+		Gradients: map[string]kernfit.Gradient{"x": {Column: "slope"}},
+	}
 	fitted, err := kernfit.Fit(t.Context(), &kernfit.Table{Columns: columns}, spec)
 	check(err)
 	var file bytes.Buffer
 	check(fitted.Save(&file))
 	model, err := kernfit.Load(&file)
 	check(err)
-	slope, err := model.Slope(t.Context(), &kernfit.Table{Columns: []kernfit.Column{{Name: "x", Numbers: []float64{2.5}}}}, "x")
+	point := &kernfit.Table{Columns: []kernfit.Column{{Name: "x", Numbers: []float64{2.5}}}}
+	slope, err := model.Slope(t.Context(), point, "x")
 	check(err)
 	if length := model.Spec().Kernel.Length.By["x"].Value; length < 3 || math.Abs(slope.Mean[0]-math.Cos(2.5)) > 1e-4 {
 		t.Errorf("the length is %g, and the slope %g", length, slope.Mean[0])

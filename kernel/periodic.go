@@ -12,7 +12,8 @@ import (
 // Periodic is exp(-2 sum_i sin^2(pi (x_i - x'_i)/period_i) / length_i^2), on axes
 // that are not categorical. A period for each axis follows the lengths.
 func Periodic(axes []Axis) Kernel {
-	return newComposite(gaussian{}, &circular{axes: slices.Clone(axes), periods: slices.Repeat([]float64{1}, len(axes))}, axes)
+	periods := slices.Repeat([]float64{1}, len(axes))
+	return newComposite(gaussian{}, &circular{axes: slices.Clone(axes), periods: periods}, axes)
 }
 
 // circular is the metric of chords: each axis is wound onto a unit circle, where
@@ -27,7 +28,8 @@ func (c *circular) with(lengths, extra []float64) metric {
 	next := &circular{axes: c.axes, periods: extra[:len(lengths)]}
 	for i, length := range lengths {
 		for part := range 2 {
-			next.chords.axes = append(next.chords.axes, simd.Axis{Column: 3*i + 1 + part, Weight: 1 / (length * length), Cap: math.MaxFloat64})
+			axis := simd.Axis{Column: 3*i + 1 + part, Weight: 1 / (length * length), Cap: math.MaxFloat64}
+			next.chords.axes = append(next.chords.axes, axis)
 		}
 	}
 	return next

@@ -8,7 +8,8 @@ func draw(path string, exact network, sparse []network) error {
 		units, rmse, gap = append(units, float64(n.units)), append(rmse, n.rmse), append(gap, n.gap)
 	}
 	toTruth := chart.New("RMSE against the true surface", "units", "")
-	toTruth.Line("exact network", chart.Orange, []float64{units[0], units[len(units)-1]}, []float64{exact.rmse, exact.rmse})
+	ends := []float64{units[0], units[len(units)-1]}
+	toTruth.Line("exact network", chart.Orange, ends, []float64{exact.rmse, exact.rmse})
 	toTruth.Line("sparse network", chart.Blue, units, rmse)
 	toTruth.Dots("", chart.Blue, units, rmse)
 	toTruth.Y.Min = 0

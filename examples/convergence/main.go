@@ -37,7 +37,8 @@ func run(ctx context.Context, rows int, sizes []int) (exact network, sparse []ne
 	rng := rand.New(rand.NewPCG(1, 1))
 	x, points := study.Uniform(rng, rows, 3, 0, 1), study.Uniform(rng, 2000, 3, 0, 1)
 	train := kernfit.Matrix(x, study.Noisy(rng, study.Values(surface, x), noise))
-	model, err := kernfit.Fit(ctx, train, kernfit.Spec{Kernel: &kernfit.Kernel{Family: "matern", Nu: 2.5}, Solver: "cholesky"})
+	matern := &kernfit.Kernel{Family: "matern", Nu: 2.5}
+	model, err := kernfit.Fit(ctx, train, kernfit.Spec{Kernel: matern, Solver: "cholesky"})
 	if err != nil {
 		return exact, nil, err
 	}

@@ -31,7 +31,9 @@ const (
 	methods
 )
 
-var names = [methods]string{"linear fit", "paper's settings", "paper's weights, noise learned", "learned weights", "default kernel"}
+var names = [methods]string{
+	"linear fit", "paper's settings", "paper's weights, noise learned", "learned weights", "default kernel",
+}
 
 // specs returns each method's spec, with the prior model.
 func specs() (s [methods]kernfit.Spec, err error) {
@@ -42,10 +44,14 @@ func specs() (s [methods]kernfit.Spec, err error) {
 		return s, err
 	}
 	s[paperWithNoise] = s[learned]
-	s[paperWithNoise].Kernel = &kernfit.Kernel{Family: "operator", Order: s[paper].Kernel.Order, Weights: s[paper].Kernel.Weights}
+	s[paperWithNoise].Kernel = &kernfit.Kernel{
+		Family: "operator", Order: s[paper].Kernel.Order, Weights: s[paper].Kernel.Weights,
+	}
 	s[byDefault] = kernfit.Spec{Mean: s[paper].Mean}
 	// A linear kernel adds nothing to a linear trend, so this is least squares.
-	s[linear] = kernfit.Spec{Mean: s[paper].Mean, Trend: kernfit.Trend{"linear"}, Kernel: &kernfit.Kernel{Family: "linear"}}
+	s[linear] = kernfit.Spec{
+		Mean: s[paper].Mean, Trend: kernfit.Trend{"linear"}, Kernel: &kernfit.Kernel{Family: "linear"},
+	}
 	return s, nil
 }
 

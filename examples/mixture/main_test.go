@@ -31,7 +31,8 @@ func TestLearnedWeightsHalveTheError(t *testing.T) {
 	if l := lengths(trials[learned].model); slices.Max(l[:5]) > slices.Min(l[5:]) {
 		t.Errorf("the five sharp inputs do not have the shortest lengths: %.3g", l)
 	}
-	if err := draw(t.Context(), filepath.Join(t.TempDir(), "figure.png"), trials[paper].model, trials[learned].model, test); err != nil {
+	figure := filepath.Join(t.TempDir(), "figure.png")
+	if err := draw(t.Context(), figure, trials[paper].model, trials[learned].model, test); err != nil {
 		t.Error(err)
 	}
 }

@@ -11,7 +11,10 @@ import (
 
 func (f *findings) draw(path string) error {
 	return chart.Save(path,
-		[]chart.Panel{f.curves("Pseudoinverse: gamma 0", f.exact, chart.Orange), f.curves("Regularized: gamma by leave-one-out", f.regularized, chart.Blue)},
+		[]chart.Panel{
+			f.curves("Pseudoinverse: gamma 0", f.exact, chart.Orange),
+			f.curves("Regularized: gamma by leave-one-out", f.regularized, chart.Blue),
+		},
 		[]chart.Panel{f.eigenvalues(), f.path()})
 }
 

@@ -101,7 +101,8 @@ func main() {
 	fmt.Printf("gamma by loo: RMSE %.3g, widest swing %.3g\n", f.regularized.rmse, f.regularized.swing)
 	s := f.spectrum
 	fmt.Printf("rank %d of %d, eigenvalues %.2g to %.2g\n", s.Rank, rows, s.Eigenvalues[0], s.Eigenvalues[s.Rank-1])
-	fmt.Printf("last repeat: gamma %.2g takes the condition from %.2g to %.2g\n", f.gamma, *s.Condition, *s.RegularizedCondition)
+	fmt.Printf("last repeat: gamma %.2g takes the condition from %.2g to %.2g\n",
+		f.gamma, *s.Condition, *s.RegularizedCondition)
 	if err := f.draw(*figure); err != nil {
 		log.Fatal(err)
 	}

@@ -91,7 +91,8 @@ func run(ctx context.Context, sensors int) (*findings, error) {
 		Kernel: &kernfit.Kernel{Family: "matern", Nu: 2.5},
 	}
 	for _, r := range f.rays {
-		spec.Observations = append(spec.Observations, kernfit.Observation{Terms: r.integral(), Value: r.measure(rng), SD: noise})
+		measured := kernfit.Observation{Terms: r.integral(), Value: r.measure(rng), SD: noise}
+		spec.Observations = append(spec.Observations, measured)
 	}
 	model, err := kernfit.Fit(ctx, nil, spec)
 	if err != nil {
@@ -122,8 +123,10 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("%d rays: RMSE %.3f on a field from %.1f to %.1f\n", len(f.rays), f.rmse, floats.Min(f.truth), floats.Max(f.truth))
-	fmt.Printf("sd from %.3f to %.3f; the 95%% intervals hold %.1f%% of the field\n", floats.Min(f.recovered.SD), floats.Max(f.recovered.SD), 100*f.coverage)
+	fmt.Printf("%d rays: RMSE %.3f on a field from %.1f to %.1f\n",
+		len(f.rays), f.rmse, floats.Min(f.truth), floats.Max(f.truth))
+	fmt.Printf("sd from %.3f to %.3f; the 95%% intervals hold %.1f%% of the field\n",
+		floats.Min(f.recovered.SD), floats.Max(f.recovered.SD), 100*f.coverage)
 	if err := f.draw(*figure); err != nil {
 		log.Fatal(err)
 	}

@@ -37,7 +37,8 @@ func Reduce(ctx context.Context, n int, fill Filler) (*Reduction, error) {
 	room := New(len(a.blocks)*len(a.blocks), bandwidth*bandwidth) // step b takes 2b of its rows
 	prepare := func(b int) {
 		if b > 0 {
-			r.steps[b] = annihilate(a.blocks[b].View(0, 0, a.blocks[b].Rows, b*bandwidth), room.View(b*(b-1), 0, 1, 0).Data)
+			rows := a.blocks[b].View(0, 0, a.blocks[b].Rows, b*bandwidth)
+			r.steps[b] = annihilate(rows, room.View(b*(b-1), 0, 1, 0).Data)
 		}
 	}
 	prepare(len(a.blocks) - 1)
@@ -69,7 +70,7 @@ func householder(v, x []float64, k int) (tau float64) {
 }
 
 // annihilate zeros a block of rows outside the band, and returns the reflection
-// that does so, which it stores in some room of zeros.
+// that does so, which it stores in zeroed memory.
 func annihilate(panel Matrix, room []float64) reflection {
 	count, size := panel.Rows, panel.Cols
 	v, y, taus := Matrix{room, count, size, size}, Matrix{room[count*size:], size, count, count}, make([]float64, count)
@@ -120,7 +121,8 @@ func (t *Triangle) reflectCorner(ctx context.Context, r reflection, next func())
 		}
 		for below := first + 1; below < blocks; below++ {
 			width := min(rows, below*bandwidth-top)
-			MulAdd(p.Band(0, width), 1, t.blocks[below].View(0, top, bandwidth, width).T(), y.Band(below*bandwidth, size))
+			MulAdd(p.Band(0, width), 1, t.blocks[below].View(0, top, bandwidth, width).T(),
+				y.Band(below*bandwidth, size))
 		}
 		MulAdd(Matrix{sum, count, count, count}.Panels(), 1, y.Band(top, top+rows).T(), p)
 		p.Unpack(left.View(top, 0, rows, count))
@@ -132,7 +134,8 @@ func (t *Triangle) reflectCorner(ctx context.Context, r reflection, next func())
 	defer rightBuffer.Release()
 	err = parallel.For(ctx, blocks, func(b int) {
 		top := b * bandwidth
-		z, vt, v := left.View(top, 0, bandwidth, count), left.View(top, count, bandwidth, count), r.v.View(0, top, count, bandwidth)
+		z, vt := left.View(top, 0, bandwidth, count), left.View(top, count, bandwidth, count)
+		v := r.v.View(0, top, count, bandwidth)
 		Transpose(vt, v)
 		MulAdd(z.Panels(), -0.5, vt.N(), inner.Panels())
 		right.View(0, top, count, bandwidth).Pack(v)
@@ -180,7 +183,7 @@ func Shifted(fill Filler, shift float64) Filler {
 // of the identity until a reflection reaches it.
 func (r *Reduction) formBasis(ctx context.Context) error {
 	n := r.band.n
-	basis, _ := BorrowPanels(r.band.Padded(), n) // it is kept
+	basis, _ := BorrowPanels(r.band.Padded(), n) // It is never released.
 	basis.Band(RoundUp(n, simd.TileCols), basis.Rows).Clear()
 	err := parallel.Ranges(ctx, n, Strip, func(from, to int) {
 		x, buffer := BorrowPanels(r.band.Padded(), to-from)
@@ -215,8 +218,8 @@ func (r *Reduction) formBasis(ctx context.Context) error {
 	return err
 }
 
-// Basis returns Q', whose column i holds coordinate i in the band's terms. The
-// first call forms it, and must not run beside another.
+// Basis returns Q', whose column i holds coordinate i in the band's basis. The
+// first call forms it, and is not safe for concurrent use.
 func (r *Reduction) Basis(ctx context.Context) (Panels, error) {
 	if r.basis.data != nil {
 		return r.basis, nil

@@ -118,7 +118,7 @@ func (t *Triangle) factorBlock(b, known int, fill Filler, ready func(block int) 
 	}
 	square := block.View(0, left, block.Rows, block.Rows)
 	t.fillRows(b, known, left, block.Cols, fill)
-	// The square loses X'X, built here as its own transpose.
+	// X'X is subtracted from the diagonal square. It is symmetric, so its transpose serves.
 	lost, lostBuffer := Borrow(known+fresh, fresh)
 	defer lostBuffer.Release()
 	Mul(lost.Panels(), 1, block.View(0, 0, known+fresh, left).N(), x)

@@ -89,7 +89,8 @@ func TestSolvesMeetLAPACKsResidualTest(t *testing.T) {
 				l.SolveRows(x)
 				l.SolveRowsTransposed(x)
 				for k := range count {
-					ratio := floats.Distance(a.Apply(x.Row(k)), b.Row(k), 1) / (mat.Norm(mat.NewDense(n, n, a.Data), 1) * floats.Norm(x.Row(k), 1) * eps)
+					rounding := mat.Norm(mat.NewDense(n, n, a.Data), 1) * floats.Norm(x.Row(k), 1) * eps
+					ratio := floats.Distance(a.Apply(x.Row(k)), b.Row(k), 1) / rounding
 					if !(ratio < 30) {
 						t.Fatalf("size %d, condition %g: residual ratio %g", n, condition, ratio)
 					}
@@ -140,7 +141,8 @@ func TestExtendEqualsAFreshFactor(t *testing.T) {
 			x := a.View(longer-1, 0, 1, longer).Clone() // L^-1 of the last row of A is the last row of L
 			got := must(must(Cholesky(t.Context(), n, a.Fill)).Extend(t.Context(), longer, a.Fill, x))
 			for i := range longer {
-				if !floats.EqualApprox(got.Row(i), want.Row(i), 1e-12) || !floats.EqualApprox(x.Data, want.Row(longer-1), 1e-12) {
+				if !floats.EqualApprox(got.Row(i), want.Row(i), 1e-12) ||
+					!floats.EqualApprox(x.Data, want.Row(longer-1), 1e-12) {
 					t.Fatalf("from %d to %d rows: row %d differs", n, longer, i)
 				}
 			}
@@ -224,7 +226,8 @@ func TestPivotedFindsTheRank(t *testing.T) {
 	}
 	x, got, want := f.Row(0), make([]float64, rank), make([]float64, rank)
 	f.AddRows(want, 1, f.Apply(x))
-	if err := must(f.Gram(t.Context())).MulSymmetric(t.Context(), got, x); err != nil || !floats.EqualApprox(got, want, 1e-10) {
+	gram := must(f.Gram(t.Context()))
+	if err := gram.MulSymmetric(t.Context(), got, x); err != nil || !floats.EqualApprox(got, want, 1e-10) {
 		t.Errorf("wrong F'F x (%v)", err)
 	}
 }

@@ -16,7 +16,7 @@ import (
 
 // Eigenvalues returns those of the reduced matrix, the largest first.
 func (r *Reduction) Eigenvalues(ctx context.Context) ([]float64, error) {
-	// Rows that overlap in memory show a band of twice the width as a whole matrix.
+	// The rows overlap in memory, so that a band of twice the width can be indexed like a full matrix.
 	n := r.band.n
 	a := Matrix{make([]float64, n*(2*bandwidth+1)), n, n, 2 * bandwidth}
 	for i := range n {

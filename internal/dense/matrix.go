@@ -79,8 +79,10 @@ func (m Matrix) Transposed() Matrix {
 // Transpose sets dst = src'.
 func Transpose(dst, src Matrix) {
 	rows, cols := src.Rows&^3, src.Cols&^3
-	for i := 0; i < rows && cols > 0; i += 4 {
-		simd.Transpose(cols/4, dst.Data[i:], dst.Stride, src.Data[i*src.Stride:], src.Stride)
+	if cols > 0 {
+		for i := 0; i < rows; i += 4 {
+			simd.Transpose(cols/4, dst.Data[i:], dst.Stride, src.Data[i*src.Stride:], src.Stride)
+		}
 	}
 	for i := range src.Rows {
 		from := cols

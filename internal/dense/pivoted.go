@@ -36,7 +36,7 @@ func (m Matrix) Select(rows, cols []int) Filler {
 }
 
 // Pivoted is a partial Cholesky factor, A ~ F F', grown by random pivoting: rows
-// are proposed in proportion to what F still misses of their diagonal.
+// are proposed in proportion to their residual diagonal.
 type Pivoted struct {
 	Factor   Matrix    // F, with a column for each pivot
 	Pivots   []int     // the rows that F reproduces
@@ -65,7 +65,7 @@ func (p *Pivoted) Grow(ctx context.Context, rank int, tolerance float64) error {
 	return nil
 }
 
-// propose draws candidates, and always includes the worst row.
+// propose draws candidates, and always includes the row of largest residual.
 func (p *Pivoted) propose(tolerance float64) []int {
 	cumulative, total := make([]float64, len(p.Residual)), 0.0
 	for i, r := range p.Residual {
@@ -162,20 +162,25 @@ func (p *Pivoted) eliminate(ctx context.Context, pivots []int, corner Matrix) er
 // Gram returns the lower half of m' m.
 func (m Matrix) Gram(ctx context.Context) (*Triangle, error) {
 	gram := NewTriangle(m.Cols)
-	err := gram.Set(ctx, func(dst Matrix, _, _ int) { dst.Clear() })
+	if err := gram.Set(ctx, func(dst Matrix, _, _ int) { dst.Clear() }); err != nil {
+		return nil, err
+	}
 	const chunk = 4 * maxDepth
 	report := progress.Large(ctx, "summing", m.Cols)
 	all, buffer := BorrowPanels(min(chunk, m.Rows), gram.Padded())
 	defer buffer.Release()
-	for i := 0; i < m.Rows && err == nil; i += chunk {
+	for i := 0; i < m.Rows; i += chunk {
 		x := all.Band(0, min(chunk, m.Rows-i))
-		err = parallel.Ranges(ctx, x.Rows, Unit, func(from, to int) {
+		err := parallel.Ranges(ctx, x.Rows, Unit, func(from, to int) {
 			x.Band(from, to).Pack(m.View(i+from, 0, to-from, m.Cols))
 		})
-		if err == nil {
-			err = gram.AddGram(ctx, x)
+		if err != nil {
+			return nil, err
+		}
+		if err := gram.AddGram(ctx, x); err != nil {
+			return nil, err
 		}
 		report(float64(i+chunk) / float64(m.Rows))
 	}
-	return gram, err
+	return gram, nil
 }

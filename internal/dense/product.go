@@ -148,8 +148,10 @@ func (p Panels) T() Operand { return Operand{p.data, p.Rows, 1, p.stride, p.next
 
 // Mul sets c = alpha a b. The panels of b are whole.
 func Mul(c Panels, alpha float64, a Operand, b Panels) {
-	for j := 0; a.depth == 0 && j < c.Cols; j += simd.TileCols {
-		c.panel(j).Clear()
+	if a.depth == 0 {
+		for j := 0; j < c.Cols; j += simd.TileCols {
+			c.panel(j).Clear()
+		}
 	}
 	multiply(c, alpha, a, b, false)
 }
@@ -183,11 +185,16 @@ func multiply(c Panels, alpha float64, a Operand, b Panels, keep bool) {
 				}
 				rows, done := min(height, c.Rows-i), 0
 				if rows == height && whole > 0 {
-					simd.Tiles(whole, depth, alpha, keep, left.data, a.row, a.column, right.data, b.stride, b.next, target.data[i*c.stride:], c.stride, c.next, later+i%Strip*depth*b.stride/Strip)
+					simd.Tiles(whole, depth, alpha, keep,
+						left.data, a.row, a.column,
+						right.data, b.stride, b.next,
+						target.data[i*c.stride:], c.stride, c.next,
+						later+i%Strip*depth*b.stride/Strip)
 					done = whole * width
 				}
 				if done < cols {
-					multiplyEdge(target.View(i, done, rows, cols-done), alpha, left, right.View(0, done, depth, cols-done), keep)
+					multiplyEdge(target.View(i, done, rows, cols-done), alpha,
+						left, right.View(0, done, depth, cols-done), keep)
 				}
 			}
 		}

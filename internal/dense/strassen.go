@@ -13,7 +13,7 @@ const Wide = 4 * Strip
 // operations. It multiplies each block of 4 x 4 parts by Strassen's method, applied
 // twice: 49 products in place of 64. The sums of parts that those need are made once
 // for the factor, and once for each solved block. Its rounding errors are some ten
-// times larger, and go with the norm, so the rows of the factor should be of one size.
+// times larger, and are relative to the norm, so the rows of the factor should be of one size.
 type Bulk struct {
 	t    *Triangle
 	sums [][]Matrix // for each row of blocks and each product, the left operand
@@ -85,18 +85,23 @@ func (b *Bulk) Solve(x Panels) {
 	defer resultBuffer.Release()
 	for i, sums := range b.sums {
 		part := func(at piece) Panels { return x.View(i*Wide+at.row*Strip, at.col*Strip, Strip, Strip) }
-		for p := 0; i > 0 && p < len(scheme); p++ {
-			Mul(result, 1, sums[p].N(), solved.View(0, p*Strip, i*Strip, Strip))
-			for j := 0; j < Strip; j += simd.TileCols {
-				for _, at := range scheme[p][2] {
-					simd.Axpy(part(at).run(j), -at.sign, result.run(j))
+		if i > 0 {
+			for p := range scheme {
+				Mul(result, 1, sums[p].N(), solved.View(0, p*Strip, i*Strip, Strip))
+				for j := 0; j < Strip; j += simd.TileCols {
+					for _, at := range scheme[p][2] {
+						simd.Axpy(part(at).run(j), -at.sign, result.run(j))
+					}
 				}
 			}
 		}
 		for k := range 4 {
 			b.t.solveBlock(x.Band(i*Wide, x.Rows), 4*i+k, i*Wide)
 		}
-		for j := 0; i < len(b.sums)-1 && j < Strip; j += simd.TileCols { // a panel of every part fits in cache
+		if i == len(b.sums)-1 {
+			break // No later block needs the sums of this one.
+		}
+		for j := 0; j < Strip; j += simd.TileCols { // a panel of every part fits in cache
 			for p, product := range scheme {
 				sum, first := solved.View(i*Strip, p*Strip, Strip, Strip).run(j), product[1][0]
 				simd.Affine(sum, part(first).run(j), 0, first.sign)

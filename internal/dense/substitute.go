@@ -59,7 +59,7 @@ const (
 	sharedRows = 3 * Strip
 )
 
-// share runs a pass over memory, which has nothing to fail or be canceled.
+// share runs a pass over memory in parallel. It cannot fail, and is too short to need canceling.
 func share(n, size int, task func(from, to int)) {
 	if n <= size {
 		task(0, n)
@@ -73,7 +73,10 @@ func (t *Triangle) solveFew(x Matrix) {
 	subtract := func(i, from, to int) {
 		row := t.Row(i)
 		start := i + 1 - len(row)
-		for k := 0; k < x.Rows && to > start; k++ {
+		if to <= start {
+			return
+		}
+		for k := range x.Rows {
 			v := x.Row(k)
 			v[i] -= simd.Dot(row[max(from-start, 0):to-start], v[max(from, start):])
 		}
@@ -114,7 +117,8 @@ func (t *Triangle) SolveRowsTransposed(x Matrix) {
 			subtract(i, top, i)
 		}
 		if x.Rows >= manyRows {
-			MulAdd(x.View(0, 0, x.Rows, top).Panels(), -1, x.View(0, top, x.Rows, end-top).N(), t.blocks[top/run].Panels())
+			MulAdd(x.View(0, 0, x.Rows, top).Panels(), -1,
+				x.View(0, top, x.Rows, end-top).N(), t.blocks[top/run].Panels())
 			continue
 		}
 		share(top, min(max(RoundUp(top/2, 8), 512), 4096), func(from, to int) {
@@ -154,7 +158,9 @@ func (t *Triangle) InverseDiagonal(ctx context.Context) ([]float64, error) {
 // each to visit while it is in cache. A block starts at row i and column j, and
 // is either a whole square on the diagonal or below it. What visit adds to sum
 // ends up in total.
-func (t *Triangle) SumOverInverse(ctx context.Context, total []float64, visit func(sum []float64, block Matrix, i, j int)) error {
+func (t *Triangle) SumOverInverse(
+	ctx context.Context, total []float64, visit func(sum []float64, block Matrix, i, j int),
+) error {
 	strips, buffers := make([]Panels, len(t.blocks)), make([]*scratch.Buffer, len(t.blocks))
 	if err := parallel.For(ctx, len(strips), func(b int) { strips[b], buffers[b] = t.inverseStrip(b) }); err != nil {
 		return err

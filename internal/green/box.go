@@ -50,18 +50,19 @@ func (p *pairs) loadBox(axis, e int, x float64, others []float64) {
 }
 
 // reflect sets the direct and mirrored rows to a variant of P. That is its
-// Fourier series, until the box is so wide that only the nearest image reaches.
-// Neither is cut short, as factors above 1 would magnify the error.
+// Fourier series, until the box is so wide that only the nearest image matters.
+// Neither is truncated, as factors above 1 would magnify the error.
 func (p *pairs) reflect(axis int, v variant, rate float64) {
 	width, ones := rate*p.width(axis), p.row(rowOnes)
 	if width > p.psi.reach {
 		for side := range 2 {
-			p.psi.fit(v, p.psi.logReach).multiply(p.row(rowDirect+side), ones, p.boxRow(axis, side, boxGap), rate, 0, p.series)
+			fit := p.psi.fit(v, p.psi.logReach)
+			fit.multiply(p.row(rowDirect+side), ones, p.boxRow(axis, side, boxGap), rate, 0, p.series)
 		}
 		return
 	}
 	series := p.psi.fourier(p.series, v, width)
-	series[0] = 0 // it would cancel
+	series[0] = 0 // The constant term cancels between the direct and the mirrored gap.
 	if v.odd() {
 		// sin(m a) = sin(a) (2 cos((m - 1) a) + 2 cos((m - 3) a) + ...), with 1 for 2 cos(0).
 		series = series[1:]

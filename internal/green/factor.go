@@ -86,7 +86,7 @@ type fit struct {
 	last  []float64 // what a term becomes if the series ends with it
 }
 
-// fitSize is a number of terms past which a fit's are lost in rounding. It exceeds the harmonics.
+// fitSize is the number of terms past which coefficients are lost in rounding. It exceeds the harmonics.
 func (f *factor) fitSize(limit float64) int { return int(0.55*f.band*limit) + 20 }
 
 func (f *factor) newFit(v variant, limit float64) *fit {
@@ -131,7 +131,7 @@ func (f *factor) fit(v variant, logLimit float64) *fit {
 }
 
 // multiply sets dst = x fit(rate t), by as few terms as the tolerance allows.
-// The last makes up for the rest at zero, where all axes would err the same way.
+// The last term is adjusted to be exact at zero, where the errors of all axes would add up.
 func (f *fit) multiply(dst, x, t []float64, rate, tolerance float64, work []float64) {
 	n := 1
 	for f.rest[n] > tolerance {
@@ -143,7 +143,7 @@ func (f *fit) multiply(dst, x, t []float64, rate, tolerance float64, work []floa
 	simd.MulChebyshev(dst, x, t, rate/f.limit, terms, f.odd)
 }
 
-// lazily fills a slot on first use. Rivals may both build, and get equal results.
+// lazily fills a slot on first use. Two goroutines may both build it, and get equal results.
 func lazily[T any](slot *atomic.Pointer[T], build func() *T) *T {
 	if slot.Load() == nil {
 		slot.CompareAndSwap(nil, build())

@@ -197,7 +197,8 @@ func (p *pairs) multiply(dst, x []float64, axis int, n node, stretch int) {
 	left, right := p.derivatives(axis)
 	v := variant{left + right, stretch}
 	if p.box == nil {
-		p.psi.fit(v, n.logRate+p.logWidest[axis]).multiply(dst, x, p.gap(axis), n.rate, share*p.tolerance/n.weight, p.series)
+		fit := p.psi.fit(v, n.logRate+p.logWidest[axis])
+		fit.multiply(dst, x, p.gap(axis), n.rate, share*p.tolerance/n.weight, p.series)
 		return
 	}
 	p.reflect(axis, v, n.rate)

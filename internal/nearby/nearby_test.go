@@ -14,9 +14,14 @@ func TestSearchAndOrderMatchBruteForce(t *testing.T) {
 	const n = 700
 	rng, points := rand.New(rand.NewPCG(1, 1)), kernel.Points{Data: make([]float64, 3*n), Len: n, Dim: 3, Stride: n}
 	for i := range n {
-		points.Column(0)[i], points.Column(1)[i], points.Column(2)[i] = rng.Float64(), float64(rng.IntN(30)), float64(rng.IntN(5))
+		points.Column(0)[i] = rng.Float64()
+		points.Column(1)[i], points.Column(2)[i] = float64(rng.IntN(30)), float64(rng.IntN(5))
 	}
-	metric := []simd.Axis{{Column: 0, Weight: 4, Cap: math.MaxFloat64}, {Column: 1, Weight: 0.01, Cap: math.MaxFloat64}, {Column: 2, Weight: 0.3, Cap: 1}}
+	metric := []simd.Axis{
+		{Column: 0, Weight: 4, Cap: math.MaxFloat64},
+		{Column: 1, Weight: 0.01, Cap: math.MaxFloat64},
+		{Column: 2, Weight: 0.3, Cap: 1},
+	}
 	distances := func(i int, others []int) (sorted []float64) {
 		for _, j := range others {
 			sum := 0.0
@@ -35,13 +40,15 @@ func TestSearchAndOrderMatchBruteForce(t *testing.T) {
 	}
 	var earlier []int
 	for i := range n {
-		if got, want := distances(i, tree.Searcher().Nearest(nil, points, i, 9, i)), distances(i, earlier)[:min(i, 9)]; !slices.Equal(got, want) {
+		nearest := tree.Searcher().Nearest(nil, points, i, 9, i)
+		if got, want := distances(i, nearest), distances(i, earlier)[:min(i, 9)]; !slices.Equal(got, want) {
 			t.Fatalf("the neighbors of %d are at %v, want %v", i, got, want)
 		}
 		earlier = append(earlier, i)
 	}
 	order, err := tree.MaxMin(t.Context())
-	if err != nil || !slices.Equal(slices.Sorted(slices.Values(order)), earlier) || !slices.Equal(slices.Sorted(slices.Values(slices.Concat(tree.Cells(100)...))), earlier) {
+	if err != nil || !slices.Equal(slices.Sorted(slices.Values(order)), earlier) ||
+		!slices.Equal(slices.Sorted(slices.Values(slices.Concat(tree.Cells(100)...))), earlier) {
 		t.Fatal("the order or the cells miss some points", err)
 	}
 	for k := 1; k < n; k += 37 {

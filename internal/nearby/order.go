@@ -14,7 +14,7 @@ import (
 func (t *Tree) MaxMin(ctx context.Context) ([]int, error) {
 	o := ordering{
 		Tree: t, x: make([]float64, len(t.axes)), work: make([]float64, leafSize),
-		reach:    slices.Repeat([]float64{math.MaxFloat64}, t.n),
+		distance: slices.Repeat([]float64{math.MaxFloat64}, t.n),
 		farthest: slices.Repeat([]float64{math.MaxFloat64}, 2<<t.depth),
 	}
 	order := make([]int, 0, t.n)
@@ -29,17 +29,17 @@ func (t *Tree) MaxMin(ctx context.Context) ([]int, error) {
 			}
 		}
 		from, to := t.span(t.depth, node-1<<t.depth)
-		position := from + slices.Index(o.reach[from:to], o.farthest[node])
-		order, o.reach[position] = append(order, int(t.index[position])), -1
+		position := from + slices.Index(o.distance[from:to], o.farthest[node])
+		order, o.distance[position] = append(order, int(t.index[position])), -1
 		for d := range o.x {
 			o.x[d] = t.column(d)[position]
 		}
 		o.approach(1)
 	}
 	var rest []item
-	for position, reach := range o.reach {
-		if reach >= 0 {
-			rest = append(rest, item{reach, t.index[position]})
+	for position, distance := range o.distance {
+		if distance >= 0 {
+			rest = append(rest, item{distance, t.index[position]})
 		}
 	}
 	slices.SortFunc(rest, func(a, b item) int { return cmp.Or(cmp.Compare(b.key, a.key), cmp.Compare(a.id, b.id)) })
@@ -52,12 +52,12 @@ func (t *Tree) MaxMin(ctx context.Context) ([]int, error) {
 type ordering struct {
 	*Tree
 	x, work  []float64
-	reach    []float64 // by position, the squared distance to the nearest chosen point, or -1 if chosen
-	farthest []float64 // by node, the largest reach
+	distance []float64 // by position, the squared distance to the nearest chosen point, or -1 if chosen
+	farthest []float64 // by node, the largest distance
 	scanned  int
 }
 
-// approach brings the reaches under a node up to date with the newly chosen x.
+// approach brings the distances under a node up to date with the newly chosen x.
 func (o *ordering) approach(node int) {
 	if o.gap(node, o.x) >= o.farthest[node] {
 		return
@@ -70,13 +70,13 @@ func (o *ordering) approach(node int) {
 	}
 	o.scanned++
 	distances, from := o.scan(o.work, node, o.x)
-	reach, farthest := o.reach[from:][:len(distances)], -1.0
+	nearest, farthest := o.distance[from:][:len(distances)], -1.0
 	for j, distance := range distances {
-		if distance < reach[j] {
-			reach[j] = distance
+		if distance < nearest[j] {
+			nearest[j] = distance
 		}
-		if reach[j] > farthest {
-			farthest = reach[j]
+		if nearest[j] > farthest {
+			farthest = nearest[j]
 		}
 	}
 	o.farthest[node] = farthest

@@ -1,6 +1,6 @@
 // Package shape makes a fit obey bounds on its value and slopes over a box. It
-// searches for the points where the fit disobeys most, constrains it there, and
-// goes round again until the search finds none.
+// is a cutting-plane method: it searches for the worst violations, constrains the
+// fit at those points, and repeats until the search finds none.
 package shape
 
 import (
@@ -23,7 +23,7 @@ type Rule struct {
 	Sign, Bound, Tolerance float64
 }
 
-// Range is one side of the box. A whole range is a category's, of whole numbers.
+// Range is one side of the box. Whole restricts it to whole numbers, as for the levels of a category.
 type Range struct {
 	Low, High float64
 	Whole     bool
@@ -37,7 +37,7 @@ type Shape struct {
 	Rows  kernel.Points // near which a fit has most of its detail
 }
 
-// Breach is the worst that is left of a rule, in tolerances.
+// Breach is the largest violation that remains of a rule, in units of its tolerance.
 type Breach struct {
 	Rule int
 	Size float64
@@ -55,7 +55,8 @@ func (s *Shape) Impose(ctx context.Context, free *posterior.Exact, seed uint64) 
 		post   posterior.Posterior = free
 		breach *Breach
 	)
-	held, rng, report := make([][][]float64, len(s.Rules)), rand.New(rand.NewPCG(seed, 3)), progress.Stage(ctx, "shaping")
+	held := make([][][]float64, len(s.Rules)) // for each rule, the points at which it is imposed
+	rng, report := rand.New(rand.NewPCG(seed, 3)), progress.Stage(ctx, "shaping")
 	for round, clean := 0, 0; round < mostRounds && clean < 3; round++ {
 		breach = nil
 		count := 0
@@ -70,14 +71,16 @@ func (s *Shape) Impose(ctx context.Context, free *posterior.Exact, seed uint64) 
 			held[r] = append(held[r], found...)
 			count += len(held[r])
 		}
-		if clean++; breach == nil {
+		if breach == nil {
+			clean++
 			continue
 		}
-		if clean = 0; count > mostConstraints {
+		clean = 0
+		if count > mostConstraints {
 			break
 		}
-		// Between its points a tight constraint sags. Where that goes on, as it does
-		// among many inputs, a growing margin leaves room for it.
+		// A fit that meets a rule exactly at some points can violate it between them. Where
+		// that persists, as it does among many inputs, the bounds are tightened by a growing margin.
 		margin := 0.0
 		if round >= 8 {
 			margin = min(math.Pow(1.6, float64(round-8)), 1000)
@@ -92,7 +95,9 @@ func (s *Shape) Impose(ctx context.Context, free *posterior.Exact, seed uint64) 
 }
 
 // restrict constrains each rule at its points, and keeps only those that bind.
-func (s *Shape) restrict(ctx context.Context, free *posterior.Exact, held [][][]float64, margin float64) (posterior.Posterior, error) {
+func (s *Shape) restrict(
+	ctx context.Context, free *posterior.Exact, held [][][]float64, margin float64,
+) (posterior.Posterior, error) {
 	var (
 		sets                      []functional.Set
 		signs, bounds, tolerances []float64
@@ -117,7 +122,7 @@ func (s *Shape) restrict(ctx context.Context, free *posterior.Exact, held [][][]
 	if err != nil {
 		return nil, err
 	}
-	if all := slices.Concat(held...); len(all) > 300 { // a few cost nothing, and keep the search from circling
+	if all := slices.Concat(held...); len(all) > 300 { // Inactive constraints are cheap while few, and prevent cycling.
 		clear(held)
 		for _, j := range binding {
 			held[rules[j]] = append(held[rules[j]], all[j])
@@ -162,7 +167,9 @@ func (s *Shape) measure(ctx context.Context, post posterior.Posterior, rule Rule
 
 // search tries points all over the box, near the rows and near the constraints,
 // and climbs from the worst. It returns those that break the rule, and the largest breach.
-func (s *Shape) search(ctx context.Context, post posterior.Posterior, rule Rule, held [][]float64, rng *rand.Rand) (found [][]float64, worst float64, err error) {
+func (s *Shape) search(
+	ctx context.Context, post posterior.Posterior, rule Rule, held [][]float64, rng *rand.Rand,
+) (found [][]float64, worst float64, err error) {
 	dim := len(s.Box)
 	points, climbers := make([][]float64, min(4000*dim, 24_000)), min(40*dim, 300)
 	for i := range points {
@@ -170,13 +177,13 @@ func (s *Shape) search(ctx context.Context, post posterior.Posterior, rule Rule,
 		case i%3 == 1 && s.Rows.Len > 0:
 			points[i] = s.near(functional.Point(s.Rows, rng.IntN(s.Rows.Len)), 0.3*rng.Float64()*rng.Float64(), rng)
 			for _, c := range rule.Derivative {
-				points[i][c] = s.Box[c].any(rng)
+				points[i][c] = s.Box[c].random(rng)
 			}
 		case i%3 == 2 && len(held) > 0:
 			points[i] = s.near(held[rng.IntN(len(held))], 0.3*rng.Float64()*rng.Float64(), rng)
 		default:
 			for _, side := range s.Box {
-				points[i] = append(points[i], side.any(rng))
+				points[i] = append(points[i], side.random(rng))
 			}
 		}
 	}
@@ -231,11 +238,12 @@ func (s *Shape) apart(probes []probe, count int, gap float64) (kept []probe) {
 	return kept
 }
 
-func (r Range) any(rng *rand.Rand) float64 {
+func (r Range) random(rng *rand.Rand) float64 {
 	if r.Whole {
 		return r.Low + float64(rng.IntN(int(r.High-r.Low)+1))
 	}
-	return min(max(r.Low+(1.1*rng.Float64()-0.05)*(r.High-r.Low), r.Low), r.High) // the faces get their share
+	// Drawing from a wider range and clipping puts some points on the faces.
+	return min(max(r.Low+(1.1*rng.Float64()-0.05)*(r.High-r.Low), r.Low), r.High)
 }
 
 // near moves about half of a point's coordinates, by a step in widths of the box.
@@ -244,7 +252,7 @@ func (s *Shape) near(point []float64, step float64, rng *rand.Rand) []float64 {
 	for c, side := range s.Box {
 		switch {
 		case side.Whole && rng.Float64() < step:
-			moved[c] = side.any(rng)
+			moved[c] = side.random(rng)
 		case !side.Whole && (c == always || rng.IntN(2) == 0):
 			moved[c] = min(max(point[c]+step*rng.NormFloat64()*(side.High-side.Low), side.Low), side.High)
 		}

@@ -10,4 +10,9 @@ func vectorPaths() []path {
 }
 
 //go:noescape
-func tilesNEON(count, depth int, alpha float64, keep bool, a []float64, aRow, aColumn int, b []float64, bRow, bNext int, c []float64, cRow, cNext, later int)
+func tilesNEON(
+	count, depth int, alpha float64, keep bool,
+	a []float64, aRow, aColumn int,
+	b []float64, bRow, bNext int,
+	c []float64, cRow, cNext, later int,
+)

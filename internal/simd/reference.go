@@ -16,7 +16,12 @@ func reference(tileRows int) path {
 
 type tileShape struct{ rows, cols int }
 
-func (s tileShape) tiles(count, depth int, alpha float64, keep bool, a []float64, aRow, aColumn int, b []float64, bRow, bNext int, c []float64, cRow, cNext, _ int) {
+func (s tileShape) tiles(
+	count, depth int, alpha float64, keep bool,
+	a []float64, aRow, aColumn int,
+	b []float64, bRow, bNext int,
+	c []float64, cRow, cNext, _ int,
+) {
 	for t := range count {
 		for i := 0; i < s.rows; i += 2 {
 			for j := 0; j < s.cols; j += 4 {

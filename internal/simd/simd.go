@@ -10,9 +10,14 @@ package simd
 
 // path is one implementation of every micro-kernel.
 type path struct {
-	name            string
-	tileRows        int
-	tiles           func(count, depth int, alpha float64, keep bool, a []float64, aRow, aColumn int, b []float64, bRow, bNext int, c []float64, cRow, cNext, later int)
+	name     string
+	tileRows int
+	tiles    func(
+		count, depth int, alpha float64, keep bool,
+		a []float64, aRow, aColumn int,
+		b []float64, bRow, bNext int,
+		c []float64, cRow, cNext, later int,
+	)
 	substitute      func(count int, l []float64, lRow int, x []float64, xNext int)
 	transpose       func(count int, dst []float64, dstRow int, src []float64, srcRow int)
 	exp, sqrt       func(dst, x []float64, scale float64)
@@ -45,7 +50,12 @@ func Path() string { return best.name }
 // set. A is TileRows x depth with the given strides, each B_t is depth x
 // TileCols, and bNext and cNext lead from one tile to the next. Each tile
 // may prefetch a little from later elements past its B_t, which need not exist.
-func Tiles(count, depth int, alpha float64, keep bool, a []float64, aRow, aColumn int, b []float64, bRow, bNext int, c []float64, cRow, cNext, later int) {
+func Tiles(
+	count, depth int, alpha float64, keep bool,
+	a []float64, aRow, aColumn int,
+	b []float64, bRow, bNext int,
+	c []float64, cRow, cNext, later int,
+) {
 	_ = a[(TileRows-1)*aRow+(depth-1)*aColumn]
 	_ = b[(count-1)*bNext+(depth-1)*bRow+TileCols-1]
 	_ = c[(count-1)*cNext+(TileRows-1)*cRow+TileCols-1]

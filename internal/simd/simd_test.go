@@ -166,9 +166,11 @@ func TestLanesPastTheEndStayOutOfSums(t *testing.T) {
 func BenchmarkTiles(b *testing.B) {
 	const depth, count = 192, 4
 	rng := rand.New(rand.NewPCG(5, 5))
-	left, right, c := random(rng, TileRows*depth), random(rng, count*depth*TileCols), random(rng, count*TileRows*TileCols)
+	left, right := random(rng, TileRows*depth), random(rng, count*depth*TileCols)
+	c := random(rng, count*TileRows*TileCols)
 	for b.Loop() {
-		Tiles(count, depth, 1, false, left, depth, 1, right, TileCols, depth*TileCols, c, TileCols, TileRows*TileCols, 0)
+		Tiles(count, depth, 1, false, left, depth, 1, right, TileCols, depth*TileCols,
+			c, TileCols, TileRows*TileCols, 0)
 	}
 	b.ReportMetric(2*float64(b.N*depth*len(c))/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
 }

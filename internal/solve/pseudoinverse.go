@@ -41,8 +41,8 @@ func Pseudoinverse(ctx context.Context, s System) (*Direct, error) {
 		diagonal[i] += shift * columnSquare(s.Trend.Basis, i)
 		s.Mixed = s.Mixed || own[i] != own[0]
 	}
-	for i := 0; s.Mixed && i < n; i++ {
-		if diagonal[i] > 0 {
+	for i := range n {
+		if s.Mixed && diagonal[i] > 0 {
 			p.scales[i], diagonal[i] = math.Sqrt(diagonal[i]), 1
 		}
 	}

@@ -65,7 +65,8 @@ func (p Panel) Line(label string, c color.Color, x, y []float64) {
 
 // Dots marks points.
 func (p Panel) Dots(label string, c color.Color, x, y []float64) {
-	p.add(label, &plotter.Scatter{XYs: points(x, y), GlyphStyle: draw.GlyphStyle{Color: c, Radius: 2, Shape: draw.CircleGlyph{}}})
+	dot := draw.GlyphStyle{Color: c, Radius: 2, Shape: draw.CircleGlyph{}}
+	p.add(label, &plotter.Scatter{XYs: points(x, y), GlyphStyle: dot})
 }
 
 // Map colors a square grid over the unit square, from white at low to dark blue
@@ -87,7 +88,10 @@ func Save(path string, rows ...[]Panel) error {
 		}
 	}
 	const side, gap = 260, 10
-	tiles := draw.Tiles{Rows: len(rows), Cols: len(rows[0]), PadX: gap, PadY: gap, PadTop: gap, PadRight: gap, PadBottom: gap, PadLeft: gap}
+	tiles := draw.Tiles{
+		Rows: len(rows), Cols: len(rows[0]),
+		PadX: gap, PadY: gap, PadTop: gap, PadRight: gap, PadBottom: gap, PadLeft: gap,
+	}
 	picture := vgimg.New(vg.Length(tiles.Cols)*side*1.2, vg.Length(tiles.Rows)*side)
 	for i, row := range plot.Align(plots, tiles, draw.New(picture)) {
 		for j, canvas := range row {
@@ -135,7 +139,8 @@ func tints(c color.RGBA) (r ramp) {
 
 // paletted keeps only the tints of this package's colors, which makes the file far smaller.
 func paletted(full image.Image) image.Image {
-	small := image.NewPaletted(full.Bounds(), color.Palette(slices.Concat(tints(Black), tints(Blue), tints(Orange), tints(navy))))
+	colors := slices.Concat(tints(Black), tints(Blue), tints(Orange), tints(navy))
+	small := image.NewPaletted(full.Bounds(), color.Palette(colors))
 	imagedraw.Draw(small, small.Rect, full, image.Point{}, imagedraw.Src)
 	return small
 }

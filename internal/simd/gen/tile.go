@@ -62,7 +62,8 @@ func flushDenormals() (restore func()) {
 }
 
 func (w width) tiles() {
-	w.function("tiles", "(count, depth int, alpha float64, keep bool, a []float64, aRow, aColumn int, b []float64, bRow, bNext int, c []float64, cRow, cNext, later int)")
+	w.function("tiles", "(count, depth int, alpha float64, keep bool, a []float64, aRow, aColumn int, "+
+		"b []float64, bRow, bNext int, c []float64, cRow, cNext, later int)")
 	restore := flushDenormals()
 	count, bStart, cStart := AllocLocal(8), AllocLocal(8), AllocLocal(8)
 	MOVQ(Load(Param("count"), GP64()), count)

@@ -128,7 +128,8 @@ func (w width) dotAxpy() {
 
 // distances reads each axis as three words: column, weight and cap.
 func (w width) distances() {
-	w.function("distances", "(dst []float64, axes []struct{Column int; Weight, Cap float64}, a []float64, aStride int, b []float64, bStride int)")
+	w.function("distances", "(dst []float64, axes []struct{Column int; Weight, Cap float64}, "+
+		"a []float64, aStride int, b []float64, bStride int)")
 	dst, a, aStride, b, bStride := base("dst"), base("a"), stride("aStride"), base("b"), stride("bStride")
 	turn := 0
 	w.sweep("dst", func(s span) {
