@@ -1,0 +1,100 @@
+"""Calls that run a command, with keywords for its flags."""
+
+import datetime
+import html
+import numbers
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from . import _tables
+from ._child import Message, Model, Settings, call
+
+# The child puts a file of its own in the place of each of these words.
+MODEL, TABLE, RESULT = "model.kf", "table.parquet", "result.parquet"
+
+SEQUENCES = (list, tuple, range, np.ndarray, pd.Index, pd.Series)
+
+
+class Report(str):
+    """The report's page, as HTML. A notebook shows it."""
+
+    def __repr__(self) -> str:
+        return f"<kernfit report, {len(self):,} characters of HTML>"
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's styles apart from the notebook's.
+        return f'<iframe title="kernfit report" srcdoc="{html.escape(self)}" width="100%" height="800"></iframe>'
+
+
+def design(
+    over: Mapping[str, Any] | None = None,
+    n: int | None = None,
+    *,
+    candidates: pd.DataFrame | None = None,
+    random_state: Any = 0,
+    **flags: Any,
+) -> pd.DataFrame:
+    """Returns a first set of n runs, spread over the allowed settings.
+
+    Keywords are the flags of `kernfit design`, and candidates is the table of `--from`:
+
+    >>> design({"heat": (150, 220), "passes": (1, 5, 1), "solvent": ["water", "ethanol"]}, n=12, target="yield")
+    """
+    return run_for_table("design", Settings(random_state), None, {"over": over, "n": n, **flags}, candidates)
+
+
+def run(command: str, settings: Settings, model: Model | None, words: list[str], **fields: Any) -> Message:
+    return call("command", settings, model, words=[command, *([MODEL] if model else []), *words], **fields)
+
+
+def run_for_table(
+    command: str,
+    settings: Settings,
+    model: Model | None,
+    flags: Mapping[str, Any],
+    candidates: pd.DataFrame | None = None,
+) -> pd.DataFrame:
+    words, table = [*spell_flags(flags), "--output", RESULT], []
+    if candidates is not None:
+        words, table = [*words, "--from", TABLE], _tables.encode(candidates, candidates.columns)
+    return _tables.decode(run(command, settings, model, words, table=table))
+
+
+def spell_flags(flags: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in flags.items():
+        flag = ("-" if len(name) == 1 else "--") + name.replace("_", "-")
+        if value is None or isinstance(value, bool | np.bool_):
+            yield from [flag] if value else []
+        elif isinstance(value, Mapping | pd.Series):
+            yield from (f"{flag}={spell_list(key)}={spell_setting(setting)}" for key, setting in value.items())
+        elif isinstance(value, SEQUENCES):
+            yield from (f"{flag}={spell(item)}" for item in value)
+        else:
+            yield f"{flag}={spell(value)}"
+
+
+def spell_setting(setting: Any) -> str:
+    """Two numbers or dates are a range, a tuple of three numbers has a step too, and any other list is of levels."""
+    if not isinstance(setting, SEQUENCES):
+        return spell(setting)
+    is_range = len(setting) == 2 or (len(setting) == 3 and isinstance(setting, tuple))
+    if is_range and all(isinstance(end, numbers.Real) and not isinstance(end, bool) for end in setting):
+        return ":".join(map(spell, setting))
+    if len(setting) == 2 and all(isinstance(end, datetime.date | np.datetime64) for end in setting):
+        return "..".join(map(spell, setting))
+    return spell_list(setting)
+
+
+def spell_list(items: Any) -> str:
+    return ",".join(map(spell, items)) if isinstance(items, SEQUENCES) else spell(items)
+
+
+def spell(value: Any) -> str:
+    if isinstance(value, datetime.date | np.datetime64):
+        return pd.Timestamp(value).isoformat()
+    if isinstance(value, datetime.timedelta | np.timedelta64):
+        return str(value / pd.Timedelta(days=1))
+    return str(value)

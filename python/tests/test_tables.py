@@ -1,0 +1,87 @@
+"""Columns of every kind that NumPy and pandas have."""
+
+import decimal
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from kernfit import KernfitRegressor, KernfitWarning
+
+SPELLINGS: dict[str, tuple[str, Callable[[pd.Series], Any]]] = {
+    "nullable": ("heat", lambda heat: heat.astype("Float64")),
+    "objects": ("heat", lambda heat: heat.astype(object)),
+    "decimals": ("heat", lambda heat: heat.map(decimal.Decimal)),
+    "big-endian": ("heat", lambda heat: heat.to_numpy().astype(">f8")),
+    "durations": ("water", lambda water: pd.to_timedelta(water, "D")),
+    "category": ("metal", lambda metal: metal.astype(pd.CategoricalDtype(["zinc", "tin", "steel"]))),
+    "strings": ("metal", lambda metal: metal.astype("string")),
+    "seconds": ("day", lambda day: day.astype("datetime64[s]")),
+    "zone": ("day", lambda day: day.dt.tz_localize("UTC").dt.tz_convert("Etc/GMT-9")),
+    "dates": ("day", lambda day: day.dt.date),
+    "periods": ("day", lambda day: day.dt.to_period("D")),
+}
+
+
+@pytest.mark.parametrize(("name", "respell"), SPELLINGS.values(), ids=SPELLINGS)
+def test_a_columns_type_changes_nothing(
+    model: KernfitRegressor, points: pd.DataFrame, name: str, respell: Callable[[pd.Series], Any]
+) -> None:
+    points.loc[2, name] = None
+    respelled = points.assign(**{name: respell(points[name])})
+    np.testing.assert_allclose(model.predict(respelled), model.predict(points), rtol=1e-9)
+
+
+def test_arrays_and_lists_match_by_position(runs: pd.DataFrame, model: KernfitRegressor) -> None:
+    y = runs.pop("strength")
+    for X in runs.to_numpy(), runs.to_numpy().tolist():
+        unnamed = KernfitRegressor().fit(X, y.to_numpy())
+        np.testing.assert_allclose(unnamed.predict(X), model.predict(runs), atol=1e-4)
+        assert list(unnamed.predict_table(X, mean_only=True)) == ["y_mean"]
+        assert not hasattr(unnamed, "feature_names_in_")
+
+
+def test_a_category_of_numbers_has_no_order() -> None:
+    X = pd.DataFrame({"lot": pd.Categorical([1, 2, 3] * 6), "x": np.linspace(0, 1, 18)})
+    best = KernfitRegressor().fit(X, X.x + np.tile([0, 5, 1], 6)).suggest(maximize=True)
+    assert best.lot.tolist() == ["2"]
+
+
+def test_an_input_named_y_is_not_the_target() -> None:
+    X = pd.DataFrame(np.random.default_rng(0).random((30, 2)), columns=["x", "Y"])
+    model = KernfitRegressor().fit(X, np.sin(3 * X.x.to_numpy()))
+    assert model.target_names_ == ["target"]
+    np.testing.assert_allclose(model.predict(X), np.sin(3 * X.x), atol=0.02)
+
+
+def test_results_keep_the_index_and_rows_pair_by_position(model: KernfitRegressor, runs: pd.DataFrame) -> None:
+    y = runs.pop("strength")
+    runs.index = runs.index[::-1]
+    again = KernfitRegressor().fit(runs, y)
+    np.testing.assert_allclose(again.predict(runs), model.predict(runs))
+    assert again.predict_table(runs).index.equals(runs.index)
+    assert again.sample(runs).index.equals(runs.index)
+
+
+def test_no_rows_get_no_results(model: KernfitRegressor, points: pd.DataFrame) -> None:
+    assert model.predict(points[:0]).shape == (0,)
+
+
+def test_notes_become_warnings_at_the_callers_line(runs: pd.DataFrame) -> None:
+    y = runs.pop("strength")
+    with pytest.warns(KernfitWarning, match="site") as notes:
+        model = KernfitRegressor().fit(runs.assign(site=1), y)
+    assert notes[0].filename == __file__
+    with pytest.warns(KernfitWarning, match="1 row has a level that the model has not seen"):
+        model.predict(runs[:1].assign(metal="gold", site=1))
+
+
+def test_cells_that_are_refused(model: KernfitRegressor, points: pd.DataFrame) -> None:
+    with pytest.raises(ValueError, match=r'row 2, column "heat"'):
+        model.predict(points.assign(heat=[0, np.inf, 0, 0, 0, 0, 0]))
+    with pytest.raises(TypeError, match="'metal' holds a list"):
+        model.predict(points.assign(metal=[[1]] * 7))
+    with pytest.raises(TypeError, match="'heat' holds a complex"):
+        model.predict(points.assign(heat=1j))
