@@ -1,6 +1,7 @@
 package pipe
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -63,21 +64,21 @@ var decoder, _ = cbor.DecOptions{ // these options are valid
 	ExtraReturnErrors: cbor.ExtraDecErrorUnknownField,
 }.DecMode()
 
-// receive reads one message. It returns io.EOF where none begins.
+// mostReserved bounds the memory that a message gets before it has arrived.
+const mostReserved = 64 << 20
+
+// receive reads one message. It returns io.EOF or io.ErrUnexpectedEOF if the stream ends first.
 func receive(r io.Reader, message any) error {
 	var length int64
 	if err := binary.Read(r, binary.LittleEndian, &length); err != nil {
 		return err
 	}
-	// Memory grows with what arrives, whatever length was announced.
-	content, err := io.ReadAll(io.LimitReader(r, length))
-	if err != nil {
+	var content bytes.Buffer
+	content.Grow(int(min(max(length, 0), mostReserved)) + bytes.MinRead)
+	if _, err := io.CopyN(&content, r, length); err != nil {
 		return err
 	}
-	if int64(len(content)) != length {
-		return io.ErrUnexpectedEOF
-	}
-	if err := decoder.Unmarshal(content, message); err != nil {
+	if err := decoder.Unmarshal(content.Bytes(), message); err != nil {
 		return fmt.Errorf("a message is not of this version of kernfit: %w", err)
 	}
 	return nil

@@ -7,7 +7,7 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -165,6 +165,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """Returns y as a table, with a column for each target."""
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        y = _tables.in_pandas(y)
         if isinstance(y, pd.Series):
             return y.to_frame()
         y = _tables.as_table(y, "y", ensure_2d=False)
@@ -204,14 +205,14 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return {"text/plain": verdict, "text/html": f"<pre>{html.escape(verdict)}</pre>"}
 
 
-def has_names(table: Any) -> bool:
+def has_names(table: Any) -> TypeGuard[pd.DataFrame]:
     return isinstance(table, pd.DataFrame) and all(isinstance(name, str) for name in table.columns)
 
 
 def name_targets(y: _tables.Table, inputs: list[str]) -> list[str]:
     """Returns y's own names, or else y, or y1, y2 and so on. It passes over names that an input has."""
     stem, count, taken = "y", y.shape[1], {name.casefold() for name in inputs}
-    if isinstance(y, pd.DataFrame) and has_names(y) and taken.isdisjoint(map(str.casefold, y.columns)):
+    if has_names(y) and taken.isdisjoint(map(str.casefold, y.columns)):
         return list(y.columns)
     while not taken.isdisjoint(names := [stem] if count == 1 else _tables.numbered(stem, count)):
         stem = "target" if stem == "y" else stem + "_"

@@ -24,10 +24,14 @@ DURATIONS = {"timedelta", "timedelta64"}
 CELL_TYPES = (str, numbers.Number, np.bool_, datetime.date, datetime.time, pd.Interval)
 
 
+def in_pandas(values: Any) -> Any:
+    """Converts a table or a column of Polars or Arrow."""
+    return values.to_pandas() if hasattr(values, "to_pandas") else values
+
+
 def as_table(values: Any, name: str, **checks: Any) -> Table:
     """Returns a pandas table as it is, and anything else as an array that scikit-learn has checked."""
-    if hasattr(values, "to_pandas"):  # Polars and Arrow
-        values = values.to_pandas()
+    values = in_pandas(values)
     if isinstance(values, pd.DataFrame):
         return values
     # NumPy would turn a list's numbers into text, if it had any text beside them.

@@ -33,6 +33,11 @@ def child() -> psutil.Process:
     return psutil.Process(connection.child.process.pid)
 
 
+def child_of(parent: subprocess.Popen[bytes]) -> psutil.Process:
+    [found] = [each for each in psutil.Process(parent.pid).children() if "pipe" in each.cmdline()]
+    return found
+
+
 @contextmanager
 def python(script: str) -> Iterator[subprocess.Popen[bytes]]:
     """Runs a script in a process group of its own, as a shell or a notebook does."""
@@ -113,7 +118,7 @@ def test_a_long_fit_shows_progress_and_ends_with_its_parent(ending: signal.Signa
     # A job in a shell's background starts with SIGINT ignored.
     with python("import signal; signal.signal(signal.SIGINT, signal.default_int_handler)" + LONG_FIT) as parent:
         wait_for_the_bar(parent)
-        [busy] = psutil.Process(parent.pid).children()
+        busy = child_of(parent)
         os.killpg(parent.pid, ending)
         assert_ends(busy)
         assert (b"KeyboardInterrupt" in parent.communicate()[1]) == (ending == signal.SIGINT)
@@ -131,7 +136,7 @@ sys.stdin.read()
     with python(script) as parent:
         assert parent.stdout is not None
         assert parent.stdout.readline() == b"7.1\n"
-        [first] = [each for each in psutil.Process(parent.pid).children() if "pipe" in each.cmdline()]
+        first = child_of(parent)
         parent.kill()
         assert_ends(first)
 
