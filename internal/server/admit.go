@@ -25,8 +25,10 @@ const (
 
 var (
 	errBusy     = refuse(http.StatusServiceUnavailable, "the server is busy; try again shortly")
-	errTooLarge = refuse(http.StatusRequestEntityTooLarge, "the request is over the limit of %d MiB; send its rows in several", mostBody>>20)
-	errTooLong  = refuse(http.StatusRequestEntityTooLarge, "the request is over the limit of %d rows; send them in several", mostRows)
+	errTooLarge = refuse(http.StatusRequestEntityTooLarge,
+		"the request is over the limit of %d MiB; send its rows in several", mostBody>>20)
+	errTooLong = refuse(http.StatusRequestEntityTooLarge,
+		"the request is over the limit of %d rows; send them in several", mostRows)
 )
 
 // gate bounds the requests in hand, their memory, and how many of them are worked on at once.
@@ -104,7 +106,8 @@ func (g *gate) work(ctx context.Context, timeout time.Duration, job func(context
 	}
 	err := job(ctx)
 	if err != nil && ctx.Err() != nil {
-		return refuse(http.StatusServiceUnavailable, "the answer was not ready in %v; send fewer rows, or ask for mean_only", timeout)
+		return refuse(http.StatusServiceUnavailable,
+			"the answer was not ready in %v; send fewer rows, or ask for mean_only", timeout)
 	}
 	return err
 }

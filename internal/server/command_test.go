@@ -43,7 +43,9 @@ func check(t *testing.T, err error) {
 
 func saveModel(t *testing.T, path, target string) {
 	t.Helper()
-	data := &kernfit.Table{Columns: []kernfit.Column{{Name: "x", Numbers: []float64{1, 2, 3, 4, 5}}, {Name: target, Numbers: []float64{2, 5, 4, 7, 9}}}}
+	data := &kernfit.Table{Columns: []kernfit.Column{
+		{Name: "x", Numbers: []float64{1, 2, 3, 4, 5}}, {Name: target, Numbers: []float64{2, 5, 4, 7, 9}},
+	}}
 	m, err := kernfit.Fit(t.Context(), data, kernfit.Spec{})
 	check(t, err)
 	var file bytes.Buffer
@@ -69,9 +71,9 @@ func TestCommandFollowsSignals(t *testing.T) {
 		}
 		return rest
 	}
-	address := expect(" at http://")
+	url := "http://" + expect(" at http://") + "/predict"
 	served := func(token string) string {
-		r, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+address+"/predict", strings.NewReader(rows))
+		r, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(rows))
 		check(t, err)
 		r.Header = http.Header{"Content-Type": {"text/csv"}, "Authorization": {"Bearer " + token}}
 		response, err := http.DefaultClient.Do(r)

@@ -33,12 +33,15 @@ func (s *Server) predictCSV(ctx context.Context, w http.ResponseWriter, q *reque
 		return err
 	}
 	w.Header().Set("Content-Type", csvType+"; charset=utf-8")
-	w.Header().Set("Kernfit-Warnings", fmt.Sprintf("incomplete=%d, unseen=%d, outside=%d", warnings.Incomplete, warnings.Unseen, warnings.Outside))
+	w.Header().Set("Kernfit-Warnings", fmt.Sprintf("incomplete=%d, unseen=%d, outside=%d",
+		warnings.Incomplete, warnings.Unseen, warnings.Outside))
 	_, _ = answer.WriteTo(w)
 	return nil
 }
 
-func (q *request) writeCSV(ctx context.Context, answer *bytes.Buffer, data *source.Source) (warnings kernfit.Warnings, err error) {
+func (q *request) writeCSV(
+	ctx context.Context, answer *bytes.Buffer, data *source.Source,
+) (warnings kernfit.Warnings, err error) {
 	m, headings := q.model, data.Headings()
 	for _, field := range m.fields[:m.required] {
 		if names.Index(field.Name, headings) < 0 {

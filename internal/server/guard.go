@@ -13,13 +13,15 @@ import (
 // guard refuses a request that may not see the model. An open route needs no token.
 func (s *Server) guard(r *http.Request, open bool) error {
 	if s.config.CheckHost && !s.knownHost(r.Host) {
-		return refuse(http.StatusForbidden, "the Host %q is not this machine; use localhost, or start the server with --allow-host", r.Host)
+		return refuse(http.StatusForbidden,
+			"the Host %q is not this machine; use localhost, or start the server with --allow-host", r.Host)
 	}
 	if s.origins.Check(r) != nil {
 		return refuse(http.StatusForbidden, "a page of another site may not ask for predictions")
 	}
 	if !open && s.config.Token != "" && !s.hasToken(r) {
-		return refuse(http.StatusUnauthorized, "the token is missing or wrong; send the header Authorization: Bearer TOKEN")
+		return refuse(http.StatusUnauthorized,
+			"the token is missing or wrong; send the header Authorization: Bearer TOKEN")
 	}
 	return nil
 }

@@ -45,7 +45,8 @@ func (j *jsonRows) read(q *request) error {
 	j.reset(q)
 	err := j.readBody(q)
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("%snot valid JSON at byte %d: %w; %s", placeOf(syntax.JSONPointer), syntax.ByteOffset+1, syntax.Err, wantedShape)
+		return fmt.Errorf("%snot valid JSON at byte %d: %w; %s",
+			placeOf(syntax.JSONPointer), syntax.ByteOffset+1, syntax.Err, wantedShape)
 	}
 	return err
 }
@@ -230,7 +231,8 @@ func (c cell) appendTo(column *kernfit.Column) (err error) {
 		var t time.Time
 		if len(text) > 0 {
 			if t, err = table.ParseTime(string(text)); err != nil {
-				return fmt.Errorf("%.60s is not a date; write one as \"2025-03-04\" or \"2025-03-04T10:30:00Z\"", []byte(c.value))
+				return fmt.Errorf(`%.60s is not a date; write one as "2025-03-04" or "2025-03-04T10:30:00Z"`,
+					[]byte(c.value))
 			}
 		}
 		column.Times = append(column.Times, t)

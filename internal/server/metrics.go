@@ -17,6 +17,8 @@ type meters struct {
 
 const requestsName = `kernfit_requests_total{path=%q,code="%d"}`
 
+var secondsBuckets = []float64{1e-5, 1e-4, 1e-3, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 30}
+
 func newMeters(s *Server) *meters {
 	metrics.ExposeMetadata(true)
 	set := metrics.NewSet()
@@ -25,14 +27,16 @@ func newMeters(s *Server) *meters {
 		rows:          set.NewCounter("kernfit_predicted_rows_total"),
 		reloads:       set.NewCounter(`kernfit_reloads_total{result="ok"}`),
 		failedReloads: set.NewCounter(`kernfit_reloads_total{result="failed"}`),
-		seconds:       set.NewPrometheusHistogramExt("kernfit_predict_duration_seconds", []float64{1e-5, 1e-4, 1e-3, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 30}),
+		seconds:       set.NewPrometheusHistogramExt("kernfit_predict_duration_seconds", secondsBuckets),
 	}
 	for path := range s.routes {
 		m.answered[path] = set.NewCounter(fmt.Sprintf(requestsName, path, http.StatusOK))
 	}
 	set.NewGauge("kernfit_requests_in_flight", func() float64 { return float64(s.gate.requests.Load()) })
 	set.NewGauge("kernfit_model_rows", func() float64 { return float64(s.model.Load().Rows()) })
-	set.NewGauge("kernfit_model_loaded_timestamp_seconds", func() float64 { return float64(s.model.Load().loaded.UnixMilli()) / 1000 })
+	set.NewGauge("kernfit_model_loaded_timestamp_seconds", func() float64 {
+		return float64(s.model.Load().loaded.UnixMilli()) / 1000
+	})
 	return m
 }
 

@@ -24,7 +24,8 @@ func TestOpenAPIDescribesTheHandlers(t *testing.T) {
 	must(t, doc.Validate(t.Context()))
 	for name, route := range s.routes {
 		item := doc.Paths.Value(name)
-		if isPage := name == "/" || strings.HasPrefix(name, "/explore/") || path.Ext(name) == ".js" || path.Ext(name) == ".css"; isPage != (item == nil) {
+		isAsset := path.Ext(name) == ".js" || path.Ext(name) == ".css"
+		if isPage := name == "/" || strings.HasPrefix(name, "/explore/") || isAsset; isPage != (item == nil) {
 			t.Fatalf("%s: described is %v", name, item != nil)
 		} else if !isPage && len(item.Operations()) != 1 || !isPage && item.GetOperation(route.method) == nil {
 			t.Fatalf("%s takes only %s", name, route.method)
@@ -47,7 +48,8 @@ func TestOpenAPIDescribesTheHandlers(t *testing.T) {
 	route := &routers.Route{Spec: doc, Path: "/predict", PathItem: item, Method: http.MethodPost, Operation: item.Post}
 	requests := []*http.Request{
 		csvRequest("/predict", "heat,line,day\n1,south,2025-03-04\n"),
-		newRequest("/predict", `{"mean_only": false, "level": 0.9, "interval": "function", "rows": [{"heat": null, "line": "", "day": null}]}`),
+		newRequest("/predict", `{"mean_only": false, "level": 0.9, "interval": "function",
+			"rows": [{"heat": null, "line": "", "day": null}]}`),
 	}
 	for _, p := range item.Post.Parameters {
 		for _, value := range append(p.Value.Schema.Value.Enum, p.Value.Schema.Value.Default) {
@@ -86,7 +88,10 @@ func provoke(s *Server, name string, status int) *http.Request {
 
 func holdAgainst(t *testing.T, s *Server, route *routers.Route, r *http.Request, status int) {
 	t.Helper()
-	options := &openapi3filter.Options{AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, IncludeResponseStatus: true, SkipSettingDefaults: true}
+	options := &openapi3filter.Options{
+		AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, IncludeResponseStatus: true,
+		SkipSettingDefaults: true,
+	}
 	input := &openapi3filter.RequestValidationInput{Request: r, Route: route, Options: options}
 	if status == 200 {
 		must(t, openapi3filter.ValidateRequest(t.Context(), input))

@@ -97,7 +97,8 @@ func sendsCSV(r *http.Request) (bool, error) {
 	case jsonType, "application/x-www-form-urlencoded": // which is what curl -d says of any body
 		return false, nil
 	}
-	return false, refuse(http.StatusUnsupportedMediaType, "the Content-Type is %q; send %s or %s", header, jsonType, csvType)
+	return false, refuse(http.StatusUnsupportedMediaType,
+		"the Content-Type is %q; send %s or %s", header, jsonType, csvType)
 }
 
 func (s *Server) predictJSON(ctx context.Context, w http.ResponseWriter, q *request) error {

@@ -30,7 +30,8 @@ func TestAnswersEqualTheLibrary(t *testing.T) {
 	}{
 		{"", "", nil},
 		{"mean_only=true", `"mean_only": true,`, []kernfit.Option{kernfit.MeanOnly()}},
-		{"level=0.5&interval=function", `"level": 0.5, "interval": "function",`, []kernfit.Option{kernfit.Level(0.5), kernfit.WithoutNoise()}},
+		{"level=0.5&interval=function", `"level": 0.5, "interval": "function",`,
+			[]kernfit.Option{kernfit.Level(0.5), kernfit.WithoutNoise()}},
 	} {
 		p, err := m.Predict(t.Context(), goodTable, c.options...)
 		must(t, err)
@@ -48,7 +49,8 @@ func TestAnswersEqualTheLibrary(t *testing.T) {
 		many := `{"rows": [` + strings.Repeat(goodRow+",", 999) + goodRow + `]}`
 		check("many rows", ask(t, s, newRequest("/predict?"+c.query, many), 200).Rows[999])
 
-		records, err := csv.NewReader(send(s, csvRequest("/predict?"+c.query, "heat;line;day\n4,5;south;2025-03-04\n")).Body).ReadAll()
+		w := send(s, csvRequest("/predict?"+c.query, "heat;line;day\n4,5;south;2025-03-04\n"))
+		records, err := csv.NewReader(w.Body).ReadAll()
 		must(t, err)
 		if len(records) != 2 || !slices.Equal(records[0], headings[:3+len(want)]) {
 			t.Fatalf("CSV with %q: got %q", c.query, records)
@@ -65,14 +67,17 @@ func TestAnswersEqualTheLibrary(t *testing.T) {
 
 // One row of a mean takes a path of its own, so must equal the same row among two.
 func TestOneMeanEqualsOneOfTwo(t *testing.T) {
-	for _, spec := range []kernfit.Spec{{}, {Transform: "log"}, {Shape: &kernfit.Shape{Max: new(13.0)}}, {Solver: "neighbors"}} {
+	for _, spec := range []kernfit.Spec{
+		{}, {Transform: "log"}, {Shape: &kernfit.Shape{Max: new(13.0)}}, {Solver: "neighbors"},
+	} {
 		s := newServer(t, fit(t, plant(10), spec))
 		for heat := -10.0; heat < 20; heat += 0.7 {
 			for _, line := range []string{"south", " SOUTH", "west"} {
 				row := fmt.Sprintf(`{"heat": %g, "line": %q, "day": "2025-09-04T10:00:00+02:00"}`, heat, line)
 				one := ask(t, s, newRequest("/predict?mean_only=1", `{"rows": [`+row+`]}`), 200)
 				two := ask(t, s, newRequest("/predict?mean_only=1", `{"rows": [`+row+`,`+goodRow+`]}`), 200)
-				if !near(one.Rows[0]["yield_mean"], two.Rows[0]["yield_mean"].(float64)) || one.Warnings != two.Warnings {
+				want := two.Rows[0]["yield_mean"].(float64)
+				if !near(one.Rows[0]["yield_mean"], want) || one.Warnings != two.Warnings {
 					t.Fatalf("%v: alone %v, among two %v", spec, one, two)
 				}
 			}
@@ -87,7 +92,8 @@ func TestRowsKeepTheirFields(t *testing.T) {
 		{"heat": null, "line": "south", "day": "2025-03-04"},
 		{"heat": 1, "line": " ", "day": ""},
 		{"heat": 100, "line": "west", "day": "2025-03-04"},
-		{"Heat": "passed over", "heat": 4.5, "line": "south", "day": "2025-03-04", "yield_sd": "old", "yield_sd_input": "older"}]}`
+		{"Heat": "passed over", "heat": 4.5, "line": "south", "day": "2025-03-04",
+			"yield_sd": "old", "yield_sd_input": "older"}]}`
 	a := ask(t, s, newRequest("/predict", body), 200)
 	if want := (kernfit.Warnings{Incomplete: 2, Unseen: 1, Outside: 1}); a.Warnings != want {
 		t.Errorf("warnings are %+v, want %+v", a.Warnings, want)
@@ -95,24 +101,28 @@ func TestRowsKeepTheirFields(t *testing.T) {
 	if mean, has := a.Rows[1]["yield_mean"]; !has || mean != nil || a.Rows[2]["yield_upper"] != nil {
 		t.Errorf("blank inputs gave %v", a.Rows[1:3])
 	}
-	if last := a.Rows[4]; last["yield_sd_input_input"] != "old" || last["yield_sd_input"] != "older" || !near(last["yield_sd"], a.Rows[0]["yield_sd"].(float64)) {
+	if last := a.Rows[4]; last["yield_sd_input_input"] != "old" || last["yield_sd_input"] != "older" ||
+		!near(last["yield_sd"], a.Rows[0]["yield_sd"].(float64)) {
 		t.Errorf("clashing names gave %v", last)
 	}
-	if text := send(s, newRequest("/predict", body)).Body.String(); !strings.Contains(text, `"id": 12345678901234567890, "tags": {"a": [1]}`) {
+	text := send(s, newRequest("/predict", body)).Body.String()
+	if !strings.Contains(text, `"id": 12345678901234567890, "tags": {"a": [1]}`) {
 		t.Errorf("fields were changed: %s", text)
 	}
 	if a := ask(t, s, newRequest("/predict", `{"rows": []}`), 200); a.Rows == nil || len(a.Rows) > 0 {
 		t.Errorf("no rows gave %v", a)
 	}
 	w := send(s, csvRequest("/predict", "heat,line,day\n,south,2025-03-04\n"))
-	if !strings.HasSuffix(w.Body.String(), "2025-03-04,,,,\n") || w.Header().Get("Kernfit-Warnings") != "incomplete=1, unseen=0, outside=0" {
+	if !strings.HasSuffix(w.Body.String(), "2025-03-04,,,,\n") ||
+		w.Header().Get("Kernfit-Warnings") != "incomplete=1, unseen=0, outside=0" {
 		t.Errorf("a blank cell gave %v %s", w.Header(), w.Body)
 	}
 }
 
 func TestRowsMayGiveTheirOwnNoise(t *testing.T) {
 	data := plant(0)
-	data.Columns = append(data.Columns, kernfit.Column{Name: "doubt", Numbers: slices.Repeat([]float64{0.1}, data.Len())})
+	doubts := slices.Repeat([]float64{0.1}, data.Len())
+	data.Columns = append(data.Columns, kernfit.Column{Name: "doubt", Numbers: doubts})
 	s := newServer(t, fit(t, data, kernfit.Spec{Target: "yield", Noise: kernfit.Noise{SDColumn: "doubt"}}))
 	rows := ask(t, s, newRequest("/predict", `{"rows": [`+goodRow+`, {"doubt": 50, `+goodRow[1:]+`]}`), 200).Rows
 	if usual, own := rows[0]["yield_sd"].(float64), rows[1]["yield_sd"].(float64); usual > 1 || own < 25 {
@@ -139,16 +149,19 @@ func TestBadRequestsNameTheirPlace(t *testing.T) {
 		`row 2, column "line": a cell is one value`:                          second(`"south"`, `["south"]`),
 		`row 2, column "day": "soon" is not a date`:                          second("2025-03-04", "soon"),
 		`row 2 is not an object`:                                             second(goodRow, "[1]"),
-		`unexpected EOF`:                                                     newRequest("/predict", goodBody[:20]),
-		`goes on after`:                                                      newRequest("/predict", goodBody+goodBody),
-		`not a JSON object`:                                                  newRequest("/predict", "heat,line,day"),
-		`has no "rows"`:                                                      newRequest("/predict", goodRow),
-		`"rows" is not an array`:                                             newRequest("/predict", `{"rows": null}`),
-		`did you mean "mean_only"?`:                                          newRequest("/predict?mean-only=true", goodBody),
-		`level is a number between 0 and 1`:                                  newRequest("/predict", `{"level": 95, "rows": []}`),
-		`interval is measurement or function`:                                newRequest("/predict?interval=wide", goodBody),
-		`header row: column "day" is missing`:                                csvRequest("/predict", "heat,line\n1,south\n"),
-		`line 3, column "heat"`:                                              csvRequest("/predict", "heat,line,day\n1,south,2025-03-04\nhot,south,2025-03-04\n"),
+
+		`unexpected EOF`:                      newRequest("/predict", goodBody[:20]),
+		`goes on after`:                       newRequest("/predict", goodBody+goodBody),
+		`not a JSON object`:                   newRequest("/predict", "heat,line,day"),
+		`has no "rows"`:                       newRequest("/predict", goodRow),
+		`"rows" is not an array`:              newRequest("/predict", `{"rows": null}`),
+		`did you mean "mean_only"?`:           newRequest("/predict?mean-only=true", goodBody),
+		`level is a number between 0 and 1`:   newRequest("/predict", `{"level": 95, "rows": []}`),
+		`interval is measurement or function`: newRequest("/predict?interval=wide", goodBody),
+
+		`header row: column "day" is missing`: csvRequest("/predict", "heat,line\n1,south\n"),
+		`line 3, column "heat"`: csvRequest("/predict",
+			"heat,line,day\n1,south,2025-03-04\nhot,south,2025-03-04\n"),
 	} {
 		if got := ask(t, s, r, 400).Error; !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)
