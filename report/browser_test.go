@@ -18,29 +18,48 @@ import (
 	"github.com/kernfit/kernfit/internal/browsertest"
 )
 
-// layoutFaults is a script that lists what is wrong with the page as it is laid out.
-const layoutFaults = `(() => {
+// layoutFaults is a function that lists what is wrong with the page in a window, as it is laid out.
+const layoutFaults = `({document}) => {
 	const faults = [], all = selector => [...document.querySelectorAll(selector)], box = e => e.getBoundingClientRect();
 	const page = document.documentElement;
 	if (page.scrollWidth > page.clientWidth) faults.push("the page scrolls sideways");
+	if (all("h2").length === 0) faults.push("the page is empty");
 	for (const e of all("script, img, [onerror]")) faults.push("text became " + e.outerHTML);
 	for (const chart of all(".chart")) {
 		const plot = box(chart.querySelector(".plot"));
 		if (plot.width < 100 || plot.height < 50) faults.push("a chart has no room");
-		if (box(chart.lastElementChild).bottom > box(chart.nextElementSibling).top + 1) faults.push("a chart runs into its caption");
+		if (box(chart.lastElementChild).bottom > box(chart.nextElementSibling).top + 1) {
+			faults.push("a chart runs into its caption");
+		}
 	}
 	for (const ticks of all(".x-ticks")) {
 		const shown = [...ticks.children].filter(e => box(e).width > 0);
-		if (shown.some((e, i) => i > 0 && box(e).left < box(shown[i - 1]).right && box(e).right > box(shown[i - 1]).left))
-			faults.push("labels overlap: " + shown.map(e => e.textContent));
+		const overlaps = (e, i) =>
+			shown.slice(0, i).some(f => box(e).left < box(f).right && box(f).left < box(e).right);
+		if (shown.some(overlaps)) faults.push("labels overlap: " + shown.map(e => e.textContent));
+	}
+	for (const e of all("td, th, .y-ticks span")) {
+		const isCut = e.scrollWidth > e.clientWidth + 1 || box(e).right > page.clientWidth;
+		if (isCut) faults.push("cut off: " + e.textContent);
 	}
 	return faults;
-})()`
+}`
+
+func served(page string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, page) })
+}
+
+func TestInFirefox(t *testing.T) {
+	rows := labelled(smooth(120, "east", "north", "depth", "soil", "zinc"), 3, numbered(longName, 4)...)
+	for _, fault := range browsertest.InFirefox(t, served(example{rows: rows}.page(t)), layoutFaults) {
+		t.Error(fault)
+	}
+}
 
 // open serves a page, and returns the action that loads it.
 func open(t *testing.T, page string) chromedp.Action[chromedp.Void] {
 	t.Helper()
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, page) }))
+	server := httptest.NewServer(served(page))
 	t.Cleanup(server.Close)
 	return chromedp.Navigate(server.URL + "/report.html")
 }
@@ -75,7 +94,8 @@ func TestInABrowser(t *testing.T) {
 				if err := chromedp.Do(ctx, chromedp.EmulateViewport(width, 800)); err != nil {
 					t.Fatal(err)
 				}
-				if faults, err := chromedp.Run(ctx, chromedp.Evaluate[[]string](layoutFaults)); err != nil || len(faults) > 0 {
+				faults, err := chromedp.Run(ctx, chromedp.Evaluate[[]string]("("+layoutFaults+")(window)"))
+				if err != nil || len(faults) > 0 {
 					t.Errorf("at %d pixels: %q, %v", width, faults, err)
 				}
 			}

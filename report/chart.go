@@ -7,15 +7,18 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
+	"github.com/kernfit/kernfit/internal/view"
 )
 
 // side is the width and height of a chart's drawing. The page stretches it to fit
 // and sets the labels around it as text, so they are as legible on a phone as on paper.
 const side = 1000
 
-// mostDots bounds the rows that one chart shows.
-const mostDots = 2000
+// mostDots bounds the rows that one chart shows. Past manyDots, they are drawn smaller.
+const (
+	mostDots = 2000
+	manyDots = 300
+)
 
 type chart struct {
 	Title, Caption string
@@ -31,12 +34,13 @@ type chart struct {
 // layer is some SVG paths of one class of the style sheet. With a label it is in the legend.
 type layer struct {
 	Class, Label string
+	Color        string // in place of the class's
 	Paths        []string
 }
 
 func (c *chart) add(class, label string, paths ...string) {
 	if len(paths) > 0 {
-		c.Layers = append(c.Layers, layer{class, label, paths})
+		c.Layers = append(c.Layers, layer{Class: class, Label: label, Paths: paths})
 	}
 }
 
@@ -68,13 +72,18 @@ func (c *chart) band(class, label string, x, lower, upper []float64) {
 	c.add("band "+class, label, "M"+strings.Join(append(c.points(x, upper), back...), "L")+"Z")
 }
 
-// dots draws strokes of almost no length, whose round ends stay round when the drawing is stretched.
+// dot is a stroke of almost no length, whose round ends stay round when the drawing is stretched.
+func (c *chart) dot(x, y float64) string { return "M" + c.point(x, y) + "h.01" }
+
+// dots passes over a row that has a blank.
 func (c *chart) dots(class, label string, x, y []float64) {
-	paths := c.points(spaced(x, mostDots), spaced(y, mostDots))
-	for i, at := range paths {
-		paths[i] = "M" + at + "h.01"
+	var paths []string
+	for _, i := range spaced(indices(len(x)), mostDots) {
+		if !math.IsNaN(x[i] + y[i]) {
+			paths = append(paths, c.dot(x[i], y[i]))
+		}
 	}
-	if len(x) > 300 {
+	if len(x) > manyDots {
 		class += " many"
 	}
 	c.add("dots "+class, label, paths...)
@@ -83,46 +92,10 @@ func (c *chart) dots(class, label string, x, y []float64) {
 // rug marks values along the foot of the chart.
 func (c *chart) rug(x []float64) {
 	var paths []string
-	for _, v := range spaced(x, 200) {
+	for _, v := range spaced(view.Known(x), 200) {
 		paths = append(paths, "M"+c.point(v, c.Y.low)+"v-35")
 	}
 	c.add("rug", "", paths...)
-}
-
-// spaced returns up to n elements, evenly spaced.
-func spaced[T any](all []T, n int) []T {
-	some := make([]T, min(n, len(all)))
-	for i := range some {
-		some[i] = all[i*len(all)/len(some)]
-	}
-	return some
-}
-
-// span returns n evenly spaced values that include both ends exactly.
-func span(n int, low, high float64) []float64 {
-	values := floats.Span(make([]float64, n), low, high)
-	values[n-1] = high
-	return values
-}
-
-// each applies a function to some values.
-func each[T, U any](all []T, f func(T) U) []U {
-	out := make([]U, len(all))
-	for i, v := range all {
-		out[i] = f(v)
-	}
-	return out
-}
-
-func positive(v float64) bool { return v > 0 && !math.IsInf(v, 1) }
-
-// indices returns 0 to n - 1.
-func indices(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
 }
 
 // Swatch is the path that stands for a layer in the legend.

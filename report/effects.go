@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/view"
 )
 
 const (
 	mostShares  = 12
 	mostEffects = 24
-	mostLevels  = 12
+	mostLevels  = 60
 	// leastShare is what an input must carry to be drawn, where there are more than mostShares.
 	leastShare = 0.005
 )
@@ -25,27 +26,30 @@ type share struct {
 }
 
 // notable lists up to so many inputs that are worth drawing.
-func (s *study) notable(most int) []*input {
-	n := slices.IndexFunc(s.inputs, func(in *input) bool { return in.share < leastShare })
-	if n <= 0 || len(s.inputs) <= mostShares {
-		n = len(s.inputs)
+func (s *study) notable(most int) []*view.Input {
+	n := slices.IndexFunc(s.Inputs, func(in *view.Input) bool { return in.Share < leastShare })
+	if n <= 0 || len(s.Inputs) <= mostShares {
+		n = len(s.Inputs)
 	}
-	return first(s.inputs, min(n, most))
+	return first(s.Inputs, min(n, most))
 }
 
 func (s *study) shares() (bars []share) {
-	if len(s.inputs) < 2 || s.inputs[0].share == 0 || !s.varies() {
+	if len(s.Inputs) < 2 || s.Inputs[0].Share == 0 || s.Trust() != view.Usable {
+		return nil
+	}
+	if len(s.Inputs) == 2 && s.coordinates() != nil {
 		return nil
 	}
 	notable, rest := s.notable(mostShares), 0.0
-	for _, in := range s.inputs[len(notable):] {
-		rest += in.share
+	for _, in := range s.Inputs[len(notable):] {
+		rest += in.Share
 	}
 	bar := func(name string, part float64) share {
-		return share{name, percent(part), 100 * part / max(s.inputs[0].share, rest)}
+		return share{name, percent(part), 100 * part / max(s.Inputs[0].Share, rest)}
 	}
-	bars = each(notable, func(in *input) share { return bar(in.name(), in.share) })
-	if others := len(s.inputs) - len(notable); others > 0 {
+	bars = each(notable, func(in *view.Input) share { return bar(inputName(in), in.Share) })
+	if others := len(s.Inputs) - len(notable); others > 0 {
 		bars = append(bars, bar(count(others, "other input"), rest))
 	}
 	return bars
@@ -53,91 +57,171 @@ func (s *study) shares() (bars []share) {
 
 // heldAt lists the typical settings.
 func (s *study) heldAt() string {
-	if len(s.inputs) < 2 {
+	if len(s.Inputs) < 2 {
 		return ""
 	}
-	named := first(s.inputs, mostShares)
-	text := strings.Join(each(named, func(in *input) string { return in.name() + "\u00a0=\u00a0" + in.cell(in.typical) }), ", ")
-	if len(named) < len(s.inputs) {
-		text += fmt.Sprintf(", and %d more", len(s.inputs)-len(named))
+	named := each(first(s.Inputs, mostShares), func(in *view.Input) string {
+		return inputName(in) + "\u00a0=\u00a0" + cell(in, in.Typical)
+	})
+	if len(named) < len(s.Inputs) {
+		named = append(named, fmt.Sprintf("and %d more", len(s.Inputs)-len(named)))
 	}
-	return text
+	return strings.Join(named, ", ")
 }
 
-// curve draws a model of one input through its rows.
-func (s *study) curve(ctx context.Context) ([]*chart, error) {
-	in := s.inputs[0]
-	x := span(1200, in.Min, in.Max)
-	function, err := s.predict(ctx, settings{in: x}, kernfit.WithoutNoise())
-	if err != nil {
-		return nil, err
-	}
-	measurement, err := s.predict(ctx, settings{in: x})
-	if err != nil {
-		return nil, err
-	}
-	c := &chart{X: in.axis(), Y: s.targetAxis(s.target, s.measured, measurement.Lower, measurement.Upper), Caption: s.shown()}
-	if s.NoiseSD > 0 {
-		c.band("pale", "95% for a new measurement", x, measurement.Lower, measurement.Upper)
-	}
-	c.band("", "95% for the curve", x, function.Lower, function.Upper)
-	c.line("thin", "prediction", x, function.Mean)
-	c.dots("ink", "measured", in.values, s.measured)
-	return []*chart{c}, nil
+// effects show what each input does while the others are held at their typical settings.
+type effects struct {
+	HeldAt string
+	Charts []*chart
+	Levels []levelTable
 }
 
-// effects vary one input at a time. They share one axis of the target, so their sizes compare.
-func (s *study) effects(ctx context.Context) (charts []*chart, err error) {
-	type effect struct {
-		*kernfit.Prediction
-		in *input
-		at []float64
+// sweep is over an input's range, with the band of the function itself, for a small chart.
+func sweep(in *view.Input) view.Sweep {
+	options := []kernfit.Option{kernfit.WithoutNoise()}
+	return view.Sweep{Input: in, Low: in.Min, High: in.Max, Least: 80, Most: 320, Options: options}
+}
+
+// effects gives all its charts one axis of the target, so that their sizes compare.
+func (s *study) effects(ctx context.Context) (*effects, error) {
+	type part struct {
+		in    *view.Input
+		curve *view.Curve
 	}
-	var effects []effect
+	var parts []part
 	var ends [][]float64
+	place := s.coordinates()
 	for _, in := range s.notable(mostEffects) {
-		e := effect{in: in, at: slices.Sorted(slices.Values(first(in.common, mostLevels)))}
-		if in.ranges() {
-			e.at = span(max(80, 600/len(s.inputs)), in.Min, in.Max)
-		}
-		if len(e.at) == 0 || s.constant() {
+		if place != nil && (in == place.x || in == place.y) { // the map shows these, and where they are unknown
 			continue
 		}
-		if e.Prediction, err = s.predict(ctx, settings{in: e.at}, kernfit.WithoutNoise()); err != nil {
+		curves, err := s.curvesOf(ctx, in)
+		if err != nil {
 			return nil, err
 		}
-		effects, ends = append(effects, e), append(ends, e.Lower, e.Upper)
-	}
-	for _, e := range effects {
-		c := &chart{Y: s.targetAxis(s.target, ends...)}
-		if e.in.ranges() {
-			c.X = e.in.axis()
-			c.band("", "", e.at, e.Lower, e.Upper)
-			c.line("", "", e.at, e.Mean)
-			c.rug(e.in.values)
-		} else {
-			c = levelChart(e.in, e.at, e.Prediction, c.Y)
+		for _, curve := range curves {
+			parts, ends = append(parts, part{in, curve}), append(ends, curve.Lower, curve.Upper)
 		}
-		c.Title = e.in.name()
-		charts = append(charts, c)
 	}
-	return charts, nil
+	if len(parts) == 0 {
+		return nil, nil
+	}
+	e, target := &effects{HeldAt: s.heldAt()}, s.targetAxis(s.target, ends...)
+	for _, p := range parts {
+		if p.in.Kind == kernfit.Categorical {
+			e.Levels = append(e.Levels, s.levelTable(p.in, p.curve, target))
+		} else {
+			e.Charts = append(e.Charts, s.effectChart(p.in, p.curve, target))
+		}
+	}
+	return e, nil
 }
 
-// levelChart gives each of some levels a row, the highest prediction on top.
-func levelChart(in *input, levels []float64, p *kernfit.Prediction, target axis) *chart {
-	c := &chart{X: target, Y: axis{low: -0.5, high: float64(len(levels)) - 0.5}}
-	order := indices(len(levels))
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.Mean[a], p.Mean[b]) })
-	heights := make([]float64, len(levels))
-	for height, i := range order {
-		heights[i] = float64(height)
-		c.Y.mark(heights[i], in.cell(levels[i]))
-		c.line("interval", "", []float64{p.Lower[i], p.Upper[i]}, []float64{heights[i], heights[i]})
+// curvesOf returns an input's curve and its cycles, or the prediction at each of its most common levels.
+func (s *study) curvesOf(ctx context.Context, in *view.Input) ([]*view.Curve, error) {
+	if in.Ranges() {
+		return s.Curves(ctx, sweep(in))
 	}
-	c.dots("solid", "", p.Mean, heights)
-	if len(levels) < len(in.Levels) {
-		c.Caption = fmt.Sprintf("The %d most common of %s.", len(levels), count(len(in.Levels), "level"))
+	if len(in.Common) == 0 {
+		return nil, nil
+	}
+	curve, err := s.CurveAt(ctx, sweep(in), first(in.Common, mostLevels))
+	return []*view.Curve{curve}, err
+}
+
+const averagedCaption = "It swings too fast to draw, so the line is its moving average, and the band holds the swings."
+
+func (s *study) effectChart(in *view.Input, curve *view.Curve, target axis) *chart {
+	c := &chart{Title: inputName(in), X: inputAxis(in, in.Min, in.Max), Y: target}
+	if curve.Period > 0 {
+		low, high := extent(curve.At)
+		name := "one cycle of " + figure(curve.Period)
+		if c.X = inputAxis(in, low, high); in.Kind == kernfit.Temporal {
+			c.X, name = cycleAxis(in, low, high, curve.Period)
+		}
+		c.Title += ": " + name
+	}
+	if curve.Averaged {
+		c.Caption = averagedCaption
+	}
+	c.band("", "", curve.At, curve.Lower, curve.Upper)
+	s.meanLine(c, "", "", curve)
+	if curve.Stepped && len(curve.At) <= 31 {
+		c.dots("solid", "", curve.At, curve.Mean)
+	}
+	if curve.Period == 0 {
+		c.rug(in.Values)
 	}
 	return c
+}
+
+// meanLine draws a curve of the function itself, dotted wherever it is no more than a guess.
+func (s *study) meanLine(c *chart, class, label string, curve *view.Curve) {
+	isGuess := func(i int) bool { return !curve.Averaged && s.Doubt(curve.Lower[i], curve.Upper[i]) > view.Guesswork }
+	var sure, guessed strings.Builder
+	for i := 1; i < len(curve.At); i++ {
+		path := &sure
+		if isGuess(i) {
+			path = &guessed
+		}
+		if i == 1 || isGuess(i) != isGuess(i-1) {
+			path.WriteString("M" + c.point(curve.At[i-1], curve.Mean[i-1]))
+		}
+		path.WriteString("L" + c.point(curve.At[i], curve.Mean[i]))
+	}
+	if sure.Len() > 0 {
+		c.add("line "+class, label, sure.String())
+	}
+	if guessed.Len() > 0 {
+		c.add("line guess", "a guess: no rows near", guessed.String())
+	}
+}
+
+// levelTable has a row for each of a category's levels, the highest prediction first.
+type levelTable struct {
+	Title, Target, Caption string
+	Rows                   []levelRow
+}
+
+// levelRow has a bar from Lower to Upper with a mark at Mean, as percentages of the effects' axis.
+type levelRow struct {
+	Name, Value, Interval string
+	Count                 int
+	Lower, Mean, Upper    float64
+}
+
+func (s *study) levelTable(in *view.Input, curve *view.Curve, target axis) levelTable {
+	table := levelTable{Title: inputName(in), Target: s.target}
+	if len(curve.At) < len(in.Levels) {
+		table.Caption = fmt.Sprintf("The %d most common of %s.", len(curve.At), count(len(in.Levels), "level"))
+	}
+	counts := map[float64]int{}
+	for _, code := range in.Values {
+		counts[code]++
+	}
+	order := indices(len(curve.At))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(curve.Mean[b], curve.Mean[a]) })
+	at := func(v float64) float64 { return 100 * min(max(target.place(v), 0), 1) }
+	write := s.writer(curve.Lower, curve.Upper)
+	for _, i := range order {
+		table.Rows = append(table.Rows, levelRow{
+			Name: cell(in, curve.At[i]), Count: counts[curve.At[i]],
+			Value: write(curve.Mean[i]), Interval: write(curve.Lower[i]) + " to " + write(curve.Upper[i]),
+			Lower: at(curve.Lower[i]), Mean: at(curve.Mean[i]), Upper: at(curve.Upper[i]),
+		})
+	}
+	return table
+}
+
+// writer writes a column of predictions alike, as finely as their middling interval warrants.
+// On a logarithmic scale, each keeps three digits of its own.
+func (s *study) writer(lower, upper []float64) func(float64) string {
+	widths := each(indices(len(lower)), func(i int) float64 { return upper[i] - lower[i] })
+	width := max(quantile(widths, 0.5), (s.High-s.Low)/1e6)
+	return func(v float64) string {
+		if s.Scale.Log {
+			return number(v, max(v, s.Scale.Shift))
+		}
+		return number(v, 3*width)
+	}
 }

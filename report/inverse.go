@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/view"
 )
 
 const (
@@ -19,15 +20,16 @@ const (
 
 // regularization draws the spectrum, and the errors over gamma.
 func (s *study) regularization(ctx context.Context) ([]*chart, error) {
-	if s.Rows < 3 || !s.varies() {
+	if s.Summary.Rows < 3 || !s.varies() {
 		return nil, nil
 	}
-	spectrum, err := s.model.Path(ctx, nil, s.with(kernfit.MostRows(mostPathRows))...)
+	spectrum, err := s.Model.Path(ctx, nil, s.with(kernfit.MostRows(mostPathRows))...)
 	if err != nil || spectrum.Rank == 0 {
 		return nil, err
 	}
-	shift := s.Gamma * float64(s.Rows)
-	charts := []*chart{spectrumChart(spectrum, shift), s.pathChart(spectrum.Path, shift/float64(cmp.Or(spectrum.Sampled, s.Rows)))}
+	shift := s.Summary.Gamma * float64(s.Summary.Rows)
+	chosen := shift / float64(cmp.Or(spectrum.Sampled, s.Summary.Rows))
+	charts := []*chart{spectrumChart(spectrum, shift), s.pathChart(spectrum.Path, chosen)}
 	if spectrum.Sampled > 0 {
 		charts[0].Caption += fmt.Sprintf(" From a sample of %s.", count(spectrum.Sampled, "row"))
 		charts[1].Caption += " From the same sample, with gamma scaled so that γm is kept."
@@ -70,12 +72,14 @@ func (s *study) pathChart(path []kernfit.PathPoint, chosen float64) *chart {
 		X:       logAxisWith("gamma", gammas[0], gammas[len(gammas)-1], chosen),
 	}
 	// With too little gamma the error has no bound, so the smooth end sets the scale.
-	least, top, title := slices.Min(heldOut), 1.1*min(slices.Max(heldOut), 2*heldOut[len(heldOut)-1]), "rms error of "+s.fittedName()
+	least, top := slices.Min(heldOut), 1.1*min(slices.Max(heldOut), 2*heldOut[len(heldOut)-1])
+	title := "rms error of " + s.fittedName()
 	if c.Y = linearAxis(title, 0, top); least > 0 && top > 10*least {
 		c.Y = logAxis(title, least/2, top)
 	}
 	c.line("", "held out", gammas, heldOut)
-	c.line("series1", "on the rows", gammas, each(path, func(at kernfit.PathPoint) float64 { return math.Sqrt(at.EmpiricalError) }))
+	fitted := each(path, func(at kernfit.PathPoint) float64 { return math.Sqrt(at.EmpiricalError) })
+	c.line("series1", "on the rows", gammas, fitted)
 	if chosen > 0 {
 		c.line("guide", "chosen, "+figure(chosen), []float64{chosen, chosen}, []float64{c.Y.low, c.Y.high})
 	} else {
@@ -86,23 +90,23 @@ func (s *study) pathChart(path []kernfit.PathPoint, chosen float64) *chart {
 
 // filter draws the kernel's spectral density along the inputs that matter most, if it has one.
 func (s *study) filter() []*chart {
-	if s.constant() {
+	if !s.hasPatterns() {
 		return nil
 	}
 	c := &chart{
 		Title:   "Frequency filter",
-		Caption: "The kernel's spectral density along each input. The lower it is, the more the fit resists wiggles that fast.",
+		Caption: "The kernel's spectral density. The lower it is, the more the fit resists wiggles that fast.",
 		X:       logAxis("cycles across the input's range", 0.01, 1000),
-		Y:       axis{Title: "relative power", low: 1e-8, high: 2, log: true},
+		Y:       axis{Title: "relative power", low: 1e-8, high: 2, scale: view.Scale{Log: true}},
 	}
 	c.Y.markPowers(-8, 0)
 	cycles := floats.LogSpan(make([]float64, 150), c.X.low, c.X.high)
 	for _, in := range first(s.ranging(), mostFilters) {
-		frequency := make([]float64, len(s.model.Inputs()))
+		frequency := make([]float64, len(s.Model.Inputs()))
 		var densities []float64
 		for _, n := range cycles {
-			frequency[in.index] = 2 * math.Pi * n / (in.Max - in.Min)
-			density, err := s.model.SpectralDensity(frequency)
+			frequency[in.Index] = 2 * math.Pi * n / (in.Max - in.Min)
+			density, err := s.Model.SpectralDensity(frequency)
 			if err != nil {
 				return nil
 			}
@@ -110,7 +114,8 @@ func (s *study) filter() []*chart {
 		}
 		// The density is flat along an input that the kernel does not take.
 		if low, high := extent(densities); positive(high) && low < high {
-			c.line(fmt.Sprint("series", len(c.Layers)), in.name(), cycles, each(densities, func(d float64) float64 { return d / high }))
+			floats.Scale(1/high, densities)
+			c.line(fmt.Sprint("series", len(c.Layers)), inputName(in), cycles, densities)
 		}
 	}
 	if c.Layers == nil {

@@ -1,158 +1,177 @@
 package report
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"encoding/base64"
-	"fmt"
-	"html/template"
-	"image"
-	"image/color"
-	"image/png"
 	"math"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/view"
 )
 
-// plane is the two inputs of a map.
-type plane struct {
-	x, y *input
-	// spatial is set where they are coordinates, and sphere where those are degrees under the spec's sphere.
-	spatial, sphere bool
+// mostSites bounds the rows whose distance to each pixel is taken.
+const mostSites = 4000
+
+// maps are the pictures over two inputs.
+type maps struct {
+	Title string
+	// Leads is set where they show all that the model does, or a place, and so come first.
+	Leads  bool
+	Charts []*chart
+	// variogram is for experts, and is shown with their other charts.
+	variogram *chart
 }
 
-// coordinateNames are the first words of headings that are taken for coordinates, east then north.
-var coordinateNames = [][2]string{{"x", "y"}, {"east", "north"}, {"easting", "northing"}, {"lon", "lat"}, {"long", "lat"}, {"lng", "lat"}, {"longitude", "latitude"}}
-
-// plane picks the coordinates if there are any, and otherwise the two inputs that matter most.
-func (s *study) plane() (p plane, ok bool) {
-	inputs := s.ranging()
-	if len(inputs) < 2 || s.constant() {
-		return p, false
+// mapWidth is in pixels. An sd costs the square of the rows.
+func (s *study) mapWidth() int {
+	if s.Summary.Rows > 2000 || len(s.Inputs) > 50 {
+		return 64
 	}
-	find := func(names [2]string, matches func(heading, name string) bool) bool {
-		x := slices.IndexFunc(inputs, func(in *input) bool { return matches(in.Name, names[0]) })
-		y := slices.IndexFunc(inputs, func(in *input) bool { return matches(in.Name, names[1]) })
-		if x >= 0 && y >= 0 {
-			p = plane{x: inputs[x], y: inputs[y], spatial: true}
-		}
-		return p.spatial
-	}
-	if sphere := s.Spec.Sphere; sphere != nil && find([2]string{sphere.Longitude, sphere.Latitude}, strings.EqualFold) {
-		p.sphere = true
-		return p, true
-	}
-	for _, names := range coordinateNames {
-		if find(names, startsWithWord) {
-			return p, true
-		}
-	}
-	if inputs[0].index > inputs[1].index {
-		return plane{x: inputs[1], y: inputs[0]}, true
-	}
-	return plane{x: inputs[0], y: inputs[1]}, true
+	return 100
 }
 
-func startsWithWord(heading, word string) bool {
-	words := strings.FieldsFunc(heading, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	return len(words) > 0 && strings.EqualFold(words[0], word)
-}
-
-// aspect keeps a map of coordinates to scale, unless that would make it a sliver.
-func (p plane) aspect() float64 {
-	if !p.spatial {
-		return 0
+// maps draw the prediction and its margin of error. Where the rows say nothing, both are left blank.
+func (s *study) maps(ctx context.Context) (*maps, error) {
+	p, err := s.plane(ctx)
+	if p == nil {
+		return nil, err
 	}
-	aspect := (p.x.Max - p.x.Min) / (p.y.Max - p.y.Min)
-	if p.sphere {
-		aspect *= math.Cos((p.y.Min + p.y.Max) / 2 * math.Pi / 180)
-	}
-	return min(max(aspect, 0.6), 2.5)
-}
-
-// pixels returns the centers of the cells of a square image, in reading order.
-func (p plane) pixels(width int) settings {
-	var x, y []float64
-	for i := range width * width {
-		x = append(x, p.x.Min+(p.x.Max-p.x.Min)*(float64(i%width)+0.5)/float64(width))
-		y = append(y, p.y.Max-(p.y.Max-p.y.Min)*(float64(i/width)+0.5)/float64(width))
-	}
-	return settings{p.x: x, p.y: y}
-}
-
-// maps draw the prediction and its sd over two inputs.
-func (s *study) maps(ctx context.Context) ([]*chart, error) {
-	p, ok := s.plane()
-	if !ok {
-		return nil, nil
-	}
-	width := 100
-	if s.Rows > 2000 || len(s.inputs) > 50 { // an sd costs the square of the rows
-		width = 50
-	}
-	predicted, err := s.predict(ctx, p.pixels(width), kernfit.WithoutNoise())
+	value := &chart{Title: "Prediction", Aspect: p.aspect()}
+	value.X, value.Y = p.axes()
+	width := s.mapWidth()
+	x, y := value.pixels(width)
+	predicted, err := s.Predict(ctx, nil, view.Varied{p.x: x, p.y: y}, kernfit.WithoutNoise())
 	if err != nil {
 		return nil, err
 	}
-	value := &chart{Title: "Prediction", X: p.x.axis(), Y: p.y.axis(), Aspect: p.aspect()}
-	doubt := &chart{Title: "Uncertainty", X: value.X, Y: value.Y, Aspect: value.Aspect, Caption: "The darker, the less is known. Measurement noise is not included." + s.shown()}
-	if len(s.inputs) > 2 {
-		value.Caption = "The other inputs are held at their typical settings."
+	known := p.coverage(value, x, y)
+	for i := range known {
+		known[i] *= fade(s.Doubt(predicted.Lower[i], predicted.Upper[i]) / view.Guesswork)
 	}
-	if len(s.measured) <= 500 { // more would hide the colors
-		p.markRows(value)
+	m := &maps{Title: "The map", Leads: p.spatial || len(s.Inputs) == 2}
+	if !p.spatial {
+		m.Title = inputName(p.x) + " and " + inputName(p.y) + " together"
 	}
-	p.markRows(doubt)
-	if err := value.paint(s.targetAxis(s.target, predicted.Mean), predicted.Mean, width, valueColors); err != nil {
+	if slices.Max(known) < 0.5 {
+		return nil, nil
+	}
+	margin := &chart{Title: "Margin of error", X: value.X, Y: value.Y, Aspect: value.Aspect}
+	m.Charts = []*chart{value, margin}
+	if err := s.paintValues(value, p, m.Leads, predicted, known); err != nil {
 		return nil, err
 	}
-	sds, title := predicted.SD, "sd of "+s.target
-	if s.logged() { // or the map of sds would only repeat that of values
-		sds, title = each(indices(len(sds)), func(i int) float64 { return 100 * predicted.SD[i] / predicted.Mean[i] }), title+", % of the prediction"
+	if err := s.paintMargins(margin, p, predicted, known); err != nil {
+		return nil, err
 	}
-	return []*chart{value, doubt}, doubt.paint(axisAround(title, sds), sds, width, doubtColors)
+	m.variogram, err = s.variogram(ctx, p)
+	return m, err
 }
 
-func (p plane) markRows(c *chart) {
-	c.dots("halo", "", p.x.values, p.y.values)
-	c.dots("site", "rows", p.x.values, p.y.values)
-}
-
-// ramp is a scale of colors. Each changes steadily in lightness, so it survives a gray printer.
-type ramp []color.RGBA
-
-var (
-	valueColors = ramp{{38, 32, 96, 255}, {38, 94, 158, 255}, {36, 152, 156, 255}, {126, 200, 116, 255}, {250, 236, 120, 255}}
-	doubtColors = ramp{{255, 250, 238, 255}, {252, 208, 146, 255}, {234, 134, 90, 255}, {174, 62, 88, 255}, {84, 26, 78, 255}}
-)
-
-func (r ramp) at(share float64) color.RGBA {
-	position := min(max(share, 0), 1) * float64(len(r)-1)
-	i := min(int(position), len(r)-2)
-	mix := func(a, b uint8) uint8 {
-		return uint8(math.Round(float64(a) + (position-float64(i))*(float64(b)-float64(a))))
+// paintValues also colors the rows by what was measured, if the map is one that they can be compared with.
+func (s *study) paintValues(c *chart, p *plane, withRows bool, predicted *kernfit.Prediction, known []float64) error {
+	shown := mostlyKnown(predicted.Mean, known)
+	if s.varies() { // differences far below the error must not look vivid
+		middle := quantile(shown, 0.5)
+		shown = append(shown, max(middle-s.Error(), s.Low), min(middle+s.Error(), s.High))
 	}
-	return color.RGBA{mix(r[i].R, r[i+1].R), mix(r[i].G, r[i+1].G), mix(r[i].B, r[i+1].B), 255}
+	withRows = withRows && len(s.Measured) <= 1000
+	if withRows {
+		shown = append(shown, s.Measured...)
+	}
+	low, high := extent(shown)
+	if low < s.High && high > s.Low { // a prediction beyond all that was measured gets the color of the end
+		low, high = max(low, s.Low), min(high, s.High)
+	}
+	colors := paddedAxis(s.target, s.Scale, low, high)
+	if len(s.Inputs) > 2 {
+		c.Caption = "The other inputs are held at their typical settings."
+	}
+	if withRows {
+		c.coloredDots("measured, in the same colors", p.x.Values, p.y.Values, each(s.Measured, colors.place))
+	} else if len(s.Measured) <= 500 { // more would hide the colors
+		p.markRows(c)
+	}
+	return c.paint(colors, predicted.Mean, known, valueColors)
 }
 
-// colorBar is the key to an image.
-type colorBar struct {
-	Axis  axis
-	Stops []string
+// paintMargins shows half the width of the function's interval. On a logarithmic scale it is relative to the
+// prediction, or it would only repeat the map of that.
+func (s *study) paintMargins(c *chart, p *plane, predicted *kernfit.Prediction, known []float64) error {
+	relative := s.Scale.Log && s.Scale.Shift == 0
+	margins := each(indices(len(known)), func(i int) float64 {
+		if relative {
+			return 50 * (predicted.Upper[i] - predicted.Lower[i]) / predicted.Mean[i]
+		}
+		return (predicted.Upper[i] - predicted.Lower[i]) / 2
+	})
+	title := "± " + s.target
+	if relative {
+		title = "± % of the prediction"
+	}
+	c.Caption = "Half the width of the 95% interval, without the noise of measuring." + s.shown()
+	p.markRows(c)
+	return c.paint(linearAxis(title, 0, slices.Max(mostlyKnown(margins, known))), margins, known, doubtColors)
 }
 
-// paint colors the chart by the values at its pixels.
-func (c *chart) paint(scale axis, values []float64, width int, colors ramp) error {
-	c.Colors = &colorBar{scale, each(colors, func(c color.RGBA) string { return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B) })}
-	picture := image.NewRGBA(image.Rect(0, 0, width, width))
+func mostlyKnown(values, known []float64) (some []float64) {
 	for i, v := range values {
-		picture.SetRGBA(i%width, i/width, colors.at(scale.place(v)))
+		if known[i] >= 0.5 {
+			some = append(some, v)
+		}
 	}
-	var encoded bytes.Buffer
-	err := png.Encode(&encoded, picture)
-	c.Image = template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(encoded.Bytes()))
-	return err
+	return some
+}
+
+// fade goes from 1 to 0 as a ratio passes 1.
+func fade(ratio float64) float64 { return min(max(0.5+(1-ratio)/0.3, 0), 1) }
+
+// coverage is 1 at points that have a row near, and 0 at those that have none. Near is judged by the usual distance
+// between neighboring rows, as the chart shows them. An input that is set at a few values is covered between them.
+func (p *plane) coverage(c *chart, x, y []float64) []float64 {
+	// As shares of the chart's height. Ground changes from place to place faster than a response does with a setting.
+	const leastOnGround, leastOfSettings = 0.04, 0.15
+	stretch := cmp.Or(c.Aspect, 1)
+	spot := func(x, y float64) [2]float64 { return [2]float64{stretch * c.X.place(x), c.Y.place(y)} }
+	sites := each(spaced(p.placed(), mostSites), func(row int) [2]float64 {
+		return spot(p.x.Values[row], p.y.Values[row])
+	})
+	slices.SortFunc(sites, func(a, b [2]float64) int { return slices.Compare(a[:], b[:]) })
+	if sites = slices.Compact(sites); len(sites) < 2 {
+		return slices.Repeat([]float64{1}, len(x))
+	}
+	nearest := func(to [2]float64, except int) float64 {
+		least := math.Inf(1)
+		for i, site := range sites {
+			if dx, dy := site[0]-to[0], site[1]-to[1]; dx*dx+dy*dy < least && i != except {
+				least = dx*dx + dy*dy
+			}
+		}
+		return math.Sqrt(least)
+	}
+	spacings := each(indices(len(sites)), func(i int) float64 { return nearest(sites[i], i) })
+	reach := max(leastOnGround, 1.7*quantile(spacings, 0.8))
+	if !p.spatial {
+		reach = max(reach, leastOfSettings, 0.65*widestGap(sites, 0), 0.65*widestGap(sites, 1))
+	}
+	return each(indices(len(x)), func(i int) float64 { return fade(nearest(spot(x[i], y[i]), -1) / reach) })
+}
+
+// widestGap is between the settings of an input that has only a few. It is 0 for any other.
+func widestGap(sites [][2]float64, side int) (widest float64) {
+	const fewSettings = 15
+	settings := each(sites, func(site [2]float64) float64 { return site[side] })
+	slices.Sort(settings)
+	if settings = slices.Compact(settings); len(settings) > fewSettings {
+		return 0
+	}
+	for i := 1; i < len(settings); i++ {
+		widest = max(widest, settings[i]-settings[i-1])
+	}
+	return widest
+}
+
+func (p *plane) markRows(c *chart) {
+	c.dots("halo", "", p.x.Values, p.y.Values)
+	c.dots("site", "rows", p.x.Values, p.y.Values)
 }

@@ -30,7 +30,8 @@ type example struct {
 func smooth(rows int, headings ...string) *kernfit.Table {
 	random, t := rand.New(rand.NewPCG(1, 2)), &kernfit.Table{}
 	for _, name := range headings {
-		t.Columns = append(t.Columns, kernfit.Column{Name: name, Numbers: each(indices(rows), func(int) float64 { return 10 * random.Float64() })})
+		numbers := each(indices(rows), func(int) float64 { return 10 * random.Float64() })
+		t.Columns = append(t.Columns, kernfit.Column{Name: name, Numbers: numbers})
 	}
 	target := t.Columns[len(headings)-1].Numbers
 	for i := range target {
@@ -44,14 +45,45 @@ func smooth(rows int, headings ...string) *kernfit.Table {
 
 func labelled(t *kernfit.Table, column int, levels ...string) *kernfit.Table {
 	c := &t.Columns[column]
-	c.Labels, c.Numbers = each(c.Numbers, func(v float64) string { return levels[int(v/10*float64(len(levels)))] }), nil
+	c.Labels = each(c.Numbers, func(v float64) string { return levels[int(v/10*float64(len(levels)))] })
+	c.Numbers = nil
 	return t
 }
 
 func dated(t *kernfit.Table, unit time.Duration) *kernfit.Table {
-	c, start := &t.Columns[0], time.Date(2024, 2, 27, 9, 0, 0, 0, time.UTC)
-	c.Times, c.Numbers = each(c.Numbers, func(v float64) time.Time { return start.Add(time.Duration(v * float64(unit))) }), nil
+	return timed(t, time.Date(2024, 2, 27, 9, 0, 0, 0, time.UTC), unit)
+}
+
+// timed turns the first column into times, to the minute.
+func timed(t *kernfit.Table, start time.Time, unit time.Duration) *kernfit.Table {
+	c := &t.Columns[0]
+	c.Times = each(c.Numbers, func(v float64) time.Time {
+		return start.Add(time.Duration(v * float64(unit)).Round(time.Minute))
+	})
+	c.Numbers = nil
 	return t
+}
+
+// unrelated returns rows whose target has nothing to do with the inputs.
+func unrelated(rows int, headings ...string) *kernfit.Table {
+	t := smooth(rows, append([]string{"cause", "other cause"}, headings...)...)
+	t.Columns = t.Columns[2:]
+	return t
+}
+
+const longName = "Upper Valley Cement and Aggregates, works "
+
+const weeklySpec = `noise: {sd: 0.1}
+kernel: {sum: [{periodic: {period: 7, length: 2, variance: 9}}, {gaussian: {length: 9000, variance: 99}}]}`
+
+// weekly returns days over 15 years, with a steady rise and a weekly cycle.
+func weekly() *kernfit.Table {
+	t := smooth(200, "day", "sales")
+	for i, v := range t.Columns[0].Numbers {
+		days := math.Round(550 * v)
+		t.Columns[0].Numbers[i], t.Columns[1].Numbers[i] = days, days/1000+3*math.Sin(2*math.Pi*days/7)
+	}
+	return timed(t, time.Date(2010, 1, 1, 0, 0, 0, 0, time.UTC), 24*time.Hour)
 }
 
 func retargeted(t *kernfit.Table, f func(float64) float64) *kernfit.Table {
@@ -66,31 +98,61 @@ func numbered(prefix string, n int) []string {
 
 func examples() []example {
 	const fixed = "kernel: {matern: {nu: 1.5, length: 3, variance: 4}}\nnoise: {sd: 0.1}\n"
+	const unit = "kernel: {gaussian: {length: 1, variance: 1}}\n"
 	const modelLine = "the model, over all directions"
+	type words = []string
 	return []example{
-		{"one input", "", smooth(60, "load (kN)", "strain"),
-			[]string{"The fitted curve", "load (kN)", "Measured against predicted", "Residuals", "Interval calibration", "fit worst", "Spectrum", "Regularization path", "Frequency filter", "strain well"},
-			[]string{"Uncertainty", "Which inputs matter"}},
-		{"coordinates", "trend: linear", smooth(80, "Easting (m)", "Northing (m)", "zinc"), []string{"The map", "Uncertainty", "Variogram", modelLine}, nil},
-		{"sphere", "sphere: {latitude: b, longitude: a}", smooth(80, "a", "b", "rain"), []string{"The map", "distance, km", modelLine}, []string{"Frequency filter"}},
-		{"three inputs", fixed, smooth(80, "a", "b", "c", "yield"), []string{"Which inputs matter", "What each input does", "Two inputs together"}, []string{"Variogram"}},
-		{"dates", "", dated(smooth(50, "day", "sales"), 30*24*time.Hour), []string{"Jul 2024", "2024-"}, nil},
-		{"times", "", dated(smooth(50, "time", "flow"), time.Hour), []string{"time (27 Feb 2024)", "12:00"}, nil},
-		{"one category", "", labelled(smooth(40, "line", "yield"), 0, "red", "green", "blue"), []string{"What each input does", "green"}, []string{"The fitted curve"}},
-		{"many levels", fixed, labelled(smooth(200, "x", "lot", "yield"), 1, numbered("lot ", 30)...), []string{"The 12 most common of 30 levels"}, nil},
-		{"log", "transform: log", retargeted(smooth(60, "x", "y", "count"), func(v float64) float64 { return math.Exp(2 * v) }), []string{"residual of log count", modelLine}, nil},
-		{"facts", "kernel: {gaussian: {length: 1, variance: 1}}\nfacts: [{at: {x: 0}, value: 0}, {at: {x: 2}, value: 1}]", nil,
-			[]string{"No measurement checks", "The fitted curve"}, []string{"Residuals", "fit worst"}},
-		{"one fact", "kernel: {gaussian: {length: 1, variance: 1}}\nfacts: [{at: {a: 0, b: 1}, value: 0}]", nil, []string{"No measurement checks"}, nil},
-		{"two rows", fixed, smooth(2, "x", "y"), []string{"Reasons for caution"}, []string{"Regularization path"}},
-		{"rough and exact", "kernel: {matern: {nu: 0.5}}\ngamma: 0", smooth(40, "x", "y", "z"), []string{"takes the rows as exact"}, nil},
-		{"spline", "kernel: thin_plate\ntrend: linear\ngamma: gcv", smooth(60, "x", "y", "z"), []string{"Variogram", "chosen, "}, []string{modelLine}},
-		{"sparse", fixed + "solver: sparse\ncenters: 40", smooth(3000, "x", "y", "z"), []string{"approximate", "a sample of"}, nil},
-		{"neighbors", fixed + "solver: neighbors\nneighbors: 10", smooth(300, "x", "y", "z"), []string{"approximate", "Uncertainty"}, []string{"RKHS norm"}},
-		{"200 inputs", "kernel: {gaussian: {length: 50, variance: 4}}\nnoise: {sd: 1}", smooth(60, numbered("x", 201)...), []string{"other inputs", "188 more"}, nil},
-		{"constant", "", retargeted(smooth(20, "a", "b", "y"), func(float64) float64 { return 7.5 }), []string{"y is 7.5 in every row"}, []string{"<figure>"}},
-		{"offset", "", retargeted(smooth(40, "x", "y"), func(v float64) float64 { return 1e9 + v }), []string{"1000000004"}, nil},
-		{"hostile", "", labelled(smooth(60, hostile[1], hostile[3], hostile[2], hostile[0]), 2, hostile...), []string{"&lt;script&gt;", "強度 قوة"}, []string{"<script", "<img"}},
+		{"one input", "", smooth(60, "load (kN)", "strain"), words{
+			"The fitted curve", "load (kN)", "Measured against predicted", "Errors", "Do the intervals hold?",
+			"fit worst", "Spectrum", "Regularization path", "Frequency filter", "strain well",
+		}, words{"Margin of error", "Which inputs matter"}},
+		{"coordinates", "trend: linear", smooth(80, "Easting (m)", "Northing (m)", "zinc"),
+			words{"The map", "Margin of error", "in the same colors", "Variogram", modelLine}, nil},
+		{"sizes", fixed, smooth(80, "x", "y", "price"), words{"x and y together"}, words{"The map"}},
+		{"sphere", "sphere: {latitude: b, longitude: a}", smooth(80, "a", "b", "rain"),
+			words{"The map", "distance, km", modelLine}, words{"Frequency filter"}},
+		{"three inputs", fixed, smooth(80, "a", "b", "c", "yield"),
+			words{"Which inputs matter", "What each input does", "a and b together"}, words{"Variogram"}},
+		{"dates", "", dated(smooth(50, "day", "sales"), 30*24*time.Hour), words{"Jul 2024", "2024-"}, nil},
+		{"times", "", dated(smooth(50, "time", "flow"), time.Hour), words{"time (27 Feb 2024)", "12:00"}, nil},
+		{"time of day", "", timed(smooth(50, "time", "flow"), time.Unix(0, 0), 2*time.Hour),
+			words{"12:00"}, words{"1970", "Jan"}},
+		{"weekly", weeklySpec, weekly(), words{"moving average", "day: one week", ">Wed<"}, nil},
+		{"one category", "", labelled(smooth(40, "line", "yield"), 0, "red", "green", "blue"),
+			words{"What each input does", "green"}, words{"The fitted curve"}},
+		{"many levels", fixed, labelled(smooth(200, "x", "lot", "yield"), 1, numbered(longName, 35)...),
+			numbered(longName, 35), words{"…"}},
+		{"log", "transform: log", retargeted(smooth(60, "x", "y", "count"), func(v float64) float64 {
+			return math.Exp(2 * v)
+		}), words{"error in log count", modelLine, "% of the prediction"}, nil},
+		{"prices", "", retargeted(smooth(40, "x", "price"), func(v float64) float64 { return 1e5 * v }),
+			words{">400,000<"}, words{"e5<"}},
+		{"noise", "", unrelated(100, "a", "b", "y"),
+			words{"Do not rely on this"}, words{"Which inputs matter", "What each input does", "<image", "Frequency"}},
+		{"noise in one input", "", unrelated(70, "a", "y"), words{"Do not rely on this"}, words{"The fitted curve"}},
+		{"eight rows", "", smooth(8, "a", "b", "y"),
+			words{"Do not rely on this", "only 8 rows"}, words{"well,", "Which inputs matter", "<image"}},
+		{"facts", unit + "facts: [{at: {x: 0}, value: 0}, {at: {x: 2}, value: 1}]", nil,
+			words{"No measurement checks", "The fitted curve"}, words{"Errors", "fit worst"}},
+		{"one fact", unit + "facts: [{at: {a: 0, b: 1}, value: 0}]", nil, words{"No measurement checks"}, nil},
+		{"two rows", fixed, smooth(2, "x", "y"), words{"Reasons for caution"}, words{"Regularization path"}},
+		{"rough and exact", "kernel: {matern: {nu: 0.5}}\ngamma: 0", smooth(40, "x", "y", "z"),
+			words{"takes the rows as exact"}, nil},
+		{"spline", "kernel: thin_plate\ntrend: linear\ngamma: gcv", smooth(60, "x", "y", "z"),
+			words{"Variogram", "chosen, "}, words{modelLine}},
+		{"sparse", fixed + "solver: sparse\ncenters: 40", smooth(3000, "x", "y", "z"),
+			words{"approximate", "a sample of"}, nil},
+		{"neighbors", fixed + "solver: neighbors\nneighbors: 10", smooth(300, "x", "y", "z"),
+			words{"approximate", "Margin of error"}, words{"RKHS norm"}},
+		{"200 inputs", "noise: {sd: 0.1}\nkernel: {sum: [{gaussian: {inputs: [x1, x2], length: 2, variance: 4}}, " +
+			"{gaussian: {length: 50, variance: 0.01}}]}",
+			smooth(60, numbered("x", 201)...), words{"other inputs", "188 more"}, nil},
+		{"constant", "", retargeted(smooth(20, "a", "b", "y"), func(float64) float64 { return 7.5 }),
+			words{"y is 7.5 in every row"}, words{"<figure>"}},
+		{"offset", "", retargeted(smooth(40, "x", "y"), func(v float64) float64 { return 1e9 + v }),
+			words{"1,000,000,004"}, nil},
+		{"hostile", "", labelled(smooth(60, hostile[1], hostile[3], hostile[2], hostile[0]), 2, hostile...),
+			words{"&lt;script&gt;", "強度 قوة"}, words{"<script", "<img"}},
 	}
 }
 

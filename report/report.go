@@ -2,7 +2,7 @@
 // then the evidence for it in pictures.
 //
 // The page has no script and loads nothing, so it opens offline and prints as it
-// looks. It is under 3 MB for any model.
+// looks. It is under 3 MB for each target.
 package report
 
 import (
@@ -15,9 +15,10 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/view"
 )
 
-//go:embed page.html style.css
+//go:embed *.html style.css
 var files embed.FS
 
 var layout = template.Must(template.New("page.html").Funcs(template.FuncMap{"clip": clip}).ParseFS(files, "*"))
@@ -28,22 +29,27 @@ const (
 	mostSpecBytes = 200_000
 )
 
-// page is what the template shows. A part that is empty is left out.
+// page is what the template shows.
 type page struct {
-	Target, Basis string
-	Verdict       verdict
-	Curve         []*chart
-	Maps          []*chart
-	Spatial       bool // the maps are of a place, so they come first
-	Checks        []*chart
-	Worst         *worstRows
-	Shares        []share
-	Effects       []*chart
-	HeldAt        string
-	Inverse       []*chart
-	Figures       []tile
-	Notes         []string
-	Spec          string
+	Title, Basis string
+	Chapters     []*chapter
+}
+
+// chapter is all that is said of one target. A part that is empty is left out.
+type chapter struct {
+	Target  string
+	Verdict verdict
+	Notes   []string
+	Curve   *curve
+	Maps    *maps
+	Checks  []*chart
+	Shares  []share
+	Effects *effects
+	Worst   *worstRows
+	Figures []tile
+	Inverse []*chart
+	Advice  []string
+	Spec    string
 }
 
 // Write writes the report on a model. Of the options it takes [kernfit.Memory],
@@ -56,35 +62,42 @@ func Write(ctx context.Context, w io.Writer, model *kernfit.Model, options ...ke
 	if err != nil {
 		return err
 	}
-	p := &page{Target: s.target, Basis: s.basis(), Verdict: s.verdict(), Worst: s.worstRows(), Shares: s.shares(), Figures: s.figures()}
-	// A picture that cannot be made, as where a formula has no value, does not cost the others.
-	draw := func(what string, charts func(context.Context) ([]*chart, error)) []*chart {
-		drawn, err := charts(ctx)
-		if err != nil {
-			p.Notes = append(p.Notes, fmt.Sprintf("%s could not be drawn: %v", what, err))
-		}
-		return drawn
-	}
-	p.Checks = draw("the held-out checks", s.checks)
-	p.Maps = slices.Concat(draw("the maps", s.maps), draw("the variogram", s.variogram))
-	if plane, ok := s.plane(); ok {
-		p.Spatial = plane.spatial
-	}
-	if len(s.inputs) == 1 && s.inputs[0].ranges() {
-		p.Curve = draw("the curve", s.curve)
-	} else {
-		p.Effects, p.HeldAt = draw("the effects", s.effects), s.heldAt()
-	}
-	p.Inverse = slices.Concat(draw("the spectrum and the path", s.regularization), s.filter())
-	p.Notes = append(p.Notes, first(s.Notes, mostNotes)...)
-	if spec := s.Spec.String(); len(spec) <= mostSpecBytes {
-		p.Spec = spec
-	}
+	p := &page{Title: s.target, Basis: s.basis(), Chapters: []*chapter{s.chapter(ctx)}}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	return layout.Execute(w, p)
 }
 
-// first returns up to n elements.
-func first[T any](all []T, n int) []T { return all[:min(n, len(all))] }
+func (s *study) chapter(ctx context.Context) *chapter {
+	c := &chapter{
+		Target: s.target, Verdict: s.verdict(), Notes: findings(s.Summary.Notes), Shares: s.shares(),
+		Worst: s.worstRows(), Figures: s.figures(), Advice: s.advice(),
+	}
+	c.Checks = draw(ctx, c, "the checks", s.checks)
+	if len(s.Inputs) == 1 && s.Inputs[0].Ranges() && s.Trust() != view.Constant {
+		c.Curve = draw(ctx, c, "the curve", s.curve)
+	} else if s.hasPatterns() {
+		c.Effects = draw(ctx, c, "the effects", s.effects)
+		c.Maps = draw(ctx, c, "the maps", s.maps)
+	}
+	c.Inverse = slices.Concat(draw(ctx, c, "the spectrum and the path", s.regularization), s.filter())
+	if c.Maps != nil && c.Maps.variogram != nil {
+		c.Inverse = append(c.Inverse, c.Maps.variogram)
+	}
+	if spec := s.Summary.Spec.String(); len(spec) <= mostSpecBytes {
+		c.Spec = spec
+	}
+	return c
+}
+
+// draw makes one part of a chapter. One that cannot be made, as where a formula has no value, leaves a note,
+// and does not cost the others.
+func draw[T any](ctx context.Context, c *chapter, what string, part func(context.Context) (T, error)) T {
+	drawn, err := part(ctx)
+	if err != nil {
+		c.Notes = append(c.Notes, what+" could not be drawn")
+		c.Advice = append(c.Advice, fmt.Sprintf("%s could not be drawn: %v", what, err))
+	}
+	return drawn
+}

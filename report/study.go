@@ -1,180 +1,113 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/view"
 )
 
 // level is the probability of every interval on the page.
 const level = 0.95
 
-// study is what all parts of the page draw on.
+// study is what all parts of the page on one target draw on.
 type study struct {
-	*kernfit.Summary
-	model   *kernfit.Model
+	*view.View
 	options []kernfit.Option
-	target  string   // short enough to show
-	inputs  []*input // those in use, the most important first
+	target  string // short enough to show
 
 	// The held-out rows, and the prediction of each from the others.
-	lines    []int
-	measured []float64
-	held     *kernfit.Prediction
-}
-
-// input is an input with what the held-out rows say of it.
-type input struct {
-	kernfit.Input
-	index   int // in a point
-	share   float64
-	values  []float64 // coordinates of the rows
-	common  []float64 // of a category: its levels, the most common first
-	typical float64   // the median, or the most common level
+	rows *kernfit.Table
+	held *kernfit.Prediction
 }
 
 func newStudy(ctx context.Context, model *kernfit.Model, options []kernfit.Option) (*study, error) {
-	s := &study{model: model, options: options, target: clip(mostNameLetters, model.Target())}
-	var err error
-	if s.Summary, err = model.Summary(ctx, s.with()...); err != nil {
-		return nil, err
-	}
-	rows, held, err := model.HeldOut(ctx, s.with()...)
+	s := &study{options: options, target: clip(mostNameLetters, model.Target())}
+	summary, err := model.Summary(ctx, options...)
 	if err != nil {
 		return nil, err
 	}
-	if len(held.Upper) < len(held.Mean) {
+	if s.rows, s.held, err = model.HeldOut(ctx, s.with(kernfit.Level(level))...); err != nil {
+		return nil, err
+	}
+	if len(s.held.Upper) < len(s.held.Mean) {
 		return nil, errors.New("a report needs intervals; leave out the option MeanOnly")
 	}
-	s.lines, s.measured, s.held = rows.Lines, rows.Columns[len(rows.Columns)-1].Numbers, held
-	shares := map[string]float64{}
-	for _, in := range s.Importance {
-		shares[in.Input] = in.Share
-	}
-	for index, in := range model.Inputs() {
-		if in.Unused {
-			continue
-		}
-		used := &input{Input: in, index: index, share: shares[in.Name]}
-		if err := used.read(rows.Columns[len(s.inputs)]); err != nil {
-			return nil, err
-		}
-		s.inputs = append(s.inputs, used)
-	}
-	slices.SortStableFunc(s.inputs, func(a, b *input) int { return cmp.Compare(b.share, a.share) })
+	s.View = view.New(model, summary, s.rows, options...)
 	return s, nil
 }
 
 // with returns the caller's options, then some more.
-func (s *study) with(more ...kernfit.Option) []kernfit.Option {
-	return slices.Concat(s.options, []kernfit.Option{kernfit.Level(level)}, more)
-}
+func (s *study) with(more ...kernfit.Option) []kernfit.Option { return slices.Concat(s.options, more) }
 
-func (s *study) logged() bool { return s.Spec.Transform == "log" }
+// varies reports whether there are held-out rows, and anything in them to explain.
+func (s *study) varies() bool { return s.Trust() != view.Unchecked && s.Trust() != view.Constant }
 
-// fitted puts a value of the target on the scale that the model was fitted on.
-func (s *study) fitted(v float64) float64 {
-	if s.logged() {
-		return math.Log(v)
-	}
-	return v
-}
+// hasPatterns reports whether what the model says of its inputs is worth drawing.
+func (s *study) hasPatterns() bool { return s.Trust() == view.Usable || s.Trust() == view.Unchecked }
 
+// fittedName is the name of the target on the scale that the model was fitted on.
 func (s *study) fittedName() string {
-	if s.logged() {
+	if s.Warp(s.High) == s.High && s.Warp(s.Low) == s.Low {
+		return s.target
+	}
+	if s.Warp(s.High) == math.Log(s.High) {
 		return "log " + s.target
 	}
-	return s.target
+	return s.target + ", on the fitted scale"
 }
 
 // ranging lists the inputs that span a range, the most important first.
-func (s *study) ranging() []*input {
-	return slices.DeleteFunc(slices.Clone(s.inputs), func(in *input) bool { return !in.ranges() })
+func (s *study) ranging() []*view.Input {
+	return slices.DeleteFunc(slices.Clone(s.Inputs), func(in *view.Input) bool { return !in.Ranges() })
 }
 
-// settings gives coordinates to some inputs, equally many to each.
-type settings map[*input][]float64
-
-// table returns rows with some settings, and with every other input at its typical one.
-func (s *study) table(given settings) *kernfit.Table {
-	t, rows := &kernfit.Table{Name: "the picture's points"}, 0
-	for _, values := range given {
-		rows = len(values)
+// targetAxis holds values of the target, as far as the data support them.
+func (s *study) targetAxis(title string, series ...[]float64) axis {
+	low, high := extent(series...)
+	least, most := s.Supported()
+	if high > least && low < most {
+		low, high = max(low, least), min(high, most)
 	}
-	for _, in := range s.inputs {
-		values, ok := given[in]
-		if !ok {
-			values = slices.Repeat([]float64{in.typical}, rows)
-		}
-		t.Columns = append(t.Columns, in.Column(values))
-	}
-	return t
+	return paddedAxis(title, s.Scale, low, high)
 }
 
-func (s *study) predict(ctx context.Context, given settings, options ...kernfit.Option) (*kernfit.Prediction, error) {
-	return s.model.Predict(ctx, s.table(given), s.with(options...)...)
-}
-
-func (in *input) read(column kernfit.Column) error {
-	if in.Kind == kernfit.Categorical {
-		in.readLevels(column.Labels)
-		return nil
-	}
-	in.values, in.typical = column.Numbers, (in.Min+in.Max)/2
-	for _, t := range column.Times {
-		day, err := in.Coordinate(t)
-		if err != nil {
-			return err
-		}
-		in.values = append(in.values, day)
-	}
-	if len(in.values) > 0 {
-		in.typical = slices.Sorted(slices.Values(in.values))[len(in.values)/2]
-	}
-	return nil
-}
-
-func (in *input) readLevels(labels []string) {
-	codes, counts := map[string]float64{}, map[float64]int{}
-	for code, label := range in.Levels {
-		codes[label], in.common = float64(code), append(in.common, float64(code))
-	}
-	for _, label := range labels {
-		in.values = append(in.values, codes[label])
-		counts[codes[label]]++
-	}
-	slices.SortStableFunc(in.common, func(a, b float64) int { return counts[b] - counts[a] })
-	if len(in.common) > 0 {
-		in.typical = in.common[0]
-	}
-}
-
-func (in *input) ranges() bool { return in.Kind != kernfit.Categorical && in.Min < in.Max }
-
-func (in *input) name() string { return clip(mostNameLetters, in.Name) }
+func inputName(in *view.Input) string { return clip(mostNameLetters, in.Name) }
 
 // cell writes a coordinate as the user would.
-func (in *input) cell(v float64) string {
-	switch in.Kind {
-	case kernfit.Categorical:
-		return clip(mostNameLetters, in.Levels[int(v)])
-	case kernfit.Temporal:
-		if in.Max-in.Min > 60 || v == math.Floor(v) {
-			return moment(v).Format("2006-01-02")
-		}
-		return moment(v).Format("2006-01-02 15:04")
+func cell(in *view.Input, coordinate float64) string {
+	switch {
+	case math.IsNaN(coordinate):
+		return "blank"
+	case in.Kind == kernfit.Categorical:
+		return clip(mostNameLetters, in.Levels[int(coordinate)])
+	case in.Kind == kernfit.Temporal:
+		return timeCell(in, coordinate)
+	case in.Axis.Log:
+		return datum(coordinate, 10*coordinate)
 	}
-	return datum(v, in.Max-in.Min)
+	return unmarked(datum(coordinate, in.Max-in.Min), in.Min, in.Max)
 }
 
-// axis spans the input's range.
-func (in *input) axis() axis {
-	if in.Kind == kernfit.Temporal {
-		return timeAxis(in.name(), in.Min, in.Max)
+// inputTitle is an input's name, with its time zone if the data gave one.
+func inputTitle(in *view.Input) string {
+	if in.Kind != kernfit.Temporal || in.Offset() == 0 || in.Notation() == view.Date {
+		return inputName(in)
 	}
-	return linearAxis(in.name(), in.Min, in.Max)
+	return fmt.Sprintf("%s, UTC%s", inputName(in), in.Time(in.Min).Format("-07:00"))
+}
+
+// inputAxis spans some of an input's coordinates.
+func inputAxis(in *view.Input, low, high float64) axis {
+	if in.Kind == kernfit.Temporal {
+		return timeAxis(inputTitle(in), low, high, in.Offset(), in.Notation())
+	}
+	if in.Axis.Log {
+		return scaledAxis(inputTitle(in), in.Axis, low, high)
+	}
+	return steppedAxis(inputTitle(in), low, high, in.Step)
 }

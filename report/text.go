@@ -27,14 +27,45 @@ func magnitude(v float64) int { return int(math.Floor(math.Log10(math.Abs(v)) + 
 
 // rounded writes a number as far as the digit that stands for 10^last.
 func rounded(v float64, last int) string {
+	if math.IsNaN(v) || math.IsInf(v, 0) {
+		return "–"
+	}
 	if math.Abs(v) < math.Pow10(last)/2 {
 		return "0"
 	}
-	text := strconv.FormatFloat(v, 'f', max(-last, 0), 64)
-	if digits := min(max(magnitude(v)-last, 0), 15); magnitude(v) < -4 || last > 4 || magnitude(v) > 14 {
-		text = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(strconv.FormatFloat(v, 'e', digits, 64))
+	if v < 0 {
+		return "−" + rounded(-v, last)
 	}
-	return strings.ReplaceAll(text, "-", "−")
+	if magnitude(v) < -5 || magnitude(v) > 14 {
+		return exponents.Replace(strconv.FormatFloat(v, 'e', min(max(magnitude(v)-last, 0), 15), 64))
+	}
+	whole, decimals, hasPoint := strings.Cut(strconv.FormatFloat(v, 'f', max(-last, 0), 64), ".")
+	units, _ := strconv.ParseInt(whole, 10, 64) // it has at most 16 digits
+	if !hasPoint {
+		return humanize.Comma(units)
+	}
+	return humanize.Comma(units) + "." + decimals
+}
+
+var exponents = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e−", "e-", "e−")
+
+// unmarked joins the digits of a number from a range that stays under 10,000, as it may be a year.
+func unmarked(number string, low, high float64) string {
+	if max(-low, high) >= 10_000 {
+		return number
+	}
+	return strings.ReplaceAll(number, ",", "")
+}
+
+// tickLabel is as rounded, and shortens whole millions and billions.
+func tickLabel(v float64, last int) string {
+	switch {
+	case v == 0 || last < 6 || last > 11:
+		return rounded(v, last)
+	case last < 9:
+		return rounded(v/1e6, last-6) + "M"
+	}
+	return rounded(v/1e9, last-9) + "B"
 }
 
 // number writes a value as finely as three digits of a scale, such as its error or its spread.

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/view"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 
 // position places a point of the plane where distance is Euclidean: in km on the
 // sphere, as it is for coordinates, and otherwise in each input's sd.
-func (p plane) position(x, y float64) []float64 {
+func (p *plane) position(x, y float64) []float64 {
 	switch {
 	case p.sphere:
 		east, north := x*math.Pi/180, y*math.Pi/180
@@ -29,28 +30,27 @@ func (p plane) position(x, y float64) []float64 {
 	return []float64{x / p.x.Scale, y / p.y.Scale}
 }
 
-func (p plane) distanceTitle() string {
+func (p *plane) distanceTitle() string {
 	switch {
 	case p.sphere:
 		return "distance, km"
 	case p.spatial:
-		return "distance in " + p.x.name() + " and " + p.y.name()
+		return "distance in " + inputName(p.x) + " and " + inputName(p.y)
 	}
 	return "distance, in sds of the inputs"
 }
 
 // variogram compares half the mean squared difference of rows, by their distance, with what the kernel expects.
-func (s *study) variogram(ctx context.Context) ([]*chart, error) {
-	p, ok := s.plane()
-	if !ok || !p.spatial && len(s.inputs) > 2 || len(s.measured) < 10 {
+func (s *study) variogram(ctx context.Context, p *plane) (*chart, error) {
+	rows := spaced(p.placed(), mostPairedRows)
+	if !p.spatial && (len(s.Inputs) > 2 || p.x.Axis.Log || p.y.Axis.Log) || len(rows) < 10 {
 		return nil, nil
 	}
-	values, err := s.detrended(ctx)
+	values, err := s.detrended(ctx, rows)
 	if err != nil {
 		return nil, err
 	}
-	x, y := spaced(p.x.values, mostPairedRows), spaced(p.y.values, mostPairedRows)
-	positions := each(indices(len(x)), func(i int) []float64 { return p.position(x[i], y[i]) })
+	positions := each(rows, func(row int) []float64 { return p.position(p.x.Values[row], p.y.Values[row]) })
 	distances, halves := semivariances(positions, values)
 	if len(distances) == 0 {
 		return nil, nil
@@ -68,7 +68,7 @@ func (s *study) variogram(ctx context.Context) ([]*chart, error) {
 		c.line("", "the model, over all directions", at, expected)
 	}
 	c.dots("ink solid", "pairs of rows", distances, halves)
-	return []*chart{c}, nil
+	return c, nil
 }
 
 // semivariances bins the pairs that are within half of the greatest distance.
@@ -100,20 +100,20 @@ func semivariances(positions [][]float64, values []float64) (distances, halves [
 
 // detrended returns the paired rows' targets on the fitted scale, less the prior
 // model and the least-squares trend. That is a fit whose kernel is negligible.
-func (s *study) detrended(ctx context.Context) ([]float64, error) {
-	measured := spaced(s.measured, mostPairedRows)
-	values := each(measured, s.fitted)
-	if s.Spec.Mean == "" && (len(s.Spec.Trend) == 0 || s.Spec.Trend[0] == "constant" || s.Spec.Trend[0] == "none") {
+func (s *study) detrended(ctx context.Context, paired []int) ([]float64, error) {
+	measured := pick(s.Measured, paired)
+	values := each(measured, s.Warp)
+	if s.Summary.Spec.Mean == "" && (len(s.Summary.Spec.Trend) == 0 || s.Summary.Spec.Trend[0] == "constant" || s.Summary.Spec.Trend[0] == "none") {
 		return values, nil
 	}
-	given := settings{}
-	for _, in := range s.inputs {
-		given[in] = spaced(in.values, mostPairedRows)
+	given := view.Varied{}
+	for _, in := range s.Inputs {
+		given[in] = pick(in.Values, paired)
 	}
-	rows := s.table(given)
-	rows.Columns = append(rows.Columns, kernfit.Column{Name: s.Target, Numbers: measured})
+	rows := s.Table(nil, given)
+	rows.Columns = append(rows.Columns, kernfit.Column{Name: s.Summary.Target, Numbers: measured})
 	trend, err := kernfit.Fit(ctx, rows, kernfit.Spec{
-		Transform: s.Spec.Transform, Mean: s.Spec.Mean, Trend: s.Spec.Trend, Noise: kernfit.Noise{SD: kernfit.Fixed(1)},
+		Transform: s.Summary.Spec.Transform, Mean: s.Summary.Spec.Mean, Trend: s.Summary.Spec.Trend, Noise: kernfit.Noise{SD: kernfit.Fixed(1)},
 		Kernel: &kernfit.Kernel{Family: "gaussian", Variance: kernfit.Fixed(1e-12), Length: kernfit.PerInput{All: kernfit.Fixed(1)}},
 	}, s.options...)
 	if err != nil {
@@ -123,38 +123,38 @@ func (s *study) detrended(ctx context.Context) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	floats.Sub(values, each(p.Mean, s.fitted))
+	floats.Sub(values, each(p.Mean, s.Warp))
 	return values, nil
 }
 
 // expectedSemivariances returns the model's variogram about the middle of the map. With
 // a free constant and f(a) known, the variance at b is that of f(b) - f(a): twice the
 // semivariance. It returns nil for a kernel that one value cannot pin down, such as a spline.
-func (s *study) expectedSemivariances(ctx context.Context, p plane, reach float64) (distances, halves []float64) {
+func (s *study) expectedSemivariances(ctx context.Context, p *plane, reach float64) (distances, halves []float64) {
 	const steps, directions = 60, 8
 	anchor := kernfit.Quantity{At: map[string]any{}}
-	for _, in := range s.inputs {
-		if anchor.At[in.Name] = in.typical; in.Kind != kernfit.Numeric {
+	for _, in := range s.Inputs {
+		if anchor.At[in.Name] = in.Typical; in.Kind != kernfit.Numeric {
 			return nil, nil
 		}
 	}
 	pinned, err := kernfit.Fit(ctx, nil, kernfit.Spec{
-		Target: s.Target, Kernel: s.Spec.Kernel, Sphere: s.Spec.Sphere, Noise: kernfit.Noise{SD: kernfit.Fixed(0)}, Facts: []kernfit.Fact{{Quantity: anchor}},
+		Target: s.Summary.Target, Kernel: s.Summary.Spec.Kernel, Sphere: s.Summary.Spec.Sphere, Noise: kernfit.Noise{SD: kernfit.Fixed(0)}, Facts: []kernfit.Fact{{Quantity: anchor}},
 	}, s.options...)
 	if err != nil {
 		return nil, nil
 	}
-	distances, around := span(steps, 0, reach), settings{}
+	distances, around := span(steps, 0, reach), view.Varied{}
 	for _, distance := range distances {
 		for d := range directions {
 			x, y := p.step(distance, 2*math.Pi*(float64(d)+0.5)/directions)
 			around[p.x], around[p.y] = append(around[p.x], x), append(around[p.y], y)
 		}
 	}
-	spread, err := pinned.Predict(ctx, s.table(around), s.with(kernfit.WithoutNoise())...)
-	noise, scale := s.NoiseSD*s.NoiseSD, 1.0
-	if s.Spec.Gamma != nil { // the kernel is then relative to a noise variance of gamma m
-		scale = noise / (s.Gamma * float64(s.Rows))
+	spread, err := pinned.Predict(ctx, s.Table(nil, around), s.with(kernfit.WithoutNoise())...)
+	noise, scale := s.Summary.NoiseSD*s.Summary.NoiseSD, 1.0
+	if s.Summary.Spec.Gamma != nil { // the kernel is then relative to a noise variance of gamma m
+		scale = noise / (s.Summary.Gamma * float64(s.Summary.Rows))
 	}
 	if err != nil || !positive(scale) {
 		return nil, nil
@@ -166,17 +166,17 @@ func (s *study) expectedSemivariances(ctx context.Context, p plane, reach float6
 }
 
 // step returns the point at a distance from the typical one, on a bearing from north.
-func (p plane) step(distance, bearing float64) (x, y float64) {
+func (p *plane) step(distance, bearing float64) (x, y float64) {
 	east, north := math.Sincos(bearing)
 	switch {
 	case p.sphere:
 		const degree = math.Pi / 180
 		sinArc, cosArc := math.Sincos(2 * math.Asin(distance/2/earthRadius))
-		sinFrom, cosFrom := math.Sincos(p.y.typical * degree)
+		sinFrom, cosFrom := math.Sincos(p.y.Typical * degree)
 		sinTo := sinFrom*cosArc + cosFrom*sinArc*north
-		return math.Remainder(p.x.typical+math.Atan2(east*sinArc*cosFrom, cosArc-sinFrom*sinTo)/degree, 360), math.Asin(sinTo) / degree
+		return math.Remainder(p.x.Typical+math.Atan2(east*sinArc*cosFrom, cosArc-sinFrom*sinTo)/degree, 360), math.Asin(sinTo) / degree
 	case p.spatial:
-		return p.x.typical + distance*east, p.y.typical + distance*north
+		return p.x.Typical + distance*east, p.y.Typical + distance*north
 	}
-	return p.x.typical + distance*east*p.x.Scale, p.y.typical + distance*north*p.y.Scale
+	return p.x.Typical + distance*east*p.x.Scale, p.y.Typical + distance*north*p.y.Scale
 }

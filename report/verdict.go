@@ -1,14 +1,15 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/dustin/go-humanize/english"
+
+	"github.com/kernfit/kernfit/internal/view"
 )
 
-// verdict is the top of the page. Its Tone is "good", "fair" or "poor".
+// verdict is the top of the page, in words for a reader with no statistics. Its Tone is "good", "fair" or "poor".
 type verdict struct {
 	Tone, Headline string
 	Sentences      []string
@@ -21,109 +22,130 @@ type tile struct{ Label, Value, Remark string }
 
 // basis says what the model was made from.
 func (s *study) basis() string {
-	method := "an exact fit"
-	if !s.Exact {
-		method = "an approximate fit"
+	if s.Summary.Rows == 0 {
+		return fmt.Sprintf("From facts alone, with %s", count(len(s.Inputs), "input"))
 	}
-	if s.Rows == 0 {
-		return fmt.Sprintf("From facts alone, with %s", count(len(s.inputs), "input"))
-	}
-	return fmt.Sprintf("From %s and %s, by %s", count(s.Rows, "row"), count(len(s.inputs), "input"), method)
+	return fmt.Sprintf("From %s and %s", count(s.Summary.Rows, "row"), count(len(s.Inputs), "input"))
 }
 
-// varies reports whether there are held-out rows, and anything in them to explain.
-func (s *study) varies() bool { return s.LooRMSE != nil && s.TargetSD > 0 }
-
-// constant reports whether the target is the same in every row.
-func (s *study) constant() bool { return s.LooRMSE != nil && s.TargetSD == 0 }
-
 func (s *study) verdict() verdict {
-	v := verdict{Tone: "fair", Cautions: s.Cautions}
-	switch {
-	case s.LooRMSE == nil:
+	v := verdict{Tone: "fair", Cautions: findings(s.Summary.Cautions)}
+	switch s.Trust() {
+	case view.Unchecked:
 		v.Headline, v.Cautions = "No measurement checks this model.", nil
-		v.Sentences = []string{"Its predictions and their intervals are only as good as the facts and the kernel that it was given."}
-		return v
-	case s.constant():
-		v.Headline = fmt.Sprintf("%s is %s in every row, so there is nothing to learn.", s.target, datum(s.measured[0], 0))
-		return v
-	}
-	// A kernel that was learned from few rows flatters them, so the larger error is the one to expect.
-	miss := max(*s.LooRMSE, *cmp.Or(s.RelearnedRMSE, s.LooRMSE))
-	explained := max(0, 1-(miss/s.TargetSD)*(miss/s.TargetSD))
-	var how string
-	switch {
-	case explained >= 0.9:
-		v.Tone, how = "good", "well"
-	case explained >= 0.6:
-		v.Tone, how = "good", "fairly well"
-	case explained >= 0.2:
-		how = "only roughly"
-	default:
-		v.Tone, how = "poor", "poorly"
-	}
-	if v.Tone == "good" && len(s.Cautions) > 0 {
-		v.Tone = "fair"
-	}
-	v.Headline = fmt.Sprintf("The model predicts %s %s, with a typical error of %s.", s.target, how, figure(miss))
-	beside := fmt.Sprintf("Guessing the mean would miss by %s", figure(s.TargetSD))
-	if s.LinearRMSE != nil {
-		beside += ", and a linear fit by " + figure(*s.LinearRMSE)
-	}
-	v.Sentences = []string{beside + ".", s.onIntervals()}
-	if v.Tone != "poor" {
-		v.Sentences = append(v.Sentences, s.onInputs()...)
-	}
-	noise := figure(s.NoiseSD)
-	if s.logged() {
-		noise = figure(100*s.NoiseSD) + "%"
-	}
-	v.Tiles = []tile{
-		{"Typical error", figure(miss), "rms, on held-out rows" + s.estimated("loo_rmse")},
-		{"Variation explained", percent(explained), "in those rows"},
-		{"95% intervals hold", percent(*s.Coverage), "of those rows" + s.estimated("coverage")},
-		{"Noise", noise, "sd of one measurement"},
+		v.Sentences = []string{"Its predictions are only as good as the facts and assumptions that it was given."}
+	case view.Constant:
+		v.Headline = fmt.Sprintf("%s is %s in every row, so there is nothing to learn.", s.target, datum(s.Low, 0))
+	case view.TooFew:
+		v.Tone = "poor"
+		v.Headline = fmt.Sprintf("Do not rely on this model: it has only %s.", count(s.Summary.Rows, "row"))
+		v.Sentences = []string{
+			"With so few, a real pattern cannot be told from chance, and the model's error cannot be measured.",
+			"So this report does not say which inputs matter. Add more measurements, and fit again.",
+		}
+	case view.NoSignal:
+		v.Tone = "poor"
+		v.Headline = fmt.Sprintf("Do not rely on this model: it finds no clear pattern in %s.", s.target)
+		v.Sentences = []string{
+			fmt.Sprintf("Its typical error is %s, and always guessing the average would miss by %s.",
+				figure(s.Error()), figure(s.Summary.TargetSD)),
+			"Any effect of an input may be chance, so none is drawn.",
+		}
+	case view.Usable:
+		s.grade(&v)
 	}
 	return v
 }
 
-func (s *study) onIntervals() string {
-	switch slack := max(0.02, chance(level, len(s.measured))); {
-	case *s.Coverage < level-slack:
-		return "Its 95% intervals are too narrow."
-	case *s.Coverage > level+slack:
-		return "Its 95% intervals are wider than they need be."
+// grade fills in the verdict on a model that has found something. Only one with nothing against it is green.
+func (s *study) grade(v *verdict) {
+	how := "only roughly"
+	if s.Explained() >= 0.9 {
+		how = "well"
+	} else if s.Explained() >= 0.6 {
+		how = "fairly well"
 	}
-	return "Its 95% intervals hold about as often as they claim."
+	ranges, tooNarrow := s.onIntervals()
+	if s.Explained() >= 0.6 && len(v.Cautions) == 0 && !tooNarrow {
+		v.Tone = "good"
+	}
+	v.Headline = fmt.Sprintf("The model predicts %s %s, with a typical error of %s.", s.target, how, figure(s.Error()))
+	beside := "Always guessing the average would miss by " + figure(s.Summary.TargetSD)
+	if s.Summary.LinearRMSE != nil {
+		beside += ", and a straight-line fit by " + figure(*s.Summary.LinearRMSE)
+	}
+	v.Sentences = append([]string{beside + ".", ranges}, s.onInputs()...)
+	noise := figure(s.Summary.NoiseSD)
+	if s.Summary.Spec.Transform == "log" {
+		noise = figure(100*s.Summary.NoiseSD) + "%"
+	}
+	v.Tiles = []tile{
+		{"Typical error", figure(s.Error()), "on rows that it had not seen" + s.estimated("loo_rmse")},
+		{"Variation explained", percent(s.Explained()), "of the differences between rows"},
+		{"95% intervals hold", percent(*s.Summary.Coverage), "of the measurements" + s.estimated("coverage")},
+		{"Noise", noise, "by which a repeated measurement typically strays"},
+	}
+}
+
+func (s *study) onIntervals() (sentence string, tooNarrow bool) {
+	const lead = "Each prediction has an interval that should hold 95 of 100 measurements"
+	switch slack := max(0.02, chance(level, len(s.Measured))); {
+	case *s.Summary.Coverage < level-slack:
+		return lead + ", but these intervals are too narrow.", true
+	case *s.Summary.Coverage > level+slack:
+		return lead + ", and these are wider than they need be.", false
+	}
+	return lead + ", and about that many do.", false
 }
 
 // onInputs names the few inputs that carry most of the change, if there are such.
 func (s *study) onInputs() []string {
 	var names []string
 	total := 0.0
-	for _, in := range first(s.inputs, min(4, len(s.inputs)-1)) {
-		if names, total = append(names, in.name()), total+in.share; total >= 0.75 {
-			return []string{fmt.Sprintf("It depends most on %s.", english.WordSeries(names, "and"))}
+	for _, in := range first(s.Inputs, max(0, min(4, len(s.Inputs)-1))) {
+		if names, total = append(names, inputName(in)), total+in.Share; total >= 0.75 {
+			return []string{fmt.Sprintf("The prediction depends most on %s.", english.WordSeries(names, "and"))}
 		}
 	}
 	return nil
 }
 
 func (s *study) estimated(key string) string {
-	if slices.Contains(s.Estimates, key) {
+	if slices.Contains(s.Summary.Estimates, key) {
 		return " (estimated)"
 	}
 	return ""
 }
 
+// findings leave out the advice that follows what a caution or a note has found.
+func findings(remarks []string) []string {
+	return each(first(remarks, mostNotes), func(remark string) string {
+		finding, _ := view.Finding(remark)
+		return finding
+	})
+}
+
+// advice lists, in full, the cautions and notes that have some.
+func (s *study) advice() []string {
+	all := slices.Concat(first(s.Summary.Cautions, mostNotes), first(s.Summary.Notes, mostNotes))
+	return slices.DeleteFunc(all, func(remark string) bool {
+		_, advice := view.Finding(remark)
+		return advice == ""
+	})
+}
+
 // figures are the numbers that an expert asks for.
 func (s *study) figures() []tile {
-	tiles := []tile{{Label: "Solver", Value: s.Solver}, {Label: "Gamma", Value: figure(s.Gamma)}}
-	if s.varies() {
-		tiles = append(tiles, tile{"Log evidence", number(s.LogEvidence, 10), s.estimated("log_evidence")})
+	method := "exact"
+	if !s.Summary.Exact {
+		method = "approximate"
 	}
-	if s.Norm != nil {
-		tiles = append(tiles, tile{Label: "RKHS norm", Value: figure(*s.Norm)})
+	tiles := []tile{{"Solver", s.Summary.Solver, method}, {Label: "Gamma", Value: figure(s.Summary.Gamma)}}
+	if s.varies() {
+		tiles = append(tiles, tile{"Log evidence", number(s.Summary.LogEvidence, 10), s.estimated("log_evidence")})
+	}
+	if s.Summary.Norm != nil {
+		tiles = append(tiles, tile{Label: "RKHS norm", Value: figure(*s.Summary.Norm)})
 	}
 	return tiles
 }

@@ -152,9 +152,8 @@ func estimateAt(ctx context.Context, v *view.View, at view.Setting, band []kernf
 	if err != nil {
 		return estimate{}, err
 	}
-	return estimate{
-		Mean: p.Mean[0], Lower: p.Lower[0], Upper: p.Upper[0], Unknown: v.Doubt(function, 0) > view.Guesswork,
-	}, nil
+	unknown := v.Doubt(function.Lower[0], function.Upper[0]) > view.Guesswork
+	return estimate{Mean: p.Mean[0], Lower: p.Lower[0], Upper: p.Upper[0], Unknown: unknown}, nil
 }
 
 // curvesAlong returns no curve for an input that the target does not depend on, or that has one value.
@@ -166,9 +165,6 @@ func curvesAlong(
 		return []curve{}, nil
 	}
 	in := v.Inputs[index]
-	if in.Kind == kernfit.Categorical {
-		return levelsOf(ctx, v, in, held, band)
-	}
 	sweep := view.Sweep{
 		Input: in, Held: held, Low: min(in.Min, held.Of(in)), High: max(in.Max, held.Of(in)),
 		Least: fewestPoints, Most: mostPoints, Options: band,
@@ -176,31 +172,27 @@ func curvesAlong(
 	if in.Axis.Log && sweep.Low <= 0 {
 		sweep.Low = in.Min
 	}
-	if sweep.Low == sweep.High {
-		return []curve{}, nil
-	}
-	whole, err := v.Curve(ctx, sweep)
+	followed, err := follow(ctx, v, sweep)
 	if err != nil {
 		return nil, err
 	}
-	cycles, err := v.Cycles(ctx, sweep)
-	var curves []curve
-	for _, c := range append([]*view.Curve{whole}, cycles...) {
+	curves := []curve{}
+	for _, c := range followed {
 		curves = append(curves, curve{c.At, c.Mean, c.Lower, c.Upper, c.Averaged, c.Stepped, c.Period})
 	}
-	return curves, err
+	return curves, nil
 }
 
-// levelsOf predicts at a category's most common levels, and at the chosen one.
-func levelsOf(
-	ctx context.Context, v *view.View, in *view.Input, held view.Setting, band []kernfit.Option,
-) ([]curve, error) {
-	levels := append(slices.Clone(in.Common[:min(len(in.Common), mostLevels)]), held.Of(in))
-	slices.Sort(levels)
-	levels = slices.Compact(levels)
-	p, err := v.Predict(ctx, held, view.Varied{in: levels}, band...)
-	if err != nil {
-		return nil, err
+// follow takes a category at its most common levels, and at the chosen one.
+func follow(ctx context.Context, v *view.View, sweep view.Sweep) ([]*view.Curve, error) {
+	if in := sweep.Input; in.Kind == kernfit.Categorical {
+		levels := append(slices.Clone(in.Common[:min(len(in.Common), mostLevels)]), sweep.Held.Of(in))
+		slices.Sort(levels)
+		c, err := v.CurveAt(ctx, sweep, slices.Compact(levels))
+		return []*view.Curve{c}, err
 	}
-	return []curve{{At: levels, Mean: p.Mean, Lower: p.Lower, Upper: p.Upper}}, nil
+	if sweep.Low == sweep.High {
+		return nil, nil
+	}
+	return v.Curves(ctx, sweep)
 }

@@ -55,24 +55,35 @@ func (v *View) Curve(ctx context.Context, s Sweep) (*Curve, error) {
 			return nil, err
 		}
 		if smooth {
-			return v.curveAt(ctx, s, at, false)
+			return v.CurveAt(ctx, s, at)
 		}
 	}
 	if steps != nil && s.longestHidden() == 0 {
-		return v.curveAt(ctx, s, steps, true)
+		curve, err := v.CurveAt(ctx, s, steps)
+		if err != nil {
+			return nil, err
+		}
+		curve.Stepped = true
+		return curve, nil
 	}
 	return v.trend(ctx, s)
 }
 
-// Cycles returns one period of each cycle that the sweep holds many of: the one in which the held setting lies.
-func (v *View) Cycles(ctx context.Context, s Sweep) (curves []*Curve, err error) {
+// Curves returns the sweep's curve, and then one period of each cycle that it holds many of. That period is the one
+// in which the held setting lies.
+func (v *View) Curves(ctx context.Context, s Sweep) ([]*Curve, error) {
+	whole, err := v.Curve(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	curves := []*Curve{whole}
 	for _, period := range s.Input.Periods {
 		if s.cycles(period) < fewestCycles || period < 2*s.Input.Step {
 			continue
 		}
 		one := s
 		one.Low = s.Input.cycleStart(s.Held.Of(s.Input), period)
-		one.High = one.Low + period
+		one.High = one.Low + period - s.Input.Step/2 // the next step starts another
 		curve, err := v.Curve(ctx, one)
 		if err != nil {
 			return nil, err
@@ -160,10 +171,11 @@ func (v *View) smoothAt(ctx context.Context, s Sweep, at []float64) (bool, error
 	return math.Sqrt(squares/float64(len(at)-1)) <= visible, nil
 }
 
-func (v *View) curveAt(ctx context.Context, s Sweep, at []float64, stepped bool) (*Curve, error) {
+// CurveAt predicts at given coordinates of the sweep's input, such as its levels.
+func (v *View) CurveAt(ctx context.Context, s Sweep, at []float64) (*Curve, error) {
 	p, err := v.Predict(ctx, s.Held, Varied{s.Input: at}, s.Options...)
 	if err != nil {
 		return nil, err
 	}
-	return &Curve{At: at, Mean: p.Mean, Lower: p.Lower, Upper: p.Upper, Stepped: stepped}, nil
+	return &Curve{At: at, Mean: p.Mean, Lower: p.Lower, Upper: p.Upper}, nil
 }

@@ -6,8 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
-
-	"github.com/kernfit/kernfit"
 )
 
 // Scale places values along an axis: evenly, or by log(value + Shift).
@@ -102,12 +100,12 @@ func (v *View) Supported() (low, high float64) {
 
 // Doubt compares the width of a 95% interval for the function with that of the rows' own spread, on the fitted scale.
 // Near 1 and above, the model knows no more there than that the value is somewhere among those measured.
-func (v *View) Doubt(function *kernfit.Prediction, row int) float64 {
+func (v *View) Doubt(lower, upper float64) float64 {
 	const sdsAcross = 3.92
 	if v.spread == 0 {
 		return 0
 	}
-	width := v.Warp(function.Upper[row]) - v.Warp(function.Lower[row])
+	width := v.Warp(upper) - v.Warp(lower)
 	if math.IsNaN(width) {
 		return math.Inf(1)
 	}

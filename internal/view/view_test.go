@@ -57,8 +57,9 @@ func TestFastCyclesAreAveragedOut(t *testing.T) {
 		}
 		trend := func(x float64) float64 { return 20 * x / c.span }
 		v := viewOf(t, c.spec, x, func(x float64) float64 { return trend(x) + 10*math.Sin(2*math.Pi*x/7) })
-		curve, err := v.Curve(t.Context(), wholeRange(v))
+		curves, err := v.Curves(t.Context(), wholeRange(v))
 		must(t, err)
+		curve, cycles := curves[0], curves[1:]
 		for i, at := range curve.At {
 			if want := trend(at); math.Abs(curve.Mean[i]-want) > 0.3 ||
 				math.Abs(curve.Lower[i]-want+10) > 1 || math.Abs(curve.Upper[i]-want-10) > 1 {
@@ -66,8 +67,6 @@ func TestFastCyclesAreAveragedOut(t *testing.T) {
 					curve.Upper[i], want)
 			}
 		}
-		cycles, err := v.Cycles(t.Context(), wholeRange(v))
-		must(t, err)
 		if c.spec == weekly && (len(cycles) != 1 || slices.Max(cycles[0].Mean)-slices.Min(cycles[0].Mean) < 19) {
 			t.Errorf("%v: want one week that swings by 20, got %v", c, cycles)
 		}

@@ -1,0 +1,65 @@
+package report
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/kernfit/kernfit/internal/view"
+)
+
+// curve is a model of one input, drawn through its rows, and one period of each of its cycles.
+type curve struct {
+	Title  string
+	Whole  *chart
+	Cycles []*chart
+}
+
+func (s *study) curve(ctx context.Context) (*curve, error) {
+	in := s.Inputs[0]
+	if s.Trust() == view.NoSignal {
+		return &curve{Title: "The measurements", Whole: s.bareRows(in)}, nil
+	}
+	wide := sweep(in)
+	wide.Least, wide.Most = 240, 960
+	curves, err := s.Curves(ctx, wide)
+	if err != nil {
+		return nil, err
+	}
+	wide.Options = nil
+	measurement, err := s.Curve(ctx, wide)
+	if err != nil {
+		return nil, err
+	}
+	function := curves[0]
+	c := &chart{X: inputAxis(in, in.Min, in.Max), Caption: s.shown()}
+	c.Y = s.targetAxis(s.target, s.Measured, measurement.Lower, measurement.Upper)
+	if s.Summary.NoiseSD > 0 || function.Averaged {
+		c.band("pale", "95% for a new measurement", measurement.At, measurement.Lower, measurement.Upper)
+	}
+	if function.Averaged {
+		c.Caption = averagedCaption + c.Caption
+		c.dots("ink", "measured", in.Values, s.Measured)
+		c.line("bold", "trend", function.At, function.Mean)
+	} else {
+		c.band("", "95% for the curve", function.At, function.Lower, function.Upper)
+		s.meanLine(c, "thin", "prediction", function)
+		c.dots("ink", "measured", in.Values, s.Measured)
+	}
+	drawn := &curve{Title: "The fitted curve", Whole: c}
+	for _, cycle := range curves[1:] {
+		one := s.effectChart(in, cycle, s.targetAxis(s.target, cycle.Lower, cycle.Upper))
+		one.Caption += " From the middle of the data, with the 95% band for the curve."
+		drawn.Cycles = append(drawn.Cycles, one)
+	}
+	return drawn, nil
+}
+
+// bareRows leaves the model's curve out, since any shape that it has is one of chance.
+func (s *study) bareRows(in *view.Input) *chart {
+	c := &chart{X: inputAxis(in, in.Min, in.Max), Y: s.targetAxis(s.target, s.Measured)}
+	c.Caption = "No curve is drawn, as the model's is not clearly better than the average." + s.shown()
+	c.dots("ink", "measured", in.Values, s.Measured)
+	c.across("their average", stat.Mean(view.Known(s.Measured), nil))
+	return c
+}
