@@ -8,6 +8,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -172,7 +173,9 @@ func TestAwkwardData(t *testing.T) {
 		if off := rmse(got, want); !(off < max(c.tolerance, 0.02)) {
 			t.Errorf("%s: the error is %g", name, off)
 		}
-		mentions(t, notes(m), c.note)
+		if stray := strings.Contains(notes(m), "stray"); !strings.Contains(notes(m), c.note) || stray && c.note == "" {
+			t.Errorf("%s: the notes are %q, want %q", name, notes(m), c.note)
+		}
 	}
 }
 

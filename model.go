@@ -1,145 +1,153 @@
 package kernfit
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/mat"
-
-	"github.com/kernfit/kernfit/internal/lazy"
-	"github.com/kernfit/kernfit/internal/posterior"
-	"github.com/kernfit/kernfit/internal/problem"
-	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/fault"
+	"github.com/kernfit/kernfit/internal/dataset"
+	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/names"
 )
 
 // Model is a fitted function with its uncertainty. It is immutable and safe for concurrent use.
-type Model struct {
-	setup     *setup
-	record    record
-	posterior posterior.Posterior
-	// rows are those that the posterior's observations have as their sources.
-	rows rows
-	// factors holds, under Student noise, the factor on each row's variance.
-	factors []float64
-	memory  int64
+//
+// A model of several targets is a list of models of one each, which [Model.Each] and
+// [Model.For] return. Its methods that predict or judge one target return an error,
+// and those that only describe one describe the first.
+type Model struct{ targets []*model.Model }
 
-	diagnostics lazy.Value[posterior.Diagnostics]
+func (m *Model) first() *model.Model { return m.targets[0] }
+
+// only returns the model of the one target.
+func (m *Model) only() (*model.Model, error) {
+	if len(m.targets) > 1 {
+		return nil, fault.Argument("this is about one target, and the model has %s; choose one",
+			strings.Join(m.Targets(), ", "))
+	}
+	return m.first(), nil
 }
 
-// record is what a model knows of its fit, beside the spec and the arrays.
-type record struct {
-	Rows int `json:"rows"`
-	// Scale multiplies every variance: from the fit under gamma, 1/w under tails, and otherwise 1.
-	Scale float64 `json:"scale"`
-	// Relearned is the leave-one-out error where learning did not see the row either, or 0.
-	Relearned float64  `json:"relearned,omitempty"`
-	Notes     []string `json:"notes,omitempty"`
-	// Parts identifies the pieces of data in a part from Shard or Merge.
-	Parts []string `json:"parts,omitzero"`
-}
-
-// Spec returns the spec with every number that was learned written in. Fitting it
-// to the same rows, less any that were left out as stray, gives the same model.
-func (m *Model) Spec() Spec {
-	// A trip through YAML shares nothing with the model.
-	spec, err := ReadSpec(strings.NewReader(m.setup.spec.String()))
+// begin starts a call about one target, which takes some particular options.
+func (m *Model) begin(
+	ctx context.Context, options []Option, takes ...string,
+) (context.Context, *model.Model, settings, error) {
+	ctx, s, err := apply(ctx, m.first().Memory, options, takes...)
 	if err != nil {
-		return m.setup.spec
+		return ctx, nil, s, err
 	}
-	if c := m.setup.spec.Noise.Covariance; c != nil {
-		spec.Noise.Covariance = mat.DenseCopyOf(c)
-	}
-	return spec
+	one, err := m.only()
+	return ctx, one, s, err
 }
 
 // Target returns the name of the column that the model predicts.
-func (m *Model) Target() string { return m.setup.schema.target() }
+func (m *Model) Target() string { return m.first().Target() }
+
+// Targets returns the names of all the columns that it predicts.
+func (m *Model) Targets() (list []string) {
+	for _, one := range m.targets {
+		list = append(list, one.Target())
+	}
+	return list
+}
+
+// Each returns a model for each target.
+func (m *Model) Each() (models []*Model) {
+	for k := range m.targets {
+		models = append(models, &Model{m.targets[k : k+1]})
+	}
+	return models
+}
+
+// For returns the model of one target.
+func (m *Model) For(target string) (*Model, error) {
+	k := names.Index(target, m.Targets())
+	if k < 0 {
+		return nil, fault.Column(target, "the model has no target %q; %s", target, names.Hint(target, m.Targets()))
+	}
+	return m.Each()[k], nil
+}
+
+// Spec returns the spec with all that was learned written in. Fitting it to the same rows gives the same model.
+func (m *Model) Spec() Spec {
+	if len(m.targets) == 1 {
+		return m.first().Spec.Clone()
+	}
+	s := Spec{Targets: m.Targets(), Each: map[string]Spec{}}
+	for _, one := range m.targets {
+		s.Each[one.Target()] = one.Spec.Clone()
+	}
+	return s
+}
+
+func cloned(in Input) Input {
+	in.Levels = slices.Clone(in.Levels)
+	return in
+}
 
 // Inputs returns the coordinates of a point, in order.
-func (m *Model) Inputs() []Input {
-	inputs := slices.Clone(m.setup.schema.Inputs)
-	for i := range inputs {
-		inputs[i].Levels = slices.Clone(inputs[i].Levels)
+func (m *Model) Inputs() (inputs []Input) {
+	for _, in := range m.first().Schema.Inputs {
+		inputs = append(inputs, cloned(in))
 	}
 	return inputs
 }
 
-// Fields lists the columns that a prediction reads: the inputs in use, and the
-// rows' sds if the spec has them. A reader of files takes their kinds from here.
-func (m *Model) Fields() []Field {
-	s := m.setup.schema
-	if m.setup.spec.Noise.SDColumn != "" {
-		return append(s.fields(len(s.Inputs)), s.Columns[1].Field)
+// TargetField describes the target's column. For pass or fail, its Levels are the words for 0 and 1, if it has words.
+func (m *Model) TargetField() Input { return cloned(m.first().Schema.Target().Input) }
+
+// Fields lists the columns that a prediction of any target reads: the inputs in use,
+// and the rows' sds if the spec has them. A reader of files takes their kinds from here.
+func (m *Model) Fields() (fields []Field) {
+	for _, one := range m.targets {
+		for _, field := range one.Schema.Fields(dataset.SD) {
+			if !slices.ContainsFunc(fields, func(f Field) bool { return f.Name == field.Name }) {
+				fields = append(fields, field)
+			}
+		}
 	}
-	return s.fields(len(s.Inputs))
+	return fields
 }
 
 // Rows returns the number of rows that the model was fitted to.
-func (m *Model) Rows() int { return m.record.Rows }
+func (m *Model) Rows() int { return m.first().Record.Rows }
+
+// Table returns the training rows that the model keeps, in the order of the data:
+// the inputs in use, then the target. A sparse model keeps a sample.
+func (m *Model) Table() *Table {
+	one := m.first()
+	kept := one.Kept()
+	slices.SortStableFunc(kept, func(i, j int) int { return one.Rows.Order(i) - one.Rows.Order(j) })
+	return one.Table(kept)
+}
+
+// Sources returns the names of the tables that were fitted, and then added, without their folders.
+func (m *Model) Sources() (list []string) {
+	for _, source := range m.first().Record.Sources {
+		list = append(list, source.Name)
+	}
+	return list
+}
 
 // Solver names the solver that was used.
-func (m *Model) Solver() string { return m.posterior.Solver() }
+func (m *Model) Solver() string { return m.first().Posterior.Solver() }
 
-// Notes tell what fitting left out or decided by itself, a sentence each.
-func (m *Model) Notes() []string { return slices.Clone(m.record.Notes) }
+// Notes tell what fitting left out or decided by itself, a sentence each. With several targets, each names its own.
+func (m *Model) Notes() (notes []string) {
+	if len(m.targets) == 1 {
+		return slices.Clone(m.first().Record.Notes)
+	}
+	for _, one := range m.targets {
+		for _, note := range one.Record.Notes {
+			notes = append(notes, one.Target()+": "+note)
+		}
+	}
+	return notes
+}
 
 // Diagnosed reports whether the model holds its held-out results already. If not,
 // the first call of [Model.Summary] or [Model.HeldOut] can cost as much as the fit.
-func (m *Model) Diagnosed() bool { return m.diagnostics.Peek() != nil }
-
-func (m *Model) diagnose(ctx context.Context) (*posterior.Diagnostics, error) {
-	return m.diagnostics.Get(func() (*posterior.Diagnostics, error) { return m.posterior.Diagnose(ctx) })
-}
-
-func (m *Model) note(format string, args ...any) {
-	m.record.Notes = append(m.record.Notes, fmt.Sprintf(format, args...))
-}
-
-// varianceFactor turns the posterior's variances into those that the model claims.
-func (m *Model) varianceFactor() float64 {
-	calibration := m.setup.spec.calibration().Function
-	return m.record.Scale * calibration * calibration
-}
-
-// assemble makes the problem of some rows, out of count, under a spec that leaves
-// nothing to learn. It also returns the doubt in the averages among its facts.
-func (u *setup) assemble(r rows, factors []float64, count int, withFacts bool) (p *problem.Problem, doubt float64, err error) {
-	if p, err = u.observe(r); err != nil {
-		return nil, 0, err
-	}
-	simd.Mul(p.Noise.Factor[:len(factors)], p.Noise.Factor, factors)
-	b, err := u.bind(p, u.spec.Kernel, count, nil)
-	if err != nil {
-		return nil, 0, err
-	}
-	if p = b.Problem; withFacts {
-		p, doubt, err = u.addFacts(p, finely)
-	}
-	if err != nil {
-		return nil, 0, err
-	}
-	return p, doubt, checkSmooth(p.Kernel, p.Set)
-}
-
-func (u *setup) addFacts(p *problem.Problem, how quadrature) (*problem.Problem, float64, error) {
-	facts, doubt, err := u.facts(p.Kernel, how)
-	if facts == nil {
-		return p, 0, err
-	}
-	return p.Concat(facts), doubt, err
-}
-
-// settle gives a model its posterior.
-func (m *Model) settle(post posterior.Posterior) error {
-	if m.posterior = post; m.setup.spec.Gamma != nil {
-		m.record.Scale = post.Scale()
-	}
-	m.record.Scale = cmp.Or(m.record.Scale, 1e-300)
-	network := post.Network()
-	return refuse(!finite(m.record.Scale) || network != nil && math.IsNaN(0*simd.Dot(network.Weights, network.Weights)),
-		"the fit is not finite; check the spec's numbers against the scale of the data")
+func (m *Model) Diagnosed() bool {
+	return !slices.ContainsFunc(m.targets, func(one *model.Model) bool { return one.Diagnostics() == nil })
 }

@@ -2,32 +2,44 @@ package kernfit
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"runtime/debug"
+	"slices"
 
+	"github.com/kernfit/kernfit/fault"
+	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/progress"
+	"github.com/kernfit/kernfit/internal/train"
 )
 
-// Option adjusts one call. A call passes over the options that do not concern it.
+// Option adjusts one call. Every call takes [Memory], [Seed] and [Progress]. Any
+// other is an error where it does not apply.
 type Option func(*settings)
 
 type settings struct {
-	memory       int64
-	seed         uint64
-	progress     func(stage string, done float64)
-	level        float64
-	mostRows     int
-	meanOnly     bool
-	withoutNoise bool
+	train.Settings
+	model.Request
+	progress func(stage string, done float64)
+	mostRows int
+	// particular names the options given that only some calls take.
+	particular []string
+}
+
+// particular makes an option that only some calls take.
+func particular(name string, set func(*settings)) Option {
+	return func(s *settings) {
+		s.particular = append(s.particular, name)
+		set(s)
+	}
 }
 
 // Memory limits the bytes that fitting, and later the model's own work, may take.
 // The default is three quarters of GOMEMLIMIT, or 8 GB where that is not set.
-func Memory(bytes int64) Option { return func(s *settings) { s.memory = bytes } }
+func Memory(bytes int64) Option { return func(s *settings) { s.Memory = bytes } }
 
 // Seed sets what is random: samples of rows, pivots and draws. The default is 0.
-func Seed(seed uint64) Option { return func(s *settings) { s.seed = seed } }
+func Seed(seed uint64) Option { return func(s *settings) { s.Seed = seed } }
 
 // Progress has long work report its stage, and the share of that which is done. Calls come one at a time.
 func Progress(report func(stage string, done float64)) Option {
@@ -35,13 +47,26 @@ func Progress(report func(stage string, done float64)) Option {
 }
 
 // Level sets the probability that an interval holds. The default is 0.95.
-func Level(probability float64) Option { return func(s *settings) { s.level = probability } }
+func Level(probability float64) Option {
+	return particular("Level", func(s *settings) { s.Level = probability })
+}
 
 // MeanOnly skips the sds and intervals, which cost far more than the means.
-func MeanOnly() Option { return func(s *settings) { s.meanOnly = true } }
+func MeanOnly() Option { return particular("MeanOnly", func(s *settings) { s.MeanOnly = true }) }
 
 // WithoutNoise makes sds and intervals describe the function itself, where by default they describe a new measurement.
-func WithoutNoise() Option { return func(s *settings) { s.withoutNoise = true } }
+func WithoutNoise() Option {
+	return particular("WithoutNoise", func(s *settings) { s.WithoutNoise = true })
+}
+
+// MostRows makes [Model.Spectrum] and [Model.Path] use a sample of so many rows
+// where the model has more. The default is 6,000.
+func MostRows(rows int) Option {
+	return particular("MostRows", func(s *settings) { s.mostRows = max(rows, 2) })
+}
+
+// predicting names the options of a call that returns a Prediction.
+var predicting = []string{"Level", "MeanOnly", "WithoutNoise"}
 
 func defaultMemory() int64 {
 	if limit := debug.SetMemoryLimit(-1); limit < math.MaxInt64 {
@@ -50,26 +75,27 @@ func defaultMemory() int64 {
 	return 8e9
 }
 
-// settle applies options, with the given memory unless they set it.
-func settle(ctx context.Context, memory int64, options []Option) (context.Context, settings, error) {
-	s := settings{memory: memory, level: 0.95}
+// apply returns the settings of a call that takes some particular options, with the given memory unless they set it.
+func apply(ctx context.Context, memory int64, options []Option, takes ...string) (context.Context, settings, error) {
+	s := settings{Settings: train.Settings{Memory: memory}, Request: model.Request{Level: 0.95}, mostRows: plan.SpectrumRows}
 	for _, option := range options {
 		if option != nil {
 			option(&s)
 		}
 	}
+	for _, name := range s.particular {
+		if !slices.Contains(takes, name) {
+			return ctx, s, fault.Argument("the option %s does not apply to this call", name)
+		}
+	}
+	if !(s.Level > 0 && s.Level < 1) {
+		return ctx, s, fault.Argument("the level of an interval is between 0 and 1, such as 0.95, and not %g", s.Level)
+	}
+	if s.Memory <= 0 {
+		return ctx, s, fault.Argument("the limit on memory must be positive")
+	}
 	if s.progress != nil {
 		ctx = progress.With(ctx, s.progress)
 	}
-	if !(s.level > 0 && s.level < 1) {
-		return ctx, s, fmt.Errorf("the level of an interval is between 0 and 1, such as 0.95, and not %g", s.level)
-	}
-	return ctx, s, refuse(s.memory <= 0, "the limit on memory must be positive")
-}
-
-// recovered turns a panic into an error, such as one in a program's own kernel or function.
-func recovered(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("a computation panicked: %v", cause)
-	}
+	return ctx, s, nil
 }

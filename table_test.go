@@ -83,8 +83,9 @@ func TestLogTransformIsTheFitOfTheLogarithm(t *testing.T) {
 	}
 	want, got := predict(fit(x, logs, fixed+"mean: x1"), x), predict(fit(x, y, fixed+"mean: exp(x1)\ntransform: log"), x)
 	variance := want.SD[0] * want.SD[0]
-	near(t, "the median, bound and sd", []float64{got.Mean[0], got.Lower[0], got.SD[0]},
-		[]float64{math.Exp(want.Mean[0]), math.Exp(want.Lower[0]), math.Sqrt((math.Exp(variance) - 1) * math.Exp(2*want.Mean[0]+variance))}, 1e-10)
+	mean := math.Exp(want.Mean[0] + variance/2)
+	near(t, "the median, bound, mean and sd", []float64{got.Median[0], got.Lower[0], got.Mean[0], got.SD[0]},
+		[]float64{math.Exp(want.Mean[0]), math.Exp(want.Lower[0]), mean, mean * math.Sqrt(math.Expm1(variance))}, 1e-10)
 }
 
 func TestBadTablesAreRefusedWithThePlace(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kernfit/kernfit/fault"
 	"github.com/kernfit/kernfit/internal/dense"
 )
 
@@ -74,9 +75,6 @@ func Write(w io.Writer, manifest any, arrays Arrays) error {
 	return container.Close()
 }
 
-// ErrDamaged reports a file that is not as it was written.
-var ErrDamaged = errors.New("the model file is damaged")
-
 // Read returns the manifest's JSON and the arrays, whose checksums and sizes it has checked.
 func Read(r io.Reader) (manifest []byte, arrays Arrays, err error) {
 	start := make([]byte, 4)
@@ -91,18 +89,18 @@ func Read(r io.Reader) (manifest []byte, arrays Arrays, err error) {
 	}
 	container, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
 	if err != nil {
-		return nil, nil, fmt.Errorf("%w or cut short", ErrDamaged)
+		return nil, nil, fmt.Errorf("%w or cut short", fault.ErrDamaged)
 	}
 	arrays, left := Arrays{}, uint64(len(file))
 	for _, entry := range container.File {
 		offset, err := entry.DataOffset()
 		size := entry.UncompressedSize64
 		if err != nil || entry.Method != zip.Store || size > left || offset < 0 || uint64(offset)+size > uint64(len(file)) {
-			return nil, nil, fmt.Errorf("%w: the entry %q is compressed, or does not have the size that it claims", ErrDamaged, entry.Name)
+			return nil, nil, fmt.Errorf("%w: the entry %q is compressed, or does not have the size that it claims", fault.ErrDamaged, entry.Name)
 		}
 		content := file[offset:][:size]
 		if left -= size; crc32.ChecksumIEEE(content) != entry.CRC32 {
-			return nil, nil, fmt.Errorf("%w: the checksum of %q is wrong", ErrDamaged, entry.Name)
+			return nil, nil, fmt.Errorf("%w: the checksum of %q is wrong", fault.ErrDamaged, entry.Name)
 		}
 		name, isArray := strings.CutSuffix(entry.Name, ".npy")
 		if entry.Name == manifestName {
@@ -112,7 +110,7 @@ func Read(r io.Reader) (manifest []byte, arrays Arrays, err error) {
 		}
 	}
 	if manifest == nil {
-		return nil, nil, fmt.Errorf("%w, or is another kind of zip: it has no %s", ErrDamaged, manifestName)
+		return nil, nil, fmt.Errorf("%w, or is another kind of zip: it has no %s", fault.ErrDamaged, manifestName)
 	}
 	return manifest, arrays, nil
 }

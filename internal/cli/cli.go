@@ -58,7 +58,7 @@ func Main() int {
 	command, err := a.root().ExecuteContextC(ctx)
 	a.bar.clear()
 	switch {
-	case err == nil, errors.Is(err, syscall.EPIPE):
+	case err == nil, closedPipe(err):
 		return 0
 	case ctx.Err() != nil:
 		a.warn("interrupted")
@@ -66,6 +66,9 @@ func Main() int {
 	case !a.started || errors.As(err, &usageError{}):
 		a.warn("%v\nSee %s --help.", err, command.CommandPath())
 		return wrongUsage
+	}
+	if _, short := errors.AsType[*kernfit.MemoryError](err); short {
+		err = fmt.Errorf("%w with --memory", err)
 	}
 	a.warn("%v", err)
 	return failure
@@ -88,7 +91,8 @@ func (a *app) root() *cobra.Command {
 	}
 	flags := root.PersistentFlags()
 	flags.IntVar(&a.threads, "threads", 0, "threads to use (default: all cores)")
-	flags.Var(&a.memory, "memory", "memory to use, such as 4GB (default: three quarters of what the process may use)")
+	flags.Var(&a.memory, "memory",
+		"memory to use, such as 4GB (default: three quarters of what the process may use)")
 	flags.Uint64Var(&a.seed, "seed", 0, "seed of all that is random")
 	cobra.EnableCommandSorting = false
 	root.AddCommand(

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,15 +14,17 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/names"
+	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/source"
 	"github.com/kernfit/kernfit/internal/table"
 )
 
 // specFlags are the keys of a spec that are flags too. A flag overrides the file.
 type specFlags struct {
-	path, target, kernel, noise, gamma, solver string
-	inputs, ignore                             []string
-	centers                                    int
+	path, kernel, noise, gamma, solver string
+	targets, inputs, ignore            []string
+	centers                            int
 }
 
 func (a *app) fitCommand() *cobra.Command {
@@ -41,7 +44,7 @@ be left out if the spec has facts. With no spec, all is learned from the data.`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	flags := command.Flags()
-	flags.StringVar(&given.target, "target", "", "column to predict")
+	flags.StringArrayVar(&given.targets, "target", nil, "column to predict; several as a,b")
 	flags.StringVar(&given.path, "spec", "", "YAML file of what is known")
 	flags.StringVarP(&output, "output", "o", "", "file to save the model in")
 	flags.StringSliceVar(&given.inputs, "inputs", nil, "columns to predict from (default: all others)")
@@ -49,7 +52,7 @@ be left out if the spec has facts. With no spec, all is learned from the data.`,
 	flags.StringVar(&given.kernel, "kernel", "", `a family such as matern, or YAML such as "matern: {nu: 2.5}"`)
 	flags.StringVar(&given.noise, "noise", "", "sd of a measurement, in the target's units")
 	flags.StringVar(&given.gamma, "gamma", "", "regularization in place of noise: a number, loo, gcv or evidence")
-	flags.Var(&choice{&given.solver, []string{"auto", "cholesky", "pinv", "cg", "sparse", "neighbors"}}, "solver", "how to solve (default auto)")
+	flags.Var(&choice{&given.solver, plan.Solvers}, "solver", "how to solve (default auto)")
 	flags.IntVar(&given.centers, "centers", 0, "kernel units of a sparse network")
 	reading, asJSON := tableFlags(command), jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -60,7 +63,7 @@ be left out if the spec has facts. With no spec, all is learned from the data.`,
 			return err
 		case len(args) == 0 && len(spec.Facts) == 0:
 			return usagef("DATA is missing: kernfit %s", command.Use)
-		case len(args) > 0 && spec.Target == "":
+		case len(args) > 0 && spec.Target == "" && len(spec.Targets)+len(given.targets) == 0:
 			return usagef("say which column to predict, with --target COL")
 		}
 		if err := spec.Validate(); err != nil && given.path == "" {
@@ -73,10 +76,10 @@ be left out if the spec has facts. With no spec, all is learned from the data.`,
 		}
 		var model *kernfit.Model
 		if len(args) == 0 {
-			model, err = kernfit.Fit(ctx, nil, spec, a.options()...)
+			model, err = kernfit.Fit(ctx, nil, given.withTargets(spec, nil), a.options()...)
 		} else {
 			err = withTable(args[0], reading, func(data *source.Source) (err error) {
-				model, err = kernfit.Fit(ctx, data, spec, a.options()...)
+				model, err = kernfit.Fit(ctx, data, given.withTargets(spec, data.Headings()), a.options()...)
 				return naming(data.Name(), err)
 			})
 		}
@@ -94,6 +97,29 @@ func naming(file string, err error) error {
 		return err
 	}
 	return fmt.Errorf("%s: %w", file, err)
+}
+
+// withTargets gives a spec the targets of the flags. Commas part several, unless the whole is a heading.
+func (f *specFlags) withTargets(spec kernfit.Spec, headings []string) kernfit.Spec {
+	var targets []string
+	for _, flag := range f.targets {
+		if names.Index(flag, headings) >= 0 {
+			targets = append(targets, flag)
+			continue
+		}
+		for name := range strings.SplitSeq(flag, ",") {
+			targets = append(targets, strings.TrimSpace(name))
+		}
+	}
+	if len(targets) == 1 {
+		if own, ok := spec.Each[targets[0]]; ok {
+			spec = own
+		}
+		spec.Target, spec.Targets, spec.Each = targets[0], nil, nil
+	} else if len(targets) > 1 {
+		spec.Target, spec.Targets = "", targets
+	}
+	return spec
 }
 
 // spec reads the spec file, with the covariance that it names, and applies the flags.
@@ -125,11 +151,10 @@ func (f *specFlags) spec() (spec kernfit.Spec, covariancePath string, err error)
 func (f *specFlags) override(spec *kernfit.Spec) error {
 	parse := func(key, value string) (kernfit.Spec, error) {
 		part, err := kernfit.ReadSpec(strings.NewReader(key + ":\n  " + strings.ReplaceAll(value, "\n", "\n  ")))
-		if err != nil {
-			_, cause, _ := strings.Cut(err.Error(), ": ")
-			return part, usagef("--%s %s: %s", key, value, cause)
+		if wrong, ok := errors.AsType[*kernfit.SpecError](err); ok {
+			return part, usagef("--%s %s: %s", key, value, wrong.Cause)
 		}
-		return part, nil
+		return part, err
 	}
 	if f.noise != "" && f.gamma != "" {
 		return usagef("--gamma stands in place of --noise; give only one")
@@ -142,7 +167,8 @@ func (f *specFlags) override(spec *kernfit.Spec) error {
 		if err != nil {
 			return err
 		}
-		part.Noise.Group, part.Noise.Distribution = cmp.Or(part.Noise.Group, spec.Noise.Group), cmp.Or(part.Noise.Distribution, spec.Noise.Distribution)
+		part.Noise.Group = cmp.Or(part.Noise.Group, spec.Noise.Group)
+		part.Noise.Distribution = cmp.Or(part.Noise.Distribution, spec.Noise.Distribution)
 		spec.Noise = part.Noise
 	}
 	if f.gamma != "" {
@@ -156,9 +182,6 @@ func (f *specFlags) override(spec *kernfit.Spec) error {
 		if spec.Kernel = part.Kernel; err != nil {
 			return err
 		}
-	}
-	if f.target != "" {
-		spec.Target = f.target
 	}
 	if f.inputs != nil {
 		spec.Inputs = f.inputs
@@ -178,29 +201,49 @@ const cheapRows = 1000
 
 // finish saves a new model and gives its verdict. Diagnostics that would cost as
 // much as the fit are left to inspect.
-func (a *app) finish(ctx context.Context, model *kernfit.Model, output string, asJSON bool) (err error) {
-	var summary *kernfit.Summary
-	if model.Diagnosed() || model.Rows() <= cheapRows || output == "" {
-		if summary, err = model.Summary(ctx, a.options()...); err != nil {
+func (a *app) finish(ctx context.Context, model *kernfit.Model, output string, asJSON bool) error {
+	var (
+		figures  []any
+		verdicts []func(*page)
+	)
+	for _, one := range model.Each() {
+		if !one.Diagnosed() && one.Rows() > cheapRows && output != "" {
+			figures = append(figures, map[string]any{
+				"target": one.Target(), "rows": one.Rows(), "solver": one.Solver(),
+				"notes": append([]string{}, one.Notes()...), "spec": one.Spec(),
+			})
+			verdicts = append(verdicts, func(p *page) {
+				p.line("%s, from %d rows, by solver %s", one.Target(), one.Rows(), one.Solver())
+				p.line("For its errors, run: kernfit inspect %s", output)
+			})
+			continue
+		}
+		summary, err := one.Summary(ctx, a.options()...)
+		if err != nil {
 			return err
 		}
+		figures, verdicts = append(figures, summary), append(verdicts, func(p *page) { verdict(p, summary) })
 	}
 	if err := a.saveModel(ctx, output, model); err != nil || output == "-" {
 		return err
 	}
-	if summary == nil {
-		brief := map[string]any{"target": model.Target(), "rows": model.Rows(), "solver": model.Solver(), "notes": append([]string{}, model.Notes()...), "spec": model.Spec()}
-		return a.summarize(asJSON, brief, func(p *page) {
-			p.line("%s, from %d rows, by solver %s", model.Target(), model.Rows(), model.Solver())
-			p.line("Saved %s. For its errors, run: kernfit inspect %[1]s", output)
-		})
-	}
-	return a.summarize(asJSON, summary, func(p *page) {
-		verdict(p, summary)
+	return a.summarize(asJSON, byTarget(figures), func(p *page) {
+		for _, write := range verdicts {
+			write(p)
+			p.line("")
+		}
 		if output == "" {
-			p.line("\nNothing was saved; add -o model.kf to keep the model.")
+			p.line("Nothing was saved; add -o model.kf to keep the model.")
 		} else {
-			p.line("\nSaved %s.", output)
+			p.line("Saved %s.", output)
 		}
 	})
+}
+
+// byTarget returns the JSON of some figures for each target: those of the only one, or a list under "targets".
+func byTarget[T any](figures []T) any {
+	if len(figures) == 1 {
+		return figures[0]
+	}
+	return map[string]any{"targets": figures}
 }

@@ -29,8 +29,10 @@ Run this once for each piece, on any machines, and add the parts up with merge.`
 	}, false, (*kernfit.Model).Shard)
 }
 
+type feeder func(*kernfit.Model, context.Context, kernfit.Data, ...kernfit.Option) (*kernfit.Model, error)
+
 // feeding completes a command that makes a model from a model and a table.
-func (a *app) feeding(command *cobra.Command, inPlace bool, feed func(*kernfit.Model, context.Context, kernfit.Data, ...kernfit.Option) (*kernfit.Model, error)) *cobra.Command {
+func (a *app) feeding(command *cobra.Command, inPlace bool, feed feeder) *cobra.Command {
 	command.Args = arguments("MODEL", "DATA")
 	output, reading, asJSON := modelOutputFlag(command), tableFlags(command), jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {

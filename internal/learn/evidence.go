@@ -12,7 +12,6 @@ import (
 	"github.com/kernfit/kernfit/internal/optimize"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/problem"
-	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/internal/solve"
 )
 
@@ -57,44 +56,69 @@ func (c *Candidate) blocks(groups [][]int) []block {
 	return blocks
 }
 
-// parameters returns all of the problem's, for logarithms x of the free ones.
-func (c *Candidate) parameters(x []float64) []float64 {
-	parameters := c.Problem.Parameters()
-	for i, free := range c.Free {
-		for _, at := range free.Parameters {
-			parameters[at] = math.Exp(x[i])
-		}
+// solvedBlock is a block under some values.
+type solvedBlock struct {
+	*solve.Direct
+	problem padded
+	steps   []*Linked
+}
+
+func (c *Candidate) solve(ctx context.Context, b block, values []float64) (*solvedBlock, error) {
+	p, steps := c.apply(b.data, values)
+	if p == nil {
+		return nil, solve.ErrSingular
 	}
-	return parameters
+	s := &solvedBlock{problem: padded{p, Nugget(c.Problem.Len())}, steps: steps}
+	b.system.Matrix, b.system.Values = s.problem, p.Values
+	var err error
+	if s.Direct, err = solve.Cholesky(ctx, b.system); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
-// factor solves a block under some parameters.
-func (c *Candidate) factor(ctx context.Context, b block, parameters []float64) (padded, *solve.Direct, error) {
-	p := padded{b.data.With(parameters), Nugget(c.Problem.Len())}
-	b.system.Matrix = p
-	d, err := solve.Cholesky(ctx, b.system)
-	return p, d, err
+// differentiate sets gradient to the derivative of a block's log evidence by each
+// of the candidate's values: by the logarithm for the problem's own, and by the number for a link's.
+func (c *Candidate) differentiate(ctx context.Context, gradient []float64, s *solvedBlock, scale float64) error {
+	own := len(s.problem.Parameters())
+	sums, sensitivity := gradient[:own], Sensitivity{}
+	if c.MovesPoints {
+		sensitivity.Points = s.problem.Set.Locations()
+		sums = make([]float64, own+sensitivity.Points.Stride*sensitivity.Points.Dim)
+		sensitivity.Points.Data = sums[own:]
+	}
+	if err := s.EvidenceGradient(ctx, sums, scale, s.problem.Pullback); err != nil {
+		return err
+	}
+	copy(gradient, sums[:own])
+	sensitivity.Values = floats.ScaleTo(make([]float64, len(s.Weights)), -1/scale, s.Weights)
+	for k, link := range slices.Backward(c.Links) {
+		first := len(gradient) - len(link.Values)
+		s.steps[k].Pullback(gradient[first:], sensitivity)
+		gradient = gradient[:first]
+	}
+	return nil
 }
 
-// evidence is minus the log evidence of some blocks, taken as independent, and of the prior on the lengths.
+// evidence is minus the log evidence of some blocks, taken as independent, and minus the log prior.
 func (c *Candidate) evidence(ctx context.Context, blocks []block, evaluated func()) optimize.Objective {
 	inner := ctx
 	if len(blocks) > 1 && blocks[0].data.Len() < 700 {
 		inner = parallel.Serial(ctx)
 	}
-	return func(x []float64) (float64, func([]float64) error, error) {
+	return func(x []float64) (float64, optimize.Finish, error) {
 		evaluated()
-		parameters, problems, solved := c.parameters(x), make([]padded, len(blocks)), make([]*solve.Direct, len(blocks))
+		values, solved := c.valuesAt(x), make([]*solvedBlock, len(blocks))
 		release := func([]float64) error {
-			for _, d := range solved {
-				if d != nil {
-					d.Release()
+			for _, s := range solved {
+				if s != nil {
+					s.Release()
 				}
 			}
 			return nil
 		}
 		err := parallel.Try(ctx, len(blocks), func(b int) (err error) {
-			problems[b], solved[b], err = c.factor(inner, blocks[b], parameters)
+			solved[b], err = c.solve(inner, blocks[b], values)
 			return err
 		})
 		if errors.Is(err, solve.ErrSingular) {
@@ -102,15 +126,8 @@ func (c *Candidate) evidence(ctx context.Context, blocks []block, evaluated func
 		} else if err != nil {
 			return 0, nil, err
 		}
-		var fit solve.Fit
-		for _, d := range solved {
-			fit = solve.Fit{Quadratic: fit.Quadratic + d.Quadratic, LogDet: fit.LogDet + d.LogDet, Freedom: fit.Freedom + d.Freedom}
-		}
-		scale := 1.0
-		if c.FreeScale {
-			scale = max(fit.Scale(), 1e-300)
-		}
-		cost := c.Penalty + c.prior(x, nil) - fit.LogEvidence(scale)
+		logEvidence, scale := c.total(solved)
+		cost := c.Penalty + c.prior(x, nil) - logEvidence
 		if math.IsNaN(cost) {
 			return math.Inf(1), release, nil
 		}
@@ -118,42 +135,41 @@ func (c *Candidate) evidence(ctx context.Context, blocks []block, evaluated func
 			if gradient == nil {
 				return release(nil)
 			}
-			parts := dense.New(len(blocks), len(parameters))
+			parts := dense.New(len(blocks), len(values))
 			err := parallel.Try(ctx, len(blocks), func(b int) error {
-				return solved[b].EvidenceGradient(inner, parts.Row(b), scale, problems[b].Pullback)
+				return c.differentiate(inner, parts.Row(b), solved[b], scale)
 			})
-			total := make([]float64, len(parameters))
+			total := make([]float64, len(values))
 			parts.AddRows(total, -1, slices.Repeat([]float64{1}, len(blocks)))
-			for i, free := range c.Free {
-				gradient[i] = floats.Sum(problem.Pick(total, free.Parameters))
-			}
+			c.contract(gradient, total, values)
 			c.prior(x, gradient)
 			return errors.Join(err, release(nil))
 		}, nil
 	}
 }
 
-// prior is minus the log prior of the tied lengths: each is normal about the mean
-// of its group with sd 1, and that mean about its start with sd 2. It adds to a
-// gradient that is not nil.
-func (c *Candidate) prior(x, gradient []float64) (cost float64) {
-	for tie := 1; ; tie++ {
-		var tied []int
-		var offsets []float64
-		for i, free := range c.Free {
-			if free.Tie == tie {
-				tied, offsets = append(tied, i), append(offsets, x[i]-math.Log(free.Start))
-			}
+// total returns the log evidence of all blocks, and the scale of their matrices that it is taken at.
+func (c *Candidate) total(solved []*solvedBlock) (logEvidence, scale float64) {
+	var fit solve.Fit
+	for _, s := range solved {
+		fit.Quadratic, fit.LogDet, fit.Freedom = fit.Quadratic+s.Quadratic, fit.LogDet+s.LogDet, fit.Freedom+s.Freedom
+		for _, step := range s.steps {
+			logEvidence += step.LogJacobian
 		}
-		if tied == nil {
-			return cost
+	}
+	if scale = 1; c.FreeScale {
+		scale = max(fit.Scale(), 1e-300)
+	}
+	return logEvidence + fit.LogEvidence(scale), scale
+}
+
+// contract sets the gradient on the search's scale, from what differentiate gives for each value.
+func (c *Candidate) contract(gradient, byValue, values []float64) {
+	own := len(c.Problem.Parameters())
+	for i, free := range c.Free {
+		gradient[i] = floats.Sum(problem.Pick(byValue, free.Slots))
+		if slot := free.Slots[0]; slot >= own && !free.Linear {
+			gradient[i] *= values[slot]
 		}
-		count := float64(len(tied))
-		mean := floats.Sum(offsets) / count
-		floats.AddConst(-mean, offsets)
-		for k := 0; gradient != nil && k < len(tied); k++ {
-			gradient[tied[k]] += offsets[k] + mean/(4*count)
-		}
-		cost += simd.Dot(offsets, offsets)/2 + mean*mean/8
 	}
 }

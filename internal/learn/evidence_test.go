@@ -32,7 +32,7 @@ func mixed(k kernel.Kernel) *problem.Problem {
 		if i >= rows {
 			class, group = problem.SlopeLevel, 0
 		}
-		p.Values, p.Source = append(p.Values, rng.NormFloat64()), append(p.Source, int32(i))
+		p.Values, p.Source = append(p.Values, rng.NormFloat64()), append(p.Source, problem.Source{Index: int32(i)})
 		p.Noise.Factor, p.Noise.Class, p.Noise.Group = append(p.Noise.Factor, 1+rng.Float64()), append(p.Noise.Class, class), append(p.Noise.Group, group)
 	}
 	return p
@@ -40,12 +40,13 @@ func mixed(k kernel.Kernel) *problem.Problem {
 
 func TestTheGradientMatchesFiniteDifferences(t *testing.T) {
 	axes := []kernel.Axis{{Column: 0}, {Column: 1}}
+	priors := []Prior{{}, {SD: 0.7, Offset: 1}, {SD: 1.5, Group: "tied", GroupSD: 2}}
 	for number, k := range []kernel.Kernel{kernel.Sum(kernel.Matern(1, axes), kernel.Product(kernel.Periodic(axes), kernel.RationalQuadratic(axes))), kernel.Cubic(axes)} {
 		c := &Candidate{Problem: mixed(k), FreeScale: number == 1}
 		c.Problem.Conditional = number == 1
 		var x []float64
 		for i, value := range c.Problem.Parameters() {
-			c.Free, x = append(c.Free, Free{Parameters: []int{i}, Start: 1, Tie: i % 2}), append(x, math.Log(value)+0.1*float64(i%3))
+			c.Free, x = append(c.Free, Parameter{Slots: []int{i}, Start: 1, Prior: priors[i%3]}), append(x, math.Log(value)+0.1*float64(i%3))
 		}
 		f := c.evidence(t.Context(), c.blocks([][]int{problem.Span(0, 80), problem.Span(30, 75)}), func() {})
 		at := func(x, gradient []float64) float64 {

@@ -2,14 +2,9 @@ package learn
 
 import (
 	"context"
-	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/problem"
-	"github.com/kernfit/kernfit/internal/simd"
 )
 
 // CrossValidate returns leave-one-out residuals and variances, by observation, under
@@ -30,38 +25,16 @@ func (r *Result) CrossValidate(ctx context.Context) (residuals, variances []floa
 		if err != nil {
 			return err
 		}
-		_, d, err := r.candidate.factor(ctx, whole, without.parameters())
+		solved, err := r.candidate.solve(ctx, whole, without.Values())
 		if err != nil {
 			return err
 		}
-		defer d.Release()
-		missed, claimed, err := d.LeaveOneOut(ctx)
+		defer solved.Release()
+		missed, claimed, err := solved.LeaveOneOut(ctx)
 		for k := 0; err == nil && k < len(held); k++ {
 			residuals[held[k]], variances[held[k]] = missed[held[k]], claimed[held[k]]
 		}
 		return err
 	})
 	return residuals, variances, err
-}
-
-// StudentFreedom is the degrees of freedom of Student noise.
-const StudentFreedom = 4
-
-// StudentFactor is the factor on a row's noise variance under Student noise, given
-// the expected square of its error in units of that variance. Refitting with these
-// factors, until they settle, is reweighted least squares.
-func StudentFactor(square float64) float64 {
-	return math.Min((StudentFreedom+square)/(StudentFreedom+1), 1e30)
-}
-
-// Reach estimates the size below which 95% of new scores will fall, from the sizes
-// of some held-out ones, which it sorts. A quantile of few is erratic, so there it
-// leans on their mean square.
-func Reach(sizes []float64) float64 {
-	slices.Sort(sizes)
-	n := float64(len(sizes))
-	byQuantile := sizes[min(int(math.Ceil(0.95*(n+1))), len(sizes))-1]
-	bySquares := math.Sqrt(simd.Dot(sizes, sizes)/n) * distuv.StudentsT{Sigma: 1, Nu: n}.Quantile(0.975)
-	trust := n / (n + 40)
-	return trust*byQuantile + (1-trust)*bySquares
 }

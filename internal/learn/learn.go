@@ -11,11 +11,11 @@ package learn
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"sync/atomic"
 
+	"github.com/kernfit/kernfit/fault"
 	"github.com/kernfit/kernfit/internal/nearby"
 	"github.com/kernfit/kernfit/internal/optimize"
 	"github.com/kernfit/kernfit/internal/parallel"
@@ -23,31 +23,13 @@ import (
 	"github.com/kernfit/kernfit/internal/progress"
 )
 
-// Role says how the starts vary a number.
-type Role int
-
-// The roles.
-const (
-	Other Role = iota
-	Length
-	Noise
-	Variance
-)
-
-// Free is a number to learn, on a log scale.
-type Free struct {
-	Parameters      []int // those of the problem that take its value
-	Role            Role
-	Start, Min, Max float64
-	Stays           bool    // at Start in every start
-	Tie             int     // if not 0, a prior ties it to the lengths with the same
-	Stiffness       float64 // the curvature to expect, if it is far above 1
-}
-
 // Candidate is one form of model. All candidates have the same observations.
 type Candidate struct {
 	Problem *problem.Problem
-	Free    []Free
+	Free    []Parameter
+	Links   []Link
+	// MovesPoints says that some link does, which it can only where every observation is a value at a point.
+	MovesPoints bool
 	// FreeScale says that the overall scale of the matrix is not known.
 	FreeScale bool
 	// Penalty is the evidence that this form must gain to be preferred.
@@ -64,9 +46,13 @@ type Result struct {
 }
 
 // Problem returns the candidate's problem under those numbers.
-func (r *Result) Problem() *problem.Problem { return r.candidate.Problem.With(r.parameters()) }
+func (r *Result) Problem() *problem.Problem {
+	p, _ := r.candidate.apply(r.candidate.Problem, r.Values())
+	return p
+}
 
-func (r *Result) parameters() []float64 { return r.candidate.parameters(r.search.X) }
+// Values returns the candidate's, with those numbers in their slots.
+func (r *Result) Values() []float64 { return r.candidate.valuesAt(r.search.X) }
 
 // stage is one size of sample.
 type stage struct {
@@ -123,7 +109,8 @@ func Learn(ctx context.Context, candidates []*Candidate) (*Result, error) {
 			return nil, err
 		}
 		if runs = survivors(runs, s); math.IsInf(runs[0].search.Cost, 1) {
-			return nil, errors.New("the kernel matrix is singular wherever the search began; give some of the kernel's numbers, or allow some noise")
+			return nil, fault.Data("the kernel matrix is singular wherever the search began; " +
+				"give some of the kernel's numbers, or allow some noise")
 		}
 		if whole && n <= polishedRows {
 			return runs[0].Result, runs[0].descend(ctx, groups, 1e-5, math.Inf(1), evaluated)
@@ -151,8 +138,8 @@ func startAll(candidates []*Candidate, n int) (runs []*run) {
 				if !free.Stays {
 					start *= []float64{Other: 1, Length: factors[0], Noise: factors[1], Variance: 1}[free.Role]
 				}
-				d.Low, d.High = append(d.Low, math.Log(free.Min)), append(d.High, math.Log(free.Max))
-				d.X = append(d.X, math.Log(min(max(start, free.Min), free.Max)))
+				d.Low, d.High = append(d.Low, free.toSearch(free.Min)), append(d.High, free.toSearch(free.Max))
+				d.X = append(d.X, free.toSearch(min(max(start, free.Min), free.Max)))
 			}
 			if last := len(runs) - 1; last < 0 || runs[last].Index != index || !slices.Equal(runs[last].search.X, d.X) {
 				runs = append(runs, &run{Result: &Result{index, c, d}})
@@ -168,7 +155,8 @@ func (r *Result) groups(ctx context.Context, s stage) ([][]int, error) {
 	if p.Len() <= s.whole {
 		return [][]int{problem.Span(0, p.Len())}, nil
 	}
-	tree, err := nearby.New(ctx, p.Set.Locations(), r.Problem().Metric())
+	learned := r.Problem()
+	tree, err := nearby.New(ctx, learned.Set.Locations(), learned.Metric())
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func (r *run) leavePlateaus(f optimize.Objective) error {
 		x, moved := slices.Clone(d.X), []int{}
 		for i, free := range r.candidate.Free {
 			limit := min(max(math.Log(free.Start)+move.limit, d.Low[i]), d.High[i])
-			if free.Role == move.role && free.Tie == 0 && (x[i]-limit)*math.Copysign(1, move.limit) > 1.5 {
+			if free.Role == move.role && free.Prior.SD == 0 && (x[i]-limit)*math.Copysign(1, move.limit) > 1.5 {
 				x[i], moved = limit, append(moved, i)
 			}
 		}

@@ -5,14 +5,17 @@ package parallel
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 )
 
-// Try runs task(0) to task(n-1), starting them in that order. After a failure, a
-// panic or the end of ctx it starts no more, and returns the earliest task's error.
+// Try runs task(0) to task(n-1), starting them in that order. After a failure or
+// the end of ctx it starts no more, and returns the earliest task's error. A task's
+// panic becomes the caller's.
 func Try(ctx context.Context, n int, task func(i int) error) error {
 	var (
 		next    atomic.Int64
@@ -27,7 +30,7 @@ func Try(ctx context.Context, n int, task func(i int) error) error {
 			if i >= n {
 				return
 			}
-			if err := guarded(task, i); err != nil {
+			if err := carried(task, i); err != nil {
 				next.Store(int64(n))
 				mutex.Lock()
 				if i < failed {
@@ -44,6 +47,9 @@ func Try(ctx context.Context, n int, task func(i int) error) error {
 	}
 	work()
 	group.Wait()
+	if p, ok := errors.AsType[panicked](failure); ok {
+		panic(p)
+	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -56,11 +62,18 @@ type serial struct{}
 // for small jobs of which many run at once.
 func Serial(ctx context.Context) context.Context { return context.WithValue(ctx, serial{}, true) }
 
-// guarded keeps a panic in a caller's kernel or function from ending the process.
-func guarded(task func(int) error, i int) (err error) {
+// panicked carries a task's panic to the goroutine that called Try, where the caller can recover it.
+type panicked struct {
+	cause any
+	stack []byte
+}
+
+func (p panicked) Error() string { return fmt.Sprintf("%v\n\n%s", p.cause, p.stack) }
+
+func carried(task func(int) error, i int) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("a computation panicked: %v", cause)
+			err = panicked{cause, debug.Stack()}
 		}
 	}()
 	return task(i)

@@ -1,141 +1,82 @@
 package posterior
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
-	"github.com/kernfit/kernfit/internal/dense"
+	"github.com/kernfit/kernfit/fault"
+	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/solve"
+	"github.com/kernfit/kernfit/internal/stats"
 )
 
 // Options say how to solve.
 type Options struct {
-	Solver             string
-	Centers, Neighbors int // 0 to choose
-	Memory             int64
-	Seed               uint64
-	// Diagnose says that diagnostics will be needed, so that a solver can share work with them.
-	Diagnose bool
-	// Stream gives all Count observations, where the problem is only a sample of them.
+	plan.Job
+	Seed uint64
+	// Stream gives all the observations, where the job is Streamed.
 	Stream Stream
-	Count  int
-	// StayExact keeps Auto from approximating.
-	StayExact bool
 	// Extends is a posterior whose observations the problem begins with, or nil.
 	Extends *Exact
 }
 
-// The sizes at which Auto changes its way.
-const (
-	mostFactoredLazily = 8000  // a prediction can wait for the factor
-	mostFactored       = 12000 // a fit can factor and invert
-	mostExactUntried   = 20000 // a fit with no diagnostics can factor
-	mostIterated       = 60000 // conjugate gradients take minutes at most
-)
-
-func choleskyBytes(n int) int64      { return dense.TriangleBytes(n) + 8*8*dense.Strip*int64(n) }
-func pseudoinverseBytes(n int) int64 { return 4 * dense.TriangleBytes(n) }
-func pathBytes(n int) int64          { return 5 * dense.TriangleBytes(n) }
-func sparseBytes(units int) int64    { return solve.SparseBytes(units) + 24*int64(units)*int64(units) }
-
-// fits refuses work that would take more than the memory allowed.
-func fits(solver string, rows int, needed, memory int64) error {
-	if needed <= memory {
-		return nil
-	}
-	instead := "solver: auto, cg, sparse or neighbors"
-	switch solver {
-	case Iterative:
-		instead = "solver: sparse or neighbors"
-	case SparseNetwork:
-		instead = "fewer centers"
-	}
-	return fmt.Errorf("%s needs %s of memory for %d rows, and the limit is %s; raise --memory, or use %s", solver, bytes(needed), rows, bytes(memory), instead)
-}
-
-func bytes(n int64) string {
-	if n < 1e9 {
-		return fmt.Sprintf("%.3g MB", float64(n)/1e6)
-	}
-	return fmt.Sprintf("%.4g GB", float64(n)/1e9)
-}
-
-// Check refuses a solver that cannot work on a problem, before any work is done.
-func Check(p *problem.Problem, o Options) error {
-	n, approximate := p.Len(), o.Solver == SparseNetwork || o.Solver == NearestRows
-	switch {
-	case p.Conditional && (approximate || o.Solver == Iterative):
-		return fmt.Errorf("solver %s cannot fit a spline; use solver: cholesky, or a matern kernel", o.Solver)
-	case approximate && !p.Noise.Independent():
-		return fmt.Errorf("solver %s needs independent errors, so cannot take a noise group or covariance; use solver: cg", o.Solver)
-	case o.Solver == NearestRows && slices.Min(p.Source) < 0:
-		return errors.New("solver neighbors cannot take facts or slopes; use solver: cg or sparse")
-	case o.Solver == Cholesky || o.Solver == Auto && p.Conditional:
-		return fits(Cholesky, n, choleskyBytes(n), o.Memory)
-	case o.Solver == Pseudoinverse:
-		return fits(o.Solver, n, pseudoinverseBytes(n), o.Memory)
-	case o.Solver == Iterative:
-		return fits(o.Solver, n, iterativeBytes(n), o.Memory)
-	case o.Solver == SparseNetwork:
-		return fits(o.Solver, max(n, o.Count), sparseBytes(min(n, max(o.Centers, 125))), o.Memory)
-	}
-	return nil
-}
-
-// Solve returns the posterior, and its diagnostics if they came with it.
+// Solve returns the posterior by the method that the planner picks, and its diagnostics if they came with it.
 func Solve(ctx context.Context, p *problem.Problem, o Options) (Posterior, *Diagnostics, error) {
-	n, limit := p.Len(), mostExactUntried
-	if o.Diagnose {
-		limit = mostFactored
+	method, err := o.Method(p.Len(), p.NoisyRows())
+	if err != nil {
+		return nil, nil, err
 	}
-	switch {
-	case o.Solver == NearestRows:
-		if o.Neighbors == 0 {
-			o.Neighbors = defaultNeighbors
-		}
-		post, err := solveNeighbors(ctx, p, min(o.Neighbors, n))
+	switch method {
+	case plan.Neighbors:
+		post, err := solveNeighbors(ctx, p, cmp.Or(o.Neighbors, plan.DefaultNeighbors))
 		return post, nil, err
-	case o.Solver == SparseNetwork || o.Stream != nil:
-		rows := p.Rows()
-		if o.Centers == 0 {
-			var err error
-			if o.Centers, _, err = growSparse(ctx, p, problem.Spaced(rows, min(checkedRows, len(rows)/5)), math.Inf(1), o); err != nil {
-				return nil, nil, err
-			}
-		}
-		post, err := solveSparse(ctx, p, o.Centers, o)
+	case plan.Sparse:
+		post, err := chooseSparse(ctx, p, o)
 		return post, nil, err
-	case o.Solver != Auto || o.StayExact || p.Conditional || !p.Noise.Independent() || n <= limit && (choleskyBytes(n) <= o.Memory || n <= mostFactoredLazily):
-		return solveExact(ctx, p, o)
+	case plan.Contest:
+		return compete(ctx, p, o)
 	}
-	return compete(ctx, p, o)
-}
-
-func solveExact(ctx context.Context, p *problem.Problem, o Options) (Posterior, *Diagnostics, error) {
-	n := p.Len()
 	if longer := o.Extends.extend(ctx, p, o); longer != nil {
 		return longer, nil, nil
 	}
-	if o.Solver == Iterative || o.Solver == Auto && !p.Conditional && (choleskyBytes(n) > o.Memory || n > mostExactUntried) {
+	if method == plan.Iterative {
 		return solveIterative(ctx, p, o)
 	}
-	if o.Solver == Auto && !o.Diagnose {
+	post, err := solveByFactor(ctx, p, method, o)
+	return post, nil, err
+}
+
+// chooseSparse fits the units that the job asks for, or as many as help.
+func chooseSparse(ctx context.Context, p *problem.Problem, o Options) (*Sparse, error) {
+	if o.Centers > 0 {
+		return solveSparse(ctx, p, o.Centers, o)
+	}
+	rows := p.Rows()
+	units, _, err := growSparse(ctx, p, problem.Spaced(rows, min(plan.CheckedRows, len(rows)/5)), math.Inf(1), o)
+	if err != nil {
+		return nil, err
+	}
+	return solveSparse(ctx, p, units, o)
+}
+
+func solveByFactor(ctx context.Context, p *problem.Problem, method string, o Options) (*Exact, error) {
+	if method == plan.Direct && !o.Diagnose {
 		if e, err := shortcut(ctx, p, o); e != nil || err != nil {
-			return e, nil, err
+			return e, err
 		}
 	}
-	e, err := solveDirect(ctx, p, o.Solver, o.Memory)
+	e, err := solveDirect(ctx, p, method, o.Memory)
 	if errors.Is(err, solve.ErrSingular) {
-		return nil, nil, fmt.Errorf("%w, so cholesky is unsafe; use solver: auto or pinv, or allow some noise", err)
+		return nil, fault.Data("%v, so cholesky is unsafe; use solver: auto or pinv, or allow some noise", err)
 	} else if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	e.Nearby = o.Solver == Auto && n > mostFactoredLazily && !p.Conditional
-	return e, nil, nil
+	e.Nearby = !o.FactorsForSD(p.Len())
+	return e, nil
 }
 
 // compete decides on held-out rows. Neither approximation wins everywhere: near
@@ -143,13 +84,7 @@ func solveExact(ctx context.Context, p *problem.Problem, o Options) (Posterior, 
 // more neighbors keep helping and units cannot keep up, only the exact fit will do.
 func compete(ctx context.Context, p *problem.Problem, o Options) (Posterior, *Diagnostics, error) {
 	n := p.Len()
-	if slices.Min(p.Source) < 0 || !p.Noisy() {
-		if o.Solver = SparseNetwork; n <= mostIterated && p.Subset(p.Rows()).Noisy() {
-			o.Solver = Iterative
-		}
-		return Solve(ctx, p, o)
-	}
-	near, err := solveNeighbors(ctx, p, defaultNeighbors)
+	near, err := solveNeighbors(ctx, p, plan.DefaultNeighbors)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -161,26 +96,29 @@ func compete(ctx context.Context, p *problem.Problem, o Options) (Posterior, *Di
 	if err != nil {
 		return nil, nil, err
 	}
-	wide := NewNeighbors(near.data, 4*defaultNeighbors, near.Trend)
+	wide := NewNeighbors(near.data, 4*plan.DefaultNeighbors, near.Trend)
 	wide.local.Set(local)
 	many, err := wide.Diagnose(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	best, check := near, few
-	if meanSquare(many.Residuals) < 0.95*meanSquare(few.Residuals) {
+	if stats.MeanSquare(many.Residuals) < 0.95*stats.MeanSquare(few.Residuals) {
 		best, check = wide, many
 	}
-	if best == wide && n <= mostIterated && 8*iterativeBytes(n) < o.Memory {
-		o.Solver = Iterative
+	if best == wide && o.Iterates(n) {
+		o.Solver = plan.Iterative
 		if post, held, err := Solve(ctx, p, o); err == nil || ctx.Err() != nil {
 			return post, held, err
 		}
 	}
-	heldSources := problem.Pick(near.data.Source, check.Index)
-	slices.Sort(heldSources)
-	held := slices.DeleteFunc(problem.Span(0, n), func(i int) bool { _, found := slices.BinarySearch(heldSources, p.Source[i]); return !found })
-	rival := 1.01 * meanSquare(check.Residuals) // the units see only a sample here
+	held := near.data.RowsOf(check.Index)
+	slices.Sort(held)
+	held = slices.DeleteFunc(problem.Span(0, n), func(i int) bool {
+		_, found := slices.BinarySearch(held, int(p.Source[i].Index))
+		return !found
+	})
+	rival := 1.01 * stats.MeanSquare(check.Residuals) // the units see only a sample here
 	units, square, err := growSparse(ctx, p, held, rival, o)
 	if err != nil || square > rival {
 		return best, check, ctx.Err()

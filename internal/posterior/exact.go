@@ -9,9 +9,11 @@ import (
 	"github.com/kernfit/kernfit/internal/functional"
 	"github.com/kernfit/kernfit/internal/lazy"
 	"github.com/kernfit/kernfit/internal/parallel"
+	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/internal/solve"
+	"github.com/kernfit/kernfit/internal/stats"
 )
 
 // Exact is the posterior with a unit for every observation.
@@ -33,25 +35,25 @@ func NewExact(p *problem.Problem, solution solve.Solution, solver string, nearby
 	return &Exact{network: Network{Kernel: p.Kernel, Units: p.Set, Solution: solution}, data: p, solver: solver, Nearby: nearby, memory: memory}
 }
 
-// solveDirect factors a problem. Left to choose, it turns to the pseudoinverse
+// solveDirect factors a problem. Under plan.Direct, it turns to the pseudoinverse
 // wherever Cholesky is unsafe.
 func solveDirect(ctx context.Context, p *problem.Problem, solver string, memory int64) (*Exact, error) {
 	var (
 		d   *solve.Direct
 		err error
 	)
-	system, used := p.System(), Cholesky
-	if solver != Pseudoinverse {
+	system, used := p.System(), plan.Cholesky
+	if solver != plan.Pseudoinverse {
 		if d, err = solve.Cholesky(ctx, system); err == nil && !d.Safe() {
 			d.Release()
 			err = solve.ErrSingular
 		}
 	}
-	if solver == Pseudoinverse || solver == Auto && errors.Is(err, solve.ErrSingular) {
-		if err := fits(Pseudoinverse, p.Len(), pseudoinverseBytes(p.Len()), memory); err != nil {
+	if solver == plan.Pseudoinverse || solver == plan.Direct && errors.Is(err, solve.ErrSingular) {
+		if err := (plan.Job{Memory: memory}).Fits(plan.Pseudoinverse, p.Len()); err != nil {
 			return nil, err
 		}
-		used = Pseudoinverse
+		used = plan.Pseudoinverse
 		d, err = solve.Pseudoinverse(ctx, system)
 	}
 	if err != nil {
@@ -71,15 +73,20 @@ func (e *Exact) Data() *problem.Problem { return e.data }
 // Network implements Posterior.
 func (e *Exact) Network() *Network { return &e.network }
 
+// Coefficients implements Posterior.
+func (e *Exact) Coefficients() []float64 { return e.network.Coefficients }
+
+func (e *Exact) job() plan.Job { return plan.Job{Memory: e.memory} }
+
 // Direct returns the factored problem.
 func (e *Exact) Direct(ctx context.Context) (*solve.Direct, error) {
 	return e.direct.Get(func() (*solve.Direct, error) {
-		if err := fits(Cholesky, e.data.Len(), choleskyBytes(e.data.Len()), e.memory); err != nil {
+		if err := e.job().Fits(plan.Cholesky, e.data.Len()); err != nil {
 			return nil, err
 		}
-		solver := Auto
-		if e.solver == Pseudoinverse {
-			solver = Pseudoinverse
+		solver := plan.Direct
+		if e.solver == plan.Pseudoinverse {
+			solver = plan.Pseudoinverse
 		}
 		solved, err := solveDirect(ctx, e.data, solver, e.memory)
 		if err != nil {
@@ -127,7 +134,7 @@ func (e *Exact) variances(ctx context.Context, q problem.Quantities, means []flo
 		return nil, err
 	}
 	wide, n := 0, e.data.Len() // quantities that go in wide strips; the narrow ones after them even out the cores
-	if q.Len() >= 8*dense.Wide && 4*choleskyBytes(n)+512*dense.Wide*int64(n) < e.memory {
+	if q.Len() >= 8*dense.Wide && 4*plan.CholeskyBytes(n)+512*dense.Wide*int64(n) < e.memory {
 		if d, err = e.bulk.Get(func() (*solve.Direct, error) { return d.InBulk(ctx) }); err != nil {
 			return nil, err
 		}
@@ -193,8 +200,8 @@ func (e *Exact) Covariance(ctx context.Context, q problem.Quantities) (dense.Mat
 
 // Diagnose implements Posterior.
 func (e *Exact) Diagnose(ctx context.Context) (*Diagnostics, error) {
-	if n := e.data.Len(); e.solver == Iterative && (n > mostFactored || choleskyBytes(n) > e.memory) {
-		held, _, err := holdOut(ctx, e.data, Options{Memory: e.memory}, e.network.Weights)
+	if e.solver == plan.Iterative && !e.job().Inverts(e.data.Len()) {
+		held, _, err := holdOut(ctx, e.data, Options{Job: e.job()}, e.network.Weights)
 		if err != nil {
 			return nil, err
 		}
@@ -226,11 +233,11 @@ func (e *Exact) diagnostics(fit solve.Fit, residuals, variances []float64) *Diag
 // measure finds the norm and the empirical error. As H c = 0, the squared norm
 // c' G c is the product of c with the fitted values.
 func (e *Exact) measure(ctx context.Context, g *Diagnostics) error {
-	missed, err := Misses(ctx, e, e.data)
+	missed, err := Residuals(ctx, e, e.data)
 	if err != nil {
 		return err
 	}
-	g.Empirical = meanSquare(problem.Pick(missed, e.data.Rows()))
+	g.Empirical = stats.MeanSquare(problem.Pick(missed, e.data.Rows()))
 	g.Norm = math.Sqrt(max(e.Quadratic()-simd.Dot(missed, e.network.Weights), 0))
 	return nil
 }
@@ -249,14 +256,14 @@ func (e *Exact) Scale() float64 {
 // extend returns the posterior of a problem that begins with e's observations, by
 // computing only the new rows of e's Cholesky factor. It is nil if that cannot be done.
 func (e *Exact) extend(ctx context.Context, p *problem.Problem, o Options) *Exact {
-	if e == nil || e.direct.Peek() == nil || e.solver == Pseudoinverse || choleskyBytes(p.Len()) > o.Memory {
+	if e == nil || e.direct.Peek() == nil || e.solver == plan.Pseudoinverse || plan.CholeskyBytes(p.Len()) > o.Memory {
 		return nil
 	}
 	d, err := e.direct.Peek().Extend(ctx, p.System())
 	if err != nil || !d.Safe() {
 		return nil
 	}
-	longer := NewExact(p, d.Solution, Cholesky, o.Solver != Cholesky && p.Len() > mostFactoredLazily && !p.Conditional, o.Memory)
+	longer := NewExact(p, d.Solution, plan.Cholesky, !o.FactorsForSD(p.Len()), o.Memory)
 	longer.direct.Set(d)
 	return longer
 }

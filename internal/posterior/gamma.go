@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/internal/dense"
+	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/progress"
 	"github.com/kernfit/kernfit/internal/simd"
@@ -29,7 +31,8 @@ type Path struct {
 
 // NewPath reduces a problem's matrix.
 func NewPath(ctx context.Context, p *problem.Problem, memory int64) (*Path, error) {
-	if err := fits("the path over gamma", p.Len(), pathBytes(p.Len()), memory); err != nil {
+	work := fmt.Sprintf("the path over gamma on %d rows", p.Len())
+	if err := plan.Within(memory, plan.PathBytes(p.Len()), work, "use fewer rows, or gamma: evidence"); err != nil {
 		return nil, err
 	}
 	path := &Path{data: p, rows: p.Rows()}
@@ -97,15 +100,18 @@ func (path *Path) Range() (low, high float64) {
 	return float64(path.data.Len()) * solve.Eps * trace, 100 * trace
 }
 
-// The rules by which gamma can be chosen.
-const (
-	ByLeaveOneOut = "loo"
-	ByGCV         = "gcv"
-	ByEvidence    = "evidence"
-)
+// Rule is the cost by which gamma is chosen.
+type Rule func(Point) float64
+
+// Rules holds each by its name in a spec.
+var Rules = map[string]Rule{
+	"loo":      func(p Point) float64 { return p.LeaveOneOut },
+	"gcv":      func(p Point) float64 { return p.GCV },
+	"evidence": func(p Point) float64 { return -p.LogEvidence(p.Scale()) },
+}
 
 // SolveByRule returns the posterior at the variance that a rule prefers, with its diagnostics.
-func SolveByRule(ctx context.Context, data *problem.Problem, rule string, o Options) (Posterior, *Diagnostics, error) {
+func SolveByRule(ctx context.Context, data *problem.Problem, rule Rule, o Options) (Posterior, *Diagnostics, error) {
 	path, failure := NewPath(ctx, data, o.Memory)
 	if failure != nil {
 		return nil, nil, failure
@@ -129,7 +135,7 @@ func SolveByRule(ctx context.Context, data *problem.Problem, rule string, o Opti
 			} else if failure = cmp.Or(failure, err); err == nil && every == 1 {
 				seen[logVariance] = point
 			}
-			return map[string]float64{ByLeaveOneOut: point.LeaveOneOut, ByGCV: point.GCV, ByEvidence: -point.LogEvidence(point.Scale())}[rule]
+			return rule(point)
 		}
 	}
 	n, step, tolerance := data.Len(), 0.5, 1e-4
@@ -148,9 +154,9 @@ func SolveByRule(ctx context.Context, data *problem.Problem, rule string, o Opti
 		return nil, nil, solve.ErrSingular
 	}
 	p := path.data.WithLevel(problem.RowLevel, math.Exp(best))
-	e := NewExact(p, solve.Solution{Weights: point.Weights, Coefficients: make([]float64, p.Trend.Rows)}, Cholesky, o.Solver == Auto && n > mostFactoredLazily && !p.Conditional, o.Memory)
+	e := NewExact(p, solve.Solution{Weights: point.Weights, Coefficients: make([]float64, p.Trend.Rows)}, plan.Cholesky, !o.FactorsForSD(n), o.Memory)
 	if p.Trend.Rows > 0 { // the trend is what the units and the noise leave over
-		rest, err := Misses(ctx, e, p)
+		rest, err := Residuals(ctx, e, p)
 		if err != nil {
 			return nil, nil, err
 		}

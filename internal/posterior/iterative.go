@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/kernfit/kernfit/internal/dense"
+	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/solve"
 )
@@ -17,19 +18,16 @@ const (
 	maxIterations = 2000
 )
 
-// iterativeBytes is the least memory that the cg solver needs.
-func iterativeBytes(n int) int64 { return solve.PreconditionerBytes(n, min(n, 50)) }
-
 // iterate solves to a relative residual. It spends the memory first on the
 // preconditioner, then on keeping the matrix.
 func iterate(ctx context.Context, p *problem.Problem, o Options, tolerance float64, start []float64) (solve.Solution, error) {
 	n := p.Len()
-	if err := fits(Iterative, n, iterativeBytes(n), o.Memory); err != nil {
+	if err := o.Fits(plan.Iterative, n); err != nil {
 		return solve.Solution{}, err
 	}
 	// Its cost grows as the square of its rank, and the iterations fall about in proportion.
 	rank := int(min(float64(n), max(200, float64(n)/110*-math.Log10(tolerance)+float64(n)/25), 5000))
-	for solve.PreconditionerBytes(n, rank) > max(o.Memory*3/4, iterativeBytes(n)) {
+	for solve.PreconditionerBytes(n, rank) > max(o.Memory*3/4, plan.IterativeBytes(n)) {
 		rank = rank * 19 / 20
 	}
 	it := solve.Iterative{System: p.System(), Tolerance: tolerance, Iterations: maxIterations}
@@ -50,7 +48,7 @@ func iterate(ctx context.Context, p *problem.Problem, o Options, tolerance float
 func solveIterative(ctx context.Context, p *problem.Problem, o Options) (e *Exact, held *Diagnostics, err error) {
 	var start []float64
 	n := p.Len()
-	if o.Diagnose && (n > mostFactored || choleskyBytes(n) > o.Memory) {
+	if o.Diagnose && !o.Inverts(n) {
 		if held, start, err = holdOut(ctx, p, o, nil); err != nil {
 			return nil, nil, err
 		}
@@ -59,7 +57,7 @@ func solveIterative(ctx context.Context, p *problem.Problem, o Options) (e *Exac
 	if err != nil {
 		return nil, nil, err
 	}
-	e = NewExact(p, solution, Iterative, n > mostFactoredLazily || choleskyBytes(n) > o.Memory, o.Memory)
+	e = NewExact(p, solution, plan.Iterative, !o.FactorsForSD(n), o.Memory)
 	if held != nil {
 		err = e.estimate(ctx, held)
 	}
@@ -70,14 +68,14 @@ func solveIterative(ctx context.Context, p *problem.Problem, o Options) (e *Exac
 // weights for all the observations, which are a good start for the whole problem.
 func holdOut(ctx context.Context, p *problem.Problem, o Options, start []float64) (*Diagnostics, []float64, error) {
 	rows := p.Rows()
-	g := &Diagnostics{Index: problem.Spaced(rows, min(checkedRows/2, len(rows)/20)), Estimated: true}
+	g := &Diagnostics{Index: problem.Spaced(rows, min(plan.CheckedRows/2, len(rows)/20)), Estimated: true}
 	index := problem.Without(p.Len(), g.Index)
 	kept, held := p.Subset(index), p.Subset(g.Index)
 	solution, err := iterate(ctx, kept, o, 3e-3, problem.Pick(start, index))
 	if err != nil {
 		return nil, nil, err
 	}
-	if g.Residuals, g.Variances, err = NewExact(kept, solution, Iterative, true, o.Memory).Predict(ctx, held.Quantities, true); err != nil {
+	if g.Residuals, g.Variances, err = NewExact(kept, solution, plan.Iterative, true, o.Memory).Predict(ctx, held.Quantities, true); err != nil {
 		return nil, nil, err
 	}
 	for i, value := range held.Values {
@@ -92,7 +90,7 @@ func holdOut(ctx context.Context, p *problem.Problem, o Options, start []float64
 
 // estimate completes held-out results with no factor: the determinant is Vecchia's.
 func (e *Exact) estimate(ctx context.Context, g *Diagnostics) error {
-	near, err := solveNeighbors(ctx, e.data, defaultNeighbors)
+	near, err := solveNeighbors(ctx, e.data, plan.DefaultNeighbors)
 	if err != nil {
 		return err
 	}
@@ -107,7 +105,7 @@ func (e *Exact) estimate(ctx context.Context, g *Diagnostics) error {
 func shortcut(ctx context.Context, p *problem.Problem, o Options) (*Exact, error) {
 	n := p.Len()
 	rank, budget := min(n/16, 1500), n/90
-	if n < 5000 || !p.Noisy() || p.Conditional || choleskyBytes(n)+solve.PreconditionerBytes(n, rank) > o.Memory {
+	if n < plan.LeastShortcut || !p.Noisy() || p.Conditional || plan.CholeskyBytes(n)+solve.PreconditionerBytes(n, rank) > o.Memory {
 		return nil, nil
 	}
 	it := solve.Iterative{System: p.System(), Store: true, Iterations: budget, Impatient: true}
@@ -121,5 +119,5 @@ func shortcut(ctx context.Context, p *problem.Problem, o Options) (*Exact, error
 	if err != nil {
 		return nil, ctx.Err()
 	}
-	return NewExact(p, solution, Iterative, n > mostFactoredLazily, o.Memory), nil
+	return NewExact(p, solution, plan.Iterative, !o.FactorsForSD(n), o.Memory), nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/kernfit/kernfit/internal/dense"
 	"github.com/kernfit/kernfit/internal/nearby"
 	"github.com/kernfit/kernfit/internal/parallel"
+	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/progress"
 	"github.com/kernfit/kernfit/internal/simd"
@@ -52,7 +53,7 @@ func spanningRows(basis dense.Matrix) (picked []int) {
 func (l *locality) solveOn(ctx context.Context, index []int) (*Exact, error) {
 	index = slices.Concat(index, l.anchors)
 	slices.Sort(index)
-	return solveDirect(progress.Mute(ctx), l.data.Subset(slices.Compact(index)), Auto, 1<<40)
+	return solveDirect(progress.Mute(ctx), l.data.Subset(slices.Compact(index)), plan.Direct, 1<<40)
 }
 
 func (l *locality) variances(ctx context.Context, q problem.Quantities) ([]float64, error) {
@@ -75,7 +76,7 @@ func (l *locality) covariance(ctx context.Context, q problem.Quantities) (dense.
 	var index []int
 	searcher, where := l.tree.Searcher(), q.Set.Locations()
 	for i := range q.Len() {
-		index = searcher.Nearest(index, where, i, min(nearbyRows, max(1, mostFactoredLazily/q.Len())), l.data.Len())
+		index = searcher.Nearest(index, where, i, min(nearbyRows, max(1, plan.MostFactoredLazily/q.Len())), l.data.Len())
 	}
 	local, err := l.solveOn(ctx, index)
 	if err != nil {

@@ -2,24 +2,24 @@ package posterior
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/kernfit/kernfit/fault"
 	"github.com/kernfit/kernfit/internal/dense"
 	"github.com/kernfit/kernfit/internal/functional"
 	"github.com/kernfit/kernfit/internal/lazy"
 	"github.com/kernfit/kernfit/internal/nearby"
+	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/progress"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/internal/solve"
+	"github.com/kernfit/kernfit/internal/stats"
 	"github.com/kernfit/kernfit/kernel"
 )
-
-const defaultNeighbors = 60
 
 // Neighbors is Vecchia's approximation: one global trend, and around it kriging
 // from the nearest rows. Its observations are in max-min order.
@@ -93,7 +93,7 @@ func krige(p *problem.Problem, index []int, q problem.Quantities) (weights []flo
 	local.Cross(q).Fill(dense.Vector(weights), 0, 0)
 	explained, err := solve.Conditional(len(index), local.Fill, weights)
 	if err != nil {
-		return nil, 0, errors.New("the matrix of some neighboring rows is singular; allow some noise, or use solver: pinv")
+		return nil, 0, fault.Data("the matrix of some neighboring rows is singular; allow some noise, or use solver: pinv")
 	}
 	return weights, max(functional.Variances(p.Kernel, q.Set)[0]-explained, 8*solve.Eps*explained), nil
 }
@@ -106,10 +106,13 @@ func dotAt(weights, values []float64, index []int) (sum float64) {
 }
 
 // Solver implements Posterior.
-func (*Neighbors) Solver() string { return NearestRows }
+func (*Neighbors) Solver() string { return plan.Neighbors }
 
 // Data implements Posterior.
 func (nb *Neighbors) Data() *problem.Problem { return nb.data }
+
+// Coefficients implements Posterior.
+func (nb *Neighbors) Coefficients() []float64 { return nb.Trend.Coefficients }
 
 // Scale implements Posterior.
 func (nb *Neighbors) Scale() float64 { return nb.Trend.Scale() }
@@ -170,7 +173,7 @@ func (nb *Neighbors) predict(ctx context.Context, q problem.Quantities, without 
 // Predict implements Posterior.
 func (nb *Neighbors) Predict(ctx context.Context, q problem.Quantities, _ bool) (means, variances []float64, err error) {
 	if q.Set.Spread() {
-		return nil, nil, errors.New("a neighbors model predicts at points only; fit with solver: cg or sparse to predict an average")
+		return nil, nil, fault.Conflict("solver neighbors", "an average", "it predicts at points only, so fit with solver: cg or sparse")
 	}
 	return nb.predict(ctx, q, nil)
 }
@@ -197,11 +200,11 @@ func (nb *Neighbors) leaveOut(ctx context.Context, index []int) (*Diagnostics, e
 		g.Residuals[i], g.Variances[i] = value-g.Residuals[i], g.Variances[i]+noise
 		fitted[i] = g.Residuals[i] * noise / g.Variances[i]
 	}
-	g.Empirical = meanSquare(fitted)
+	g.Empirical = stats.MeanSquare(fitted)
 	return g, nil
 }
 
 // Diagnose implements Posterior.
 func (nb *Neighbors) Diagnose(ctx context.Context) (*Diagnostics, error) {
-	return nb.leaveOut(ctx, problem.Spaced(nb.data.Rows(), checkedRows))
+	return nb.leaveOut(ctx, problem.Spaced(nb.data.Rows(), plan.CheckedRows))
 }

@@ -1,28 +1,18 @@
 // Package posterior is what the observations say of f: its mean, and how sure
-// that is. There is one Posterior for each family of solver, and [Solve] chooses.
+// that is. There is one Posterior for each family of solver, and [Solve] runs the plan.
 // All of them leave the prior model f0 out.
 package posterior
 
 import (
 	"context"
 
+	"github.com/kernfit/kernfit/internal/archive"
 	"github.com/kernfit/kernfit/internal/dense"
 	"github.com/kernfit/kernfit/internal/functional"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/problem"
-	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/internal/solve"
 	"github.com/kernfit/kernfit/kernel"
-)
-
-// The solvers, by the names that users know.
-const (
-	Auto          = "auto"
-	Cholesky      = "cholesky"
-	Pseudoinverse = "pinv"
-	Iterative     = "cg"
-	SparseNetwork = "sparse"
-	NearestRows   = "neighbors"
 )
 
 // Posterior is safe for concurrent use.
@@ -33,6 +23,8 @@ type Posterior interface {
 	Data() *problem.Problem
 	// Network returns the mean as a sum of units, or nil if it is none.
 	Network() *Network
+	// Coefficients returns those of the trend's terms.
+	Coefficients() []float64
 	// Predict returns means and, if asked, variances.
 	Predict(ctx context.Context, q problem.Quantities, withVariance bool) (means, variances []float64, err error)
 	// Covariance returns the joint covariance of some quantities.
@@ -41,6 +33,8 @@ type Posterior interface {
 	Scale() float64
 	// Diagnose checks the fit against its own rows. It can cost as much as the fit.
 	Diagnose(ctx context.Context) (*Diagnostics, error)
+	// Save writes what [Load] needs, beside the problem, to rebuild it.
+	Save(s *archive.Store)
 }
 
 // Diagnostics say how well a posterior predicts rows that it has not seen.
@@ -54,11 +48,6 @@ type Diagnostics struct {
 	Empirical float64 // the mean squared error on the rows themselves
 	Estimated bool    // from a sample of the rows, or by an approximation
 }
-
-// checkedRows is the number of rows that a large fit is checked on.
-const checkedRows = 3000
-
-func meanSquare(x []float64) float64 { return simd.Dot(x, x) / float64(max(len(x), 1)) }
 
 // priorCovariance returns the joint prior covariance of some quantities.
 func priorCovariance(ctx context.Context, k kernel.Kernel, q problem.Quantities) (dense.Matrix, error) {

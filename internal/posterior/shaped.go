@@ -29,6 +29,9 @@ func NewShaped(free *Exact, constraints functional.Set, solution solve.Solution)
 // Network implements Posterior.
 func (s *Shaped) Network() *Network { return &s.shaped }
 
+// Coefficients implements Posterior.
+func (s *Shaped) Coefficients() []float64 { return s.shaped.Coefficients }
+
 // Predict implements Posterior.
 func (s *Shaped) Predict(ctx context.Context, q problem.Quantities, withVariance bool) (means, variances []float64, err error) {
 	return s.predict(ctx, &s.shaped, q, withVariance)

@@ -6,13 +6,16 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernfit/kernfit/fault"
 	"github.com/kernfit/kernfit/internal/dense"
 	"github.com/kernfit/kernfit/internal/functional"
 	"github.com/kernfit/kernfit/internal/parallel"
+	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/progress"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/internal/solve"
+	"github.com/kernfit/kernfit/internal/stats"
 )
 
 // Stream hands every observation to visit, in batches. It can be called again.
@@ -83,7 +86,7 @@ func newDraft(ctx context.Context, p *problem.Problem, count int, seed uint64) (
 		}
 	}
 	if shape.Units == nil {
-		return nil, errors.New("the kernel is zero on all the data")
+		return nil, fault.Data("the kernel is zero on all the data")
 	}
 	var err error
 	d.sums, err = shape.Empty(ctx)
@@ -126,18 +129,19 @@ func StreamOf(p *problem.Problem) Stream {
 
 // solveSparse fits a network of so many units to o.Stream, of which p is all or a sample.
 func solveSparse(ctx context.Context, p *problem.Problem, units int, o Options) (*Sparse, error) {
-	all, count := o.Stream, o.Count
+	all, count := o.Stream, o.Streamed
 	if all == nil {
 		all, count = StreamOf(p), p.Len()
 	}
-	if err := fits(SparseNetwork, count, sparseBytes(min(units, p.Len())), o.Memory); err != nil {
+	o.Centers = units
+	if err := o.Fits(plan.Sparse, p.Len()); err != nil {
 		return nil, err
 	}
 	d, err := newDraft(ctx, p, units, o.Seed)
 	if err != nil {
 		return nil, err
 	}
-	kept := p.Subset(problem.Spaced(p.Rows(), checkedRows))
+	kept := p.Subset(problem.Spaced(p.Rows(), plan.CheckedRows))
 	// A few passes of conjugate gradients cost less than the sums of many rows.
 	if sample := p.Sample(20 * d.units.Len); d.units.Len >= 400 && count > 5*len(sample) && p.Noisy() {
 		if err := d.add(ctx, StreamOf(p.Subset(sample)), len(sample)); err != nil {
@@ -165,25 +169,25 @@ func solveSparse(ctx context.Context, p *problem.Problem, units int, o Options) 
 // growSparse doubles the units until the error on held-out rows stops improving,
 // or plainly will not get down to a rival's. It returns the best count and its mean squared error.
 func growSparse(ctx context.Context, p *problem.Problem, held []int, rival float64, o Options) (units int, least float64, err error) {
-	const mostUnits, rowsPerUnit = 4000, 25
+	const rowsPerUnit = 25
 	test, rest := p.Subset(held), problem.Without(p.Len(), held)
 	o.Stream, least = nil, math.Inf(1)
-	for count := 125; count <= mostUnits && (units == 0 || sparseBytes(count) <= o.Memory); count *= 2 {
+	for count := plan.LeastUnits; count <= plan.MostUnits && (units == 0 || plan.SparseBytes(count) <= o.Memory); count *= 2 {
 		train := p.Subset(p.WithFacts(problem.Spaced(rest, max(40_000, rowsPerUnit*count))))
 		s, err := solveSparse(ctx, train, count, o)
 		if err != nil {
 			return 0, 0, err
 		}
-		missed, err := Misses(ctx, s, test)
+		missed, err := Residuals(ctx, s, test)
 		if err != nil {
 			return 0, 0, err
 		}
-		square := meanSquare(missed)
+		square := stats.MeanSquare(missed)
 		gain := least / square
 		if units == 0 || gain > 1.002 {
 			units, least = count, square
 		}
-		if gain < 1.01 || s.network.Units.Len < count || square/math.Pow(gain, math.Log2(mostUnits/float64(count))) > rival {
+		if gain < 1.01 || s.network.Units.Len < count || square/math.Pow(gain, math.Log2(plan.MostUnits/float64(count))) > rival {
 			break
 		}
 	}
@@ -206,13 +210,16 @@ func (s *Sparse) Sum(ctx context.Context, more Stream, parts ...*Sparse) (*solve
 }
 
 // Solver implements Posterior.
-func (*Sparse) Solver() string { return SparseNetwork }
+func (*Sparse) Solver() string { return plan.Sparse }
 
 // Data implements Posterior.
 func (s *Sparse) Data() *problem.Problem { return s.sample }
 
 // Network implements Posterior.
 func (s *Sparse) Network() *Network { return &s.network }
+
+// Coefficients implements Posterior.
+func (s *Sparse) Coefficients() []float64 { return s.network.Coefficients }
 
 // Scale implements Posterior.
 func (s *Sparse) Scale() float64 { return s.solved.Scale() }
@@ -269,10 +276,10 @@ func (s *Sparse) Covariance(ctx context.Context, q problem.Quantities) (dense.Ma
 func (s *Sparse) Diagnose(ctx context.Context) (*Diagnostics, error) {
 	g := &Diagnostics{Index: problem.Span(0, s.sample.Len()), Fit: s.solved.Fit, Norm: s.solved.Norm, Estimated: true}
 	var err error
-	if g.Residuals, err = Misses(ctx, s, s.sample); err != nil {
+	if g.Residuals, err = Residuals(ctx, s, s.sample); err != nil {
 		return nil, err
 	}
-	g.Empirical = meanSquare(g.Residuals)
+	g.Empirical = stats.MeanSquare(g.Residuals)
 	missed, carried, err := s.variances(ctx, s.sample.Quantities)
 	for i, noise := range (&draft{units: s.network.Units}).batch(s.sample).Variances {
 		free := max(1-carried[i]/noise, 1e-3)

@@ -2,6 +2,7 @@ package posterior
 
 import (
 	"context"
+	"errors"
 	"math"
 
 	"github.com/kernfit/kernfit/internal/parallel"
@@ -19,12 +20,12 @@ func Tails(ctx context.Context, p *problem.Problem, dof float64, o Options) (*pr
 	total := dof + float64(p.Len())
 	// at returns the w that the solution for some w calls for, and the cost of that solution.
 	at := func(w float64) (next, cost float64) {
-		post, _, err := solveExact(ctx, p.WithNoiseTimes(w), o)
+		post, _, err := Solve(ctx, p.WithNoiseTimes(w), o)
 		if err != nil {
 			failure = err
 			return w, math.Inf(1)
 		}
-		missed, err := Misses(ctx, post, p)
+		missed, err := Residuals(ctx, post, p)
 		if err != nil {
 			failure = err
 			return w, math.Inf(1)
@@ -37,7 +38,16 @@ func Tails(ctx context.Context, p *problem.Problem, dof float64, o Options) (*pr
 	// The map from w to the next is increasing, so every stationary point lies
 	// between the two that iterating from either end reaches.
 	high, low := total/dof, 1e-8
-	for range 6 {
+	for { // conjugate gradients may not converge under so little noise
+		next, _ := at(low)
+		if low >= high || !errors.Is(failure, solve.ErrSlow) && !errors.Is(failure, solve.ErrSingular) {
+			low = next
+			break
+		}
+		low, failure = 100*low, nil
+	}
+	high, _ = at(high)
+	for range 5 {
 		high, _ = at(high)
 		low, _ = at(low)
 	}

@@ -17,9 +17,10 @@ const (
 // Noise is the covariance S of the observations' errors.
 type Noise struct {
 	Levels []float64
-	// Observation i has its own variance Factor[i] Levels[Class[i]].
+	// Observation i has its own variance Factor[i] Levels[Class[i]], plus Extra[i] unless that is nil.
 	Factor []float64
 	Class  []int32
+	Extra  []float64
 	// Group holds each observation's batch, counted from 1, or is nil.
 	Group []int32
 	// Row holds each observation's row of Covariance, counted from 1, or is nil.
@@ -28,7 +29,14 @@ type Noise struct {
 }
 
 // Own returns the variance of the error that observation i shares with no batch.
-func (n *Noise) Own(i int) float64 { return n.Factor[i] * n.Levels[n.Class[i]] }
+func (n *Noise) Own(i int) float64 {
+	if n.Extra == nil {
+		return n.scaled(i)
+	}
+	return n.scaled(i) + n.Extra[i]*n.Levels[Given]
+}
+
+func (n *Noise) scaled(i int) float64 { return n.Factor[i] * n.Levels[n.Class[i]] }
 
 // Variance returns element i of the diagonal.
 func (n *Noise) Variance(i int) float64 {
@@ -70,7 +78,7 @@ func addShared(dst dense.Matrix, a *Noise, i int, b *Noise, j int) {
 // pullback adds the derivative of a block's weighted sum by each log level.
 func (n *Noise) pullback(gradient []float64, weights dense.Matrix, i, j int) {
 	for k := max(i, j); k < min(i+weights.Rows, j+weights.Cols); k++ {
-		gradient[n.Class[k]] += weights.At(k-i, k-j) * n.Own(k)
+		gradient[n.Class[k]] += weights.At(k-i, k-j) * n.scaled(k)
 	}
 	for r := 0; n.Group != nil && r < weights.Rows; r++ {
 		group, sum := n.Group[i+r], 0.0
@@ -84,22 +92,35 @@ func (n *Noise) pullback(gradient []float64, weights dense.Matrix, i, j int) {
 }
 
 func (n *Noise) subset(index []int) Noise {
-	return Noise{n.Levels, Pick(n.Factor, index), Pick(n.Class, index), Pick(n.Group, index), Pick(n.Row, index), n.Covariance}
+	return Noise{
+		n.Levels, Pick(n.Factor, index), Pick(n.Class, index), Pick(n.Extra, index),
+		Pick(n.Group, index), Pick(n.Row, index), n.Covariance,
+	}
 }
 
 func (n *Noise) slice(from, to int) Noise {
-	return Noise{n.Levels, n.Factor[from:to], n.Class[from:to], cut(n.Group, from, to), cut(n.Row, from, to), n.Covariance}
+	return Noise{
+		n.Levels, n.Factor[from:to], n.Class[from:to], cut(n.Extra, from, to),
+		cut(n.Group, from, to), cut(n.Row, from, to), n.Covariance,
+	}
 }
 
 func (n *Noise) concat(more *Noise) Noise {
-	join := func(a, b []int32) []int32 {
-		if a == nil && b == nil {
-			return nil
-		}
-		both := make([]int32, len(n.Class)+len(more.Class))
-		copy(both, a)
-		copy(both[len(n.Class):], b)
-		return both
+	first, all := len(n.Class), len(n.Class)+len(more.Class)
+	return Noise{
+		n.Levels, slices.Concat(n.Factor, more.Factor), slices.Concat(n.Class, more.Class),
+		join(n.Extra, more.Extra, first, all), join(n.Group, more.Group, first, all), join(n.Row, more.Row, first, all),
+		n.Covariance,
 	}
-	return Noise{n.Levels, slices.Concat(n.Factor, more.Factor), join(n.Class, more.Class), join(n.Group, more.Group), join(n.Row, more.Row), n.Covariance}
+}
+
+// join lists a and then, from position first on, b. One that is nil counts as zeros, and two stay nil.
+func join[T any](a, b []T, first, all int) []T {
+	if a == nil && b == nil {
+		return nil
+	}
+	both := make([]T, all)
+	copy(both, a)
+	copy(both[first:], b)
+	return both
 }

@@ -6,8 +6,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernfit/kernfit/fault"
 	"github.com/kernfit/kernfit/internal/dense"
 	"github.com/kernfit/kernfit/internal/functional"
+	"github.com/kernfit/kernfit/internal/inputmap"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/kernel"
 )
@@ -16,7 +18,7 @@ import (
 type Prior struct {
 	Mean    functional.Function   // the prior model f0, or nil
 	Trend   []functional.Function // terms with a flat prior
-	Sphere  *Sphere
+	Inputs  inputmap.Chain        // to the coordinates that the kernel reads
 	Density *Density
 }
 
@@ -37,8 +39,8 @@ func (p *Prior) Quantities(set functional.Set) Quantities {
 		q.Offset = make([]float64, set.Len)
 		set.Apply(q.Offset, p.Mean)
 	}
-	if p.Sphere != nil {
-		q.Set = p.Sphere.lift(q.Set)
+	if len(p.Inputs.Maps) > 0 {
+		q.Set = p.Inputs.Lift(q.Set)
 	}
 	if p.Density != nil {
 		q.Set = p.Density.lift(q.Set)
@@ -46,19 +48,12 @@ func (p *Prior) Quantities(set functional.Set) Quantities {
 	return q
 }
 
-// Lift is Quantities for the value at one point, with no allocation. It returns
-// the point that the kernel sees, in room for three more columns than x has, and
-// the kernel's weight there.
-func (p *Prior) Lift(room []float64, x kernel.Points) (lifted kernel.Points, weight float64) {
-	if p.Sphere != nil {
-		copy(room, x.Data[:x.Dim])
-		x = kernel.Points{Data: room, Len: 1, Dim: x.Dim + 3, Stride: 1}
-		p.Sphere.place(x)
-	}
+// Weight is the factor that the density puts on the kernel at one point, as the kernel sees it.
+func (p *Prior) Weight(point kernel.Points) float64 {
 	if p.Density == nil {
-		return x, 1
+		return 1
 	}
-	return x, p.Density.at(x)
+	return p.Density.at(point)
 }
 
 // Len is the number of quantities.
@@ -101,34 +96,6 @@ func (q Quantities) NotFinite() (index int, inMean bool) {
 	return -1, false
 }
 
-// Pick copies the listed elements. Nil stays nil.
-func Pick[T any](from []T, index []int) []T {
-	if from == nil {
-		return nil
-	}
-	out := make([]T, len(index))
-	for i, at := range index {
-		out[i] = from[at]
-	}
-	return out
-}
-
-func cut[T any](s []T, from, to int) []T {
-	if s == nil {
-		return nil
-	}
-	return s[from:to]
-}
-
-// Span returns the indices in [from, to).
-func Span(from, to int) []int {
-	index := make([]int, to-from)
-	for i := range index {
-		index[i] = from + i
-	}
-	return index
-}
-
 // Linear is the trend term (x - Center)/Scale of one column.
 type Linear struct {
 	Column        int
@@ -154,4 +121,20 @@ func (Constant) Evaluate(dst []float64, p kernel.Points) {
 	if clear(dst); len(p.Derivative) == 0 {
 		simd.Affine(dst, dst, 1, 1)
 	}
+}
+
+// CheckSmooth refuses functionals that take a derivative which a kernel's functions do not have.
+func CheckSmooth(k kernel.Kernel, set functional.Set) error {
+	for _, part := range set.Parts {
+		if k.Differentiable(part.Points.Derivative) {
+			continue
+		}
+		what, nu := "a slope", "1.5 or 2.5"
+		if len(part.Points.Derivative) == 2 {
+			what, nu = "a second derivative", "2.5"
+		}
+		return fault.Conflict(what, "a kernel that is too rough to have it",
+			"fit with matern nu: "+nu+", with gaussian, or with an operator of higher order")
+	}
+	return nil
 }

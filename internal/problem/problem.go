@@ -17,26 +17,36 @@ type Problem struct {
 	Kernel kernel.Kernel
 	// Conditional says that the kernel is positive definite only beside the trend.
 	Conditional bool
-	Rulers      []Ruler
+	Axes        []MetricAxis
 
 	Quantities
 	Values []float64 // y - L f0
 	Noise  Noise
-	// Source holds the data row that each observation is the value of, counted
-	// from 0, or else Slope, or FirstFact - k for fact k. Observations of one kind
-	// lie together, and rows are in an order that looks random.
-	Source []int32
+	// Source says where each observation comes from. Those of one kind lie
+	// together, and rows are in an order that looks random.
+	Source []Source
 }
 
-// The sources of observations that are not values of rows.
+// Kind is what an observation is.
+type Kind uint8
+
+// The kinds of observation.
 const (
-	Slope     = -1
-	FirstFact = -2
+	Row   Kind = iota // the target of a row of data
+	Slope             // a slope that was measured with a row
+	Fact              // a fact or other observation of the spec
 )
 
-// Ruler says how to measure nearness along one column: in the shortest of some
+// Source is where an observation comes from. Its batch, if it has one, is in the Noise.
+type Source struct {
+	// Index counts the rows from 0, or for a Fact, the facts.
+	Index int32
+	Kind  Kind
+}
+
+// MetricAxis says how to measure nearness along one column: in the shortest of some
 // of the kernel's parameters, or if it has none there, in a fixed length.
-type Ruler struct {
+type MetricAxis struct {
 	Axis       kernel.Axis
 	Parameters []int
 	Length     float64
@@ -44,8 +54,8 @@ type Ruler struct {
 
 // Metric returns the axes of distance, in learned lengths.
 func (p *Problem) Metric() []simd.Axis {
-	axes, parameters := make([]simd.Axis, len(p.Rulers)), p.Kernel.Parameters()
-	for i, r := range p.Rulers {
+	axes, parameters := make([]simd.Axis, len(p.Axes)), p.Kernel.Parameters()
+	for i, r := range p.Axes {
 		if len(r.Parameters) > 0 {
 			r.Length = slices.Min(Pick(parameters, r.Parameters))
 		}
@@ -70,7 +80,8 @@ func (p *Problem) With(parameters []float64) *Problem {
 // Observing returns the problem with another's observations, under its own kernel and levels of noise.
 func (p *Problem) Observing(other *Problem) *Problem {
 	next := *other
-	next.Kernel, next.Conditional, next.Rulers, next.Noise.Levels = p.Kernel, p.Conditional, p.Rulers, p.Noise.Levels
+	next.Kernel, next.Conditional = p.Kernel, p.Conditional
+	next.Axes, next.Noise.Levels = p.Axes, p.Noise.Levels
 	return &next
 }
 
@@ -87,13 +98,6 @@ func (p *Problem) WithNoiseTimes(w float64) *Problem {
 	next := *p
 	next.Noise.Levels = slices.Clone(p.Noise.Levels)
 	simd.Scale(next.Noise.Levels, w)
-	return &next
-}
-
-// WithFactors returns the problem with other factors on its observations' variances.
-func (p *Problem) WithFactors(factors []float64) *Problem {
-	next := *p
-	next.Noise.Factor = factors
 	return &next
 }
 
@@ -124,7 +128,7 @@ func (p *Problem) Concat(more *Problem) *Problem {
 // Rows lists the observations that are values of data rows.
 func (p *Problem) Rows() (index []int) {
 	for i, source := range p.Source {
-		if source >= 0 {
+		if source.Kind == Row {
 			index = append(index, i)
 		}
 	}
@@ -140,7 +144,7 @@ func (p *Problem) WithFacts(index []int) []int {
 	const few = 48
 	var facts []int
 	for i, source := range p.Source {
-		if source <= FirstFact {
+		if source.Kind == Fact {
 			facts = append(facts, i)
 		}
 	}
@@ -149,20 +153,6 @@ func (p *Problem) WithFacts(index []int) []int {
 	}
 	slices.Sort(index)
 	return slices.Compact(index)
-}
-
-// Spaced picks at most count evenly spaced elements.
-func Spaced(from []int, count int) []int {
-	picked := make([]int, min(count, len(from)))
-	for i := range picked {
-		picked[i] = from[int64(i)*int64(len(from))/int64(len(picked))]
-	}
-	return picked
-}
-
-// Without lists the indices below n that are not in a sorted list.
-func Without(n int, sorted []int) []int {
-	return slices.DeleteFunc(Span(0, n), func(i int) bool { _, found := slices.BinarySearch(sorted, i); return found })
 }
 
 // Noisy reports whether every observation has noise of its own.
@@ -177,7 +167,36 @@ func (p *Problem) Noisy() bool {
 
 // System is the problem as the solvers take it.
 func (p *Problem) System() solve.System {
-	return solve.System{Matrix: p, Values: p.Values, Trend: solve.NewTrend(p.Trend), Conditional: p.Conditional, Mixed: slices.Min(p.Source) < 0, Noisy: p.Noisy()}
+	return solve.System{
+		Matrix: p, Values: p.Values, Trend: solve.NewTrend(p.Trend),
+		Conditional: p.Conditional, Mixed: !p.OnlyRows(), Noisy: p.Noisy(),
+	}
+}
+
+// OnlyRows reports whether every observation is the target of a row.
+func (p *Problem) OnlyRows() bool {
+	return !slices.ContainsFunc(p.Source, func(s Source) bool { return s.Kind != Row })
+}
+
+// RowsOf returns the row of each listed observation.
+func (p *Problem) RowsOf(index []int) []int {
+	rows := make([]int, len(index))
+	for k, i := range index {
+		rows[k] = int(p.Source[i].Index)
+	}
+	return rows
+}
+
+// Observed returns the values with the prior model put back.
+func (p *Problem) Observed() []float64 {
+	values := slices.Clone(p.Values)
+	simd.Axpy(values[:len(p.Offset)], 1, p.Offset)
+	return values
+}
+
+// NoisyRows reports whether every row has noise of its own.
+func (p *Problem) NoisyRows() bool {
+	return !slices.ContainsFunc(p.Rows(), func(i int) bool { return p.Noise.Own(i) == 0 })
 }
 
 // Cross returns the prior covariance of some quantities with the observations.
@@ -231,7 +250,8 @@ func (p *Problem) Pullback(gradient []float64, weights dense.Matrix, i, j int) {
 // WithEqualRows returns the problem in which the rows' errors are independent, all at RowLevel.
 func (p *Problem) WithEqualRows() *Problem {
 	next := *p
-	next.Noise = Noise{Levels: p.Noise.Levels, Factor: slices.Clone(p.Noise.Factor), Class: slices.Clone(p.Noise.Class)}
+	next.Noise = Noise{Levels: p.Noise.Levels, Factor: slices.Clone(p.Noise.Factor)}
+	next.Noise.Class = slices.Clone(p.Noise.Class)
 	for _, i := range p.Rows() {
 		next.Noise.Factor[i], next.Noise.Class[i] = 1, RowLevel
 	}

@@ -1,0 +1,77 @@
+package dataset
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/kernfit/kernfit/internal/prose"
+)
+
+// Gaps counts the rows that were left out for a blank cell.
+type Gaps struct {
+	count   int
+	lines   []int
+	columns map[string]int
+}
+
+// usable lists the rows that have every cell that they need, and records the others.
+func (g *Gaps) usable(s *Schema, c cells) []int {
+	lacking := make([]bool, c.len())
+	require := func(name string, values []float64) {
+		for i, v := range values {
+			if !math.IsNaN(v) {
+				continue
+			}
+			if g.columns == nil {
+				g.columns = map[string]int{}
+			}
+			lacking[i] = true
+			g.columns[name]++
+		}
+	}
+	for _, column := range s.Used() {
+		require(s.Inputs[column].Name, c.inputs[column])
+	}
+	for _, column := range s.Columns {
+		if !column.Optional {
+			require(column.Name, c.others[column.Role])
+		}
+	}
+	index := make([]int, 0, len(lacking))
+	for i, lacks := range lacking {
+		if !lacks {
+			index = append(index, i)
+		} else if g.count++; len(g.lines) < prose.MostListed {
+			g.lines = append(g.lines, int(c.others[Line][i]))
+		}
+	}
+	return index
+}
+
+// Notes says which rows were left out, and which columns were to blame. unit is the schema's LineUnit.
+func (g *Gaps) Notes(unit string) []string {
+	if g.count == 0 {
+		return nil
+	}
+	blamed := sortedKeys(g.columns)
+	slices.SortStableFunc(blamed, func(a, b string) int { return g.columns[b] - g.columns[a] })
+	blamed = blamed[:min(len(blamed), 5)]
+	for i, name := range blamed {
+		blamed[i] = fmt.Sprintf("%d in %s", g.columns[name], name)
+	}
+	return []string{fmt.Sprintf("left out %s with blank cells (%s): %s",
+		prose.Plural(g.count, "row"), strings.Join(blamed, ", "), prose.Numbered(unit, g.lines, g.count))}
+}
+
+// unmeasured lists the rows that have all their inputs but no target: runs that are pending, or that failed.
+func (c cells) unmeasured(s *Schema) (index []int) {
+	used := s.Used()
+	for i, y := range c.others[Target] {
+		if math.IsNaN(y) && !slices.ContainsFunc(used, func(k int) bool { return math.IsNaN(c.inputs[k][i]) }) {
+			index = append(index, i)
+		}
+	}
+	return index
+}

@@ -1,0 +1,81 @@
+package dataset
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/kernfit/kernfit/fault"
+	"github.com/kernfit/kernfit/frame"
+	"github.com/kernfit/kernfit/internal/levels"
+	"github.com/kernfit/kernfit/internal/plan"
+	"github.com/kernfit/kernfit/internal/problem"
+)
+
+// screen marks the inputs that cannot help as unused, and says why. It spares those that are named.
+func (c cells) screen(s *Schema, named map[string]bool) (notes []string) {
+	for _, column := range s.Used() {
+		in := &s.Inputs[column]
+		if cause := useless(in, c.inputs[column]); cause != "" && !named[in.Name] {
+			notes = append(notes, fmt.Sprintf("left out %s, %s", in.Name, cause))
+			in.Unused, in.Levels = true, nil
+		}
+	}
+	return notes
+}
+
+// useless says why an input cannot help, or returns "".
+func useless(in *frame.Input, values []float64) string {
+	n, blanks, over := len(values), 0, 0
+	for _, v := range values {
+		if math.IsNaN(v) {
+			blanks++
+		} else if in.Kind == frame.Categorical && v == levels.Unseen {
+			over++
+		}
+	}
+	switch {
+	case 2*blanks > n:
+		return fmt.Sprintf("which is blank in %d of %d rows; list it under inputs to fit the other rows only", blanks, n)
+	case in.Kind == frame.Categorical && n > 2 && 20*len(in.Levels) > 19*(n-blanks-over):
+		return "whose labels are all different, or nearly"
+	}
+	return ""
+}
+
+// checkLevels refuses a category in use whose dictionary has overflowed.
+func (c cells) checkLevels(s *Schema) error {
+	columns := slices.Clone(c.inputs)
+	for _, role := range s.Roles() {
+		columns = append(columns, c.others[role])
+	}
+	for k, in := range s.all() {
+		if !in.Unused && in.Kind == frame.Categorical && slices.Contains(columns[k], levels.Unseen) {
+			return fault.Data("column %q has more than %d levels, which is the limit; ignore it, or merge its levels",
+				in.Name, plan.MostLevels)
+		}
+	}
+	return nil
+}
+
+// dropEmptyLevels renumbers each category to the levels that the listed rows have. Others become unseen.
+func (c cells) dropEmptyLevels(s *Schema, index []int) {
+	for _, column := range s.Used() {
+		in, values := &s.Inputs[column], c.inputs[column]
+		if in.Kind != frame.Categorical {
+			continue
+		}
+		codes, used := slices.Repeat([]float64{levels.Unseen}, len(in.Levels)), []int{}
+		for _, i := range index {
+			if old := int(values[i]); codes[old] == levels.Unseen {
+				codes[old], used = float64(len(used)), append(used, old)
+			}
+		}
+		for i, old := range values {
+			if !math.IsNaN(old) {
+				values[i] = codes[int(old)]
+			}
+		}
+		in.Levels = problem.Pick(in.Levels, used)
+	}
+}

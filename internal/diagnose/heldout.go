@@ -1,0 +1,26 @@
+package diagnose
+
+import (
+	"context"
+
+	"github.com/kernfit/kernfit/frame"
+	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/problem"
+	"github.com/kernfit/kernfit/result"
+)
+
+// HeldOut returns training rows in the order of the data, and the prediction of each from the others.
+func HeldOut(ctx context.Context, m *model.Model, r model.Request) (*frame.Table, *result.Prediction, error) {
+	held, err := m.HeldOut(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	order := m.Rows.Subset(held.Rows).InOrder()
+	latents := problem.Pick(held.Latents, order)
+	for i := range latents {
+		if r.WithoutNoise {
+			latents[i].Noise = 0
+		}
+	}
+	return m.Table(problem.Pick(held.Rows, order)), m.Describe(latents, r), nil
+}

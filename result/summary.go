@@ -1,0 +1,49 @@
+package result
+
+import "github.com/kernfit/kernfit/spec"
+
+// Summary says how good a model is. A figure that the model does not have is nil.
+type Summary struct {
+	Target string `json:"target"`
+	Rows   int    `json:"rows"`
+	Solver string `json:"solver"`
+	// Exact is false for a model whose mean is an approximation.
+	Exact bool `json:"exact"`
+
+	// LooRMSE is the error, in the target's units, of predicting each row from the others.
+	LooRMSE *float64 `json:"loo_rmse"`
+	// RelearnedRMSE is that error when the kernel is learned without the row too. Small models have it.
+	RelearnedRMSE *float64 `json:"relearned_rmse"`
+	// LinearRMSE is the leave-one-out error of a plain linear fit.
+	LinearRMSE *float64 `json:"linear_rmse"`
+	TargetSD   float64  `json:"target_sd"`
+	// Coverage is the share of left-out rows that lie in their 95% interval.
+	Coverage *float64 `json:"coverage"`
+	// NoiseSD is that of a new measurement. It is on the fitted scale, so relative under a logarithm.
+	NoiseSD    float64      `json:"noise_sd"`
+	Importance []Importance `json:"importance"`
+	// Unused lists the columns that were left out by themselves. The notes say why.
+	Unused []string `json:"unused"`
+
+	// Gamma is the rows' mean noise variance over their number, as in c = (K + gamma m I)^-1 v.
+	Gamma       float64 `json:"gamma"`
+	LogEvidence float64 `json:"log_evidence"`
+	// Norm is sqrt(c' K c), and EmpiricalError the mean squared error on the rows.
+	Norm           *float64 `json:"rkhs_norm"`
+	EmpiricalError float64  `json:"empirical_error"`
+
+	// Estimates lists, by their JSON names, the figures that come from a sample or an approximation.
+	Estimates []string `json:"estimates"`
+	// Cautions are reasons to distrust the model, a sentence each.
+	Cautions []string `json:"cautions"`
+	Notes    []string `json:"notes"`
+	// Choices tell what the default decided by itself, a sentence each. All stand in Spec too.
+	Choices []string  `json:"choices"`
+	Spec    spec.Spec `json:"spec"`
+}
+
+// Importance is an input's share in how much the prediction changes when each input in turn is shuffled.
+type Importance struct {
+	Input string  `json:"input"`
+	Share float64 `json:"share"`
+}
