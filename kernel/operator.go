@@ -33,7 +33,7 @@ func checkOperator(order int, box [][2]float64, axes []Axis) error {
 	switch least := len(axes)/2 + 1; {
 	case len(axes) == 0:
 		return errors.New("the operator kernel has no inputs; give it at least one")
-	case slices.ContainsFunc(axes, func(a Axis) bool { return a.Categorical }):
+	case hasCategory(axes):
 		return errors.New("the operator kernel cannot differentiate by a category; " +
 			"list only numeric columns in its inputs")
 	case least > green.MaxOrder:

@@ -152,7 +152,7 @@ func (m *inner) term(dst []float64, f factor, a Points, i int, b Points) {
 // SplitAffine returns the kernel as a sum of two, of which the second has only
 // affine functions. Either may be nil. A network needs no units for that part.
 func (k *composite) SplitAffine() (curved, affine Kernel) {
-	if _, linear := k.profile.(identity); linear && !slices.ContainsFunc(k.axes, func(a Axis) bool { return a.Categorical }) {
+	if _, linear := k.profile.(identity); linear && !hasCategory(k.axes) {
 		return nil, k
 	}
 	return k, nil

@@ -218,7 +218,8 @@ func (k *composite) Pullback(gradient []float64, weights Matrix, a, b Points) {
 				gradient[1+f.axis] -= 2 * total
 				if hasExtra {
 					factors[g].byExtra = true
-					gradient[1+len(k.axes)+f.axis] += k.variance * simd.Dot(k.multiply(product, weights.Row(i), spare, factors, a, i, b), value)
+					weighted := k.multiply(product, weights.Row(i), spare, factors, a, i, b)
+					gradient[1+len(k.axes)+f.axis] += k.variance * simd.Dot(weighted, value)
 					factors[g].byExtra = false
 				}
 			}

@@ -15,8 +15,12 @@ import (
 func Radial(profile Profile, axes []Axis) Kernel {
 	e := newEuclidean(axes)
 	_, e.rounds = profile.(tolerant)
-	e.rounds = e.rounds && profile.Smoothness() > 0 && !slices.ContainsFunc(axes, func(a Axis) bool { return a.Categorical })
+	e.rounds = e.rounds && profile.Smoothness() > 0 && !hasCategory(axes)
 	return newComposite(profile, e, axes)
+}
+
+func hasCategory(axes []Axis) bool {
+	return slices.ContainsFunc(axes, func(a Axis) bool { return a.Categorical })
 }
 
 // tolerant marks a profile that can write its values over s and, if smooth, is
@@ -93,7 +97,8 @@ func (e *euclidean) pullback(gradient []float64, weights dense.Matrix, a, b Poin
 	for i := range weights.Rows {
 		row := weights.Row(i)
 		for d, axis := range e.axes {
-			gradient[d] -= 2 * axis.Weight * simd.WeightedSquares(row, b.Column(axis.Column), a.At(i, axis.Column), axis.Cap)
+			squares := simd.WeightedSquares(row, b.Column(axis.Column), a.At(i, axis.Column), axis.Cap)
+			gradient[d] -= 2 * axis.Weight * squares
 		}
 	}
 }

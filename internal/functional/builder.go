@@ -21,7 +21,8 @@ func (b *Builder) Add(weight float64, point []float64, derivative []int) {
 		b.parts[i].Points.Derivative, b.parts[i].Points.Dim = derivative, len(point)
 	}
 	p := &b.parts[i]
-	p.Points.Data, p.Owner, p.Weight = append(p.Points.Data, point...), append(p.Owner, b.count), append(p.Weight, weight)
+	p.Points.Data = append(p.Points.Data, point...)
+	p.Owner, p.Weight = append(p.Owner, b.count), append(p.Weight, weight)
 }
 
 // End closes the current functional.

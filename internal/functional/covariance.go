@@ -59,7 +59,8 @@ func (c Covariance) Fill(dst dense.Matrix, i, j int) {
 	}
 	c.eachPair(dst, i, j, func(a, b Part) {
 		if a.Owner == nil && b.Owner == nil {
-			c.Kernel.Block(kernel.Matrix(dst.View(a.First-i, b.First-j, a.Points.Len, b.Points.Len)), a.Points, b.Points)
+			block := dst.View(a.First-i, b.First-j, a.Points.Len, b.Points.Len)
+			c.Kernel.Block(kernel.Matrix(block), a.Points, b.Points)
 			return
 		}
 		terms, buffer := dense.Borrow(a.Points.Len, b.Points.Len)
@@ -85,7 +86,8 @@ func (c Covariance) Fill(dst dense.Matrix, i, j int) {
 func (c Covariance) Pullback(gradient []float64, weights dense.Matrix, i, j int) {
 	c.eachPair(weights, i, j, func(a, b Part) {
 		if a.Owner == nil && b.Owner == nil {
-			c.Kernel.Pullback(gradient, kernel.Matrix(weights.View(a.First-i, b.First-j, a.Points.Len, b.Points.Len)), a.Points, b.Points)
+			block := weights.View(a.First-i, b.First-j, a.Points.Len, b.Points.Len)
+			c.Kernel.Pullback(gradient, kernel.Matrix(block), a.Points, b.Points)
 			return
 		}
 		terms, buffer := dense.Borrow(a.Points.Len, b.Points.Len)
@@ -150,7 +152,8 @@ func Variances(k kernel.Kernel, s Set) []float64 {
 		for r := range n {
 			variances[i+r] = square.At(r, r)
 		}
-		if same, ok := k.(interface{ Stationary() bool }); ok && same.Stationary() && len(s.Parts) == 1 && s.whole(0, s.Len) {
+		same, ok := k.(interface{ Stationary() bool })
+		if ok && same.Stationary() && len(s.Parts) == 1 && s.whole(0, s.Len) {
 			return slices.Repeat(variances[:1], s.Len)
 		}
 		i += n

@@ -146,7 +146,8 @@ func (s Set) Subset(index []int) Set {
 		for owner, i := range index {
 			for t, end := p.span(i, i+1); t < end; t++ {
 				_, weight := p.Term(t)
-				terms, picked.Owner, picked.Weight = append(terms, t), append(picked.Owner, owner), append(picked.Weight, weight)
+				terms = append(terms, t)
+				picked.Owner, picked.Weight = append(picked.Owner, owner), append(picked.Weight, weight)
 			}
 		}
 		if len(terms) == 0 {
@@ -204,7 +205,9 @@ func (s Set) Apply(dst []float64, f Function) {
 
 // Spread reports whether any functional takes more than one point of a part, as an average does.
 func (s Set) Spread() bool {
-	return slices.ContainsFunc(s.Parts, func(p Part) bool { return len(slices.Compact(slices.Clone(p.Owner))) < len(p.Owner) })
+	return slices.ContainsFunc(s.Parts, func(p Part) bool {
+		return len(slices.Compact(slices.Clone(p.Owner))) < len(p.Owner)
+	})
 }
 
 // Simplified returns the set with the plain form for each part that can have it.

@@ -32,7 +32,8 @@ type Exact struct {
 
 // NewExact returns the posterior of a solution that is known. Its factor is built on first use.
 func NewExact(p *problem.Problem, solution solve.Solution, solver string, nearby bool, memory int64) *Exact {
-	return &Exact{network: Network{Kernel: p.Kernel, Units: p.Set, Solution: solution}, data: p, solver: solver, Nearby: nearby, memory: memory}
+	network := Network{Kernel: p.Kernel, Units: p.Set, Solution: solution}
+	return &Exact{network: network, data: p, solver: solver, Nearby: nearby, memory: memory}
 }
 
 // solveDirect factors a problem. Under plan.Direct, it turns to the pseudoinverse
@@ -101,7 +102,9 @@ func (e *Exact) locality(ctx context.Context) (*locality, error) {
 }
 
 // Predict implements Posterior.
-func (e *Exact) Predict(ctx context.Context, q problem.Quantities, withVariance bool) (means, variances []float64, err error) {
+func (e *Exact) Predict(
+	ctx context.Context, q problem.Quantities, withVariance bool,
+) (means, variances []float64, err error) {
 	if withVariance && !e.Nearby {
 		means = make([]float64, q.Len())
 		q.Trend.AddRows(means, 1, e.network.Coefficients)
@@ -112,7 +115,9 @@ func (e *Exact) Predict(ctx context.Context, q problem.Quantities, withVariance 
 }
 
 // predict takes the means from any network.
-func (e *Exact) predict(ctx context.Context, mean *Network, q problem.Quantities, withVariance bool) (means, variances []float64, err error) {
+func (e *Exact) predict(
+	ctx context.Context, mean *Network, q problem.Quantities, withVariance bool,
+) (means, variances []float64, err error) {
 	if means, err = mean.Mean(ctx, q); err != nil || !withVariance {
 		return means, nil, err
 	}
@@ -224,7 +229,8 @@ func (e *Exact) diagnostics(fit solve.Fit, residuals, variances []float64) *Diag
 	g := &Diagnostics{Fit: fit}
 	for _, i := range e.data.Rows() {
 		if !math.IsInf(variances[i], 0) {
-			g.Index, g.Residuals, g.Variances = append(g.Index, i), append(g.Residuals, residuals[i]), append(g.Variances, variances[i])
+			g.Index = append(g.Index, i)
+			g.Residuals, g.Variances = append(g.Residuals, residuals[i]), append(g.Variances, variances[i])
 		}
 	}
 	return g
@@ -250,7 +256,8 @@ func (e *Exact) Quadratic() float64 {
 
 // Scale implements Posterior.
 func (e *Exact) Scale() float64 {
-	return solve.Fit{Quadratic: max(e.Quadratic(), 0), Freedom: e.data.Len() - solve.NewTrend(e.data.Trend).Rank()}.Scale()
+	freedom := e.data.Len() - solve.NewTrend(e.data.Trend).Rank()
+	return solve.Fit{Quadratic: max(e.Quadratic(), 0), Freedom: freedom}.Scale()
 }
 
 // extend returns the posterior of a problem that begins with e's observations, by

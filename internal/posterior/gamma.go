@@ -36,7 +36,8 @@ func NewPath(ctx context.Context, p *problem.Problem, memory int64) (*Path, erro
 		return nil, err
 	}
 	path := &Path{data: p, rows: p.Rows()}
-	path.shifts = len(path.rows) == p.Len() && p.Noise.Independent() && !slices.ContainsFunc(p.Noise.Factor, func(f float64) bool { return f != 1 })
+	path.shifts = len(path.rows) == p.Len() && p.Noise.Independent() &&
+		!slices.ContainsFunc(p.Noise.Factor, func(f float64) bool { return f != 1 })
 	noiseless := *p
 	noiseless.Noise.Group, noiseless.Noise.Row = nil, nil
 	var err error
@@ -154,7 +155,8 @@ func SolveByRule(ctx context.Context, data *problem.Problem, rule Rule, o Option
 		return nil, nil, solve.ErrSingular
 	}
 	p := path.data.WithLevel(problem.RowLevel, math.Exp(best))
-	e := NewExact(p, solve.Solution{Weights: point.Weights, Coefficients: make([]float64, p.Trend.Rows)}, plan.Cholesky, !o.FactorsForSD(n), o.Memory)
+	solution := solve.Solution{Weights: point.Weights, Coefficients: make([]float64, p.Trend.Rows)}
+	e := NewExact(p, solution, plan.Cholesky, !o.FactorsForSD(n), o.Memory)
 	if p.Trend.Rows > 0 { // the trend is what the units and the noise leave over
 		rest, err := Residuals(ctx, e, p)
 		if err != nil {

@@ -20,7 +20,9 @@ const (
 
 // iterate solves to a relative residual. It spends the memory first on the
 // preconditioner, then on keeping the matrix.
-func iterate(ctx context.Context, p *problem.Problem, o Options, tolerance float64, start []float64) (solve.Solution, error) {
+func iterate(
+	ctx context.Context, p *problem.Problem, o Options, tolerance float64, start []float64,
+) (solve.Solution, error) {
 	n := p.Len()
 	if err := o.Fits(plan.Iterative, n); err != nil {
 		return solve.Solution{}, err
@@ -75,7 +77,8 @@ func holdOut(ctx context.Context, p *problem.Problem, o Options, start []float64
 	if err != nil {
 		return nil, nil, err
 	}
-	if g.Residuals, g.Variances, err = NewExact(kept, solution, plan.Iterative, true, o.Memory).Predict(ctx, held.Quantities, true); err != nil {
+	rough := NewExact(kept, solution, plan.Iterative, true, o.Memory)
+	if g.Residuals, g.Variances, err = rough.Predict(ctx, held.Quantities, true); err != nil {
 		return nil, nil, err
 	}
 	for i, value := range held.Values {
@@ -105,7 +108,8 @@ func (e *Exact) estimate(ctx context.Context, g *Diagnostics) error {
 func shortcut(ctx context.Context, p *problem.Problem, o Options) (*Exact, error) {
 	n := p.Len()
 	rank, budget := min(n/16, 1500), n/90
-	if n < plan.LeastShortcut || !p.Noisy() || p.Conditional || plan.CholeskyBytes(n)+solve.PreconditionerBytes(n, rank) > o.Memory {
+	needed := plan.CholeskyBytes(n) + solve.PreconditionerBytes(n, rank)
+	if n < plan.LeastShortcut || !p.Noisy() || p.Conditional || needed > o.Memory {
 		return nil, nil
 	}
 	it := solve.Iterative{System: p.System(), Store: true, Iterations: budget, Impatient: true}

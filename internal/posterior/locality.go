@@ -76,7 +76,8 @@ func (l *locality) covariance(ctx context.Context, q problem.Quantities) (dense.
 	var index []int
 	searcher, where := l.tree.Searcher(), q.Set.Locations()
 	for i := range q.Len() {
-		index = searcher.Nearest(index, where, i, min(nearbyRows, max(1, plan.MostFactoredLazily/q.Len())), l.data.Len())
+		count := min(nearbyRows, max(1, plan.MostFactoredLazily/q.Len()))
+		index = searcher.Nearest(index, where, i, count, l.data.Len())
 	}
 	local, err := l.solveOn(ctx, index)
 	if err != nil {

@@ -93,7 +93,8 @@ func krige(p *problem.Problem, index []int, q problem.Quantities) (weights []flo
 	local.Cross(q).Fill(dense.Vector(weights), 0, 0)
 	explained, err := solve.Conditional(len(index), local.Fill, weights)
 	if err != nil {
-		return nil, 0, fault.Data("the matrix of some neighboring rows is singular; allow some noise, or use solver: pinv")
+		return nil, 0, fault.Data(
+			"the matrix of some neighboring rows is singular; allow some noise, or use solver: pinv")
 	}
 	return weights, max(functional.Variances(p.Kernel, q.Set)[0]-explained, 8*solve.Eps*explained), nil
 }
@@ -141,7 +142,9 @@ func (nb *Neighbors) choose(searcher *nearby.Searcher, where kernel.Points, i, w
 }
 
 // predict leaves observation without[i] out of the prediction of quantity i, if there is such a list.
-func (nb *Neighbors) predict(ctx context.Context, q problem.Quantities, without []int) (means, variances []float64, err error) {
+func (nb *Neighbors) predict(
+	ctx context.Context, q problem.Quantities, without []int,
+) (means, variances []float64, err error) {
 	local, err := nb.locality(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -171,9 +174,12 @@ func (nb *Neighbors) predict(ctx context.Context, q problem.Quantities, without 
 }
 
 // Predict implements Posterior.
-func (nb *Neighbors) Predict(ctx context.Context, q problem.Quantities, _ bool) (means, variances []float64, err error) {
+func (nb *Neighbors) Predict(
+	ctx context.Context, q problem.Quantities, _ bool,
+) (means, variances []float64, err error) {
 	if q.Set.Spread() {
-		return nil, nil, fault.Conflict("solver neighbors", "an average", "it predicts at points only, so fit with solver: cg or sparse")
+		return nil, nil, fault.Conflict("solver neighbors", "an average",
+			"it predicts at points only, so fit with solver: cg or sparse")
 	}
 	return nb.predict(ctx, q, nil)
 }

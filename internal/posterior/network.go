@@ -36,7 +36,9 @@ func (n *Network) Mean(ctx context.Context, q problem.Quantities) (means []float
 	}
 	if f.curved != nil {
 		cross := functional.Covariance{Kernel: f.curved, A: q.Set, B: n.Units}
-		err = parallel.Ranges(ctx, len(means), dense.Strip, func(from, to int) { cross.Dot(means[from:to], from, n.Weights) })
+		err = parallel.Ranges(ctx, len(means), dense.Strip, func(from, to int) {
+			cross.Dot(means[from:to], from, n.Weights)
+		})
 	}
 	q.Trend.AddRows(means, 1, n.Coefficients)
 	return means, err

@@ -53,6 +53,8 @@ type Diagnostics struct {
 func priorCovariance(ctx context.Context, k kernel.Kernel, q problem.Quantities) (dense.Matrix, error) {
 	n := q.Len()
 	covariance, self := dense.New(n, n), functional.Covariance{Kernel: k, A: q.Set, B: q.Set}
-	err := parallel.Ranges(ctx, n, dense.Strip, func(from, to int) { self.Fill(covariance.View(from, 0, to-from, n), from, 0) })
+	err := parallel.Ranges(ctx, n, dense.Strip, func(from, to int) {
+		self.Fill(covariance.View(from, 0, to-from, n), from, 0)
+	})
 	return covariance, err
 }

@@ -23,7 +23,8 @@ type Shaped struct {
 
 // NewShaped takes the weights of the observations' units, then of the constraints'.
 func NewShaped(free *Exact, constraints functional.Set, solution solve.Solution) *Shaped {
-	return &Shaped{free, constraints, Network{Kernel: free.data.Kernel, Units: functional.Concat(free.data.Set, constraints), Solution: solution}}
+	units := functional.Concat(free.data.Set, constraints)
+	return &Shaped{free, constraints, Network{Kernel: free.data.Kernel, Units: units, Solution: solution}}
 }
 
 // Network implements Posterior.
@@ -33,7 +34,9 @@ func (s *Shaped) Network() *Network { return &s.shaped }
 func (s *Shaped) Coefficients() []float64 { return s.shaped.Coefficients }
 
 // Predict implements Posterior.
-func (s *Shaped) Predict(ctx context.Context, q problem.Quantities, withVariance bool) (means, variances []float64, err error) {
+func (s *Shaped) Predict(
+	ctx context.Context, q problem.Quantities, withVariance bool,
+) (means, variances []float64, err error) {
 	return s.predict(ctx, &s.shaped, q, withVariance)
 }
 
@@ -52,7 +55,9 @@ func (s *Shaped) Diagnose(ctx context.Context) (*Diagnostics, error) {
 // thousandth of tolerances[j]. The maximum is the free mean plus the posterior
 // covariance with sum_j signs[j] x_j q_j, where x solves the dual quadratic program.
 // It also returns the list of the constraints that bind.
-func (e *Exact) Restrict(ctx context.Context, q problem.Quantities, signs, bounds, tolerances []float64) (*Shaped, []int, error) {
+func (e *Exact) Restrict(
+	ctx context.Context, q problem.Quantities, signs, bounds, tolerances []float64,
+) (*Shaped, []int, error) {
 	d, err := e.Direct(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -80,7 +85,9 @@ func (e *Exact) Restrict(ctx context.Context, q problem.Quantities, signs, bound
 	if err != nil {
 		return nil, nil, err
 	}
-	binding := slices.DeleteFunc(problem.Span(0, len(x)), func(j int) bool { return x[j] < min(slack[j], 10*tolerance) })
+	binding := slices.DeleteFunc(problem.Span(0, len(x)), func(j int) bool {
+		return x[j] < min(slack[j], 10*tolerance)
+	})
 	simd.Mul(x, x, scales)
 	q, x = q.Subset(binding), problem.Pick(x, binding)
 	pull := Network{Kernel: e.data.Kernel, Units: q.Set, Solution: solve.Solution{Weights: x}}

@@ -31,7 +31,9 @@ type Sparse struct {
 }
 
 // NewSparse solves the sums of a network with the given units. It factors their matrix if the sums lack that.
-func NewSparse(ctx context.Context, units functional.Set, sums *solve.Sparse, sample *problem.Problem) (*Sparse, error) {
+func NewSparse(
+	ctx context.Context, units functional.Set, sums *solve.Sparse, sample *problem.Problem,
+) (*Sparse, error) {
 	var err error
 	if sums.Units == nil {
 		if sums.Units, err = factorUnits(ctx, sample, units); err != nil {
@@ -46,7 +48,8 @@ func NewSparse(ctx context.Context, units functional.Set, sums *solve.Sparse, sa
 }
 
 func factorUnits(ctx context.Context, p *problem.Problem, units functional.Set) (*dense.Triangle, error) {
-	return dense.Cholesky(progress.Mute(ctx), units.Len, functional.Covariance{Kernel: p.Kernel, A: units, B: units}.Fill)
+	covariance := functional.Covariance{Kernel: p.Kernel, A: units, B: units}
+	return dense.Cholesky(progress.Mute(ctx), units.Len, covariance.Fill)
 }
 
 // draft is a sparse network with its units chosen.
@@ -168,11 +171,16 @@ func solveSparse(ctx context.Context, p *problem.Problem, units int, o Options) 
 
 // growSparse doubles the units until the error on held-out rows stops improving,
 // or plainly will not get down to a rival's. It returns the best count and its mean squared error.
-func growSparse(ctx context.Context, p *problem.Problem, held []int, rival float64, o Options) (units int, least float64, err error) {
+func growSparse(
+	ctx context.Context, p *problem.Problem, held []int, rival float64, o Options,
+) (units int, least float64, err error) {
 	const rowsPerUnit = 25
 	test, rest := p.Subset(held), problem.Without(p.Len(), held)
 	o.Stream, least = nil, math.Inf(1)
-	for count := plan.LeastUnits; count <= plan.MostUnits && (units == 0 || plan.SparseBytes(count) <= o.Memory); count *= 2 {
+	for count := plan.LeastUnits; count <= plan.MostUnits; count *= 2 {
+		if units > 0 && plan.SparseBytes(count) > o.Memory {
+			break
+		}
 		train := p.Subset(p.WithFacts(problem.Spaced(rest, max(40_000, rowsPerUnit*count))))
 		s, err := solveSparse(ctx, train, count, o)
 		if err != nil {
@@ -187,7 +195,9 @@ func growSparse(ctx context.Context, p *problem.Problem, held []int, rival float
 		if units == 0 || gain > 1.002 {
 			units, least = count, square
 		}
-		if gain < 1.01 || s.network.Units.Len < count || square/math.Pow(gain, math.Log2(plan.MostUnits/float64(count))) > rival {
+		// This is the error that the most units would have, if each doubling gained as much as the last.
+		projected := square / math.Pow(gain, math.Log2(plan.MostUnits/float64(count)))
+		if gain < 1.01 || s.network.Units.Len < count || projected > rival {
 			break
 		}
 	}
@@ -248,7 +258,9 @@ func (s *Sparse) variances(ctx context.Context, q problem.Quantities) (missed, c
 }
 
 // Predict implements Posterior.
-func (s *Sparse) Predict(ctx context.Context, q problem.Quantities, withVariance bool) (means, variances []float64, err error) {
+func (s *Sparse) Predict(
+	ctx context.Context, q problem.Quantities, withVariance bool,
+) (means, variances []float64, err error) {
 	if means, err = s.network.Mean(ctx, q); err != nil || !withVariance {
 		return means, nil, err
 	}
@@ -267,7 +279,8 @@ func (s *Sparse) Covariance(ctx context.Context, q problem.Quantities) (dense.Ma
 	prior, posterior := s.features(q, 0, n)
 	return covariance, parallel.Ranges(ctx, n, dense.Strip, func(from, to int) {
 		dense.AddOuter(covariance.View(0, from, n, to-from), -1, prior, prior.View(from, 0, to-from, prior.Cols))
-		dense.AddOuter(covariance.View(0, from, n, to-from), 1, posterior, posterior.View(from, 0, to-from, posterior.Cols))
+		dense.AddOuter(covariance.View(0, from, n, to-from), 1,
+			posterior, posterior.View(from, 0, to-from, posterior.Cols))
 	})
 }
 

@@ -40,7 +40,9 @@ func (d *Density) sums(p kernel.Points, derivative ...int) []float64 {
 	p.Derivative = derivative
 	sums, bumps := make([]float64, p.Len), functional.Covariance{Kernel: d.bump, A: functional.At(p), B: d.rows}
 	// The built-in kernel cannot fail, and the caller's batches are short.
-	_ = parallel.Ranges(context.Background(), p.Len, dense.Strip, func(from, to int) { bumps.Dot(sums[from:to], from, d.counts) })
+	_ = parallel.Ranges(context.Background(), p.Len, dense.Strip, func(from, to int) {
+		bumps.Dot(sums[from:to], from, d.counts)
+	})
 	return sums
 }
 

@@ -73,7 +73,8 @@ func checkDefinite(t *testing.T, k kernel.Kernel, a kernel.Points) {
 	free, gram := q.Slice(0, a.Len, a.Dim+1, a.Len), block(k, a, a)
 	reduced.Product(free.T(), gram, free)
 	n, _ := reduced.Dims()
-	if !eigen.Factorize(mat.NewSymDense(n, reduced.RawMatrix().Data), false) || !(eigen.Values(nil)[0] > -1e-9*mat.Norm(gram, 1)-1e-300) {
+	if !eigen.Factorize(mat.NewSymDense(n, reduced.RawMatrix().Data), false) ||
+		!(eigen.Values(nil)[0] > -1e-9*mat.Norm(gram, 1)-1e-300) {
 		t.Errorf("derivative %v: not positive semidefinite", a.Derivative)
 	}
 }
@@ -97,7 +98,8 @@ func checkSlope(t *testing.T, name string, k kernel.Kernel, a, b kernel.Points) 
 	got, want := block(k, a, b).RawMatrix().Data, moved(step).RawMatrix().Data
 	floats.Sub(want, moved(-step).RawMatrix().Data)
 	floats.Scale(0.5/step, want)
-	if off := floats.Distance(got, want, math.Inf(1)); floats.HasNaN(got) || !(off <= 3e-5*(floats.Norm(want, math.Inf(1))+1e-3)) {
+	off := floats.Distance(got, want, math.Inf(1))
+	if floats.HasNaN(got) || !(off <= 3e-5*(floats.Norm(want, math.Inf(1))+1e-3)) {
 		t.Errorf("%s: off by %g from a finite difference", name, off)
 	}
 }
