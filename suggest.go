@@ -12,7 +12,8 @@ import (
 type (
 	Aim        = spec.Aim
 	Goal       = spec.Goal
-	Sum        = spec.Sum
+	Limit      = spec.Limit
+	Objective  = spec.Objective
 	Suggestion = result.Suggestion
 )
 
@@ -23,13 +24,13 @@ const (
 	Hit      = spec.Hit
 )
 
-// Suggest returns the settings that best meet a goal. It charges each for the
-// variance of its prediction, so it prefers those that the data support. To
-// explore, it seeks the greatest expected improvement. The same [Seed] gives the same answer.
+// Suggest returns the settings that best meet a goal, for any of the model's targets. It charges each setting for
+// the variance of its prediction, so it prefers those that the data support. To explore, it seeks the greatest
+// expected improvement, clear of the runs that are pending or that failed. The same [Seed] gives the same answer.
 func (m *Model) Suggest(ctx context.Context, goal Goal, options ...Option) (*Suggestion, error) {
-	ctx, one, s, err := m.begin(ctx, options, predicting...)
+	ctx, s, err := apply(ctx, m.first().Memory, options, predicting...)
 	if err != nil {
 		return nil, err
 	}
-	return design.Suggest(ctx, one, goal, s.Request, s.Seed)
+	return design.Suggest(ctx, m.targets, goal, s.Request, s.Seed)
 }

@@ -240,12 +240,10 @@ func TestSuggestRefuses(t *testing.T) {
 	for words, goal := range map[string]kernfit.Goal{
 		"needs an aim":        {},
 		"must be a finite":    {Aim: kernfit.Hit, Value: math.NaN()},
-		"none can hit -1":     {Aim: kernfit.Hit, Value: -1},
 		"from 1 to 100":       {Aim: kernfit.Maximize, Explore: 101},
 		"a finite prediction": {Aim: kernfit.Maximize, Region: kernfit.Region{At: map[string]any{"x1": -2}}},
 		"cannot be 5":         summing(sum(5, "x1", "x2")),
 		"cannot be 0.6":       summing(sum(0.5, "x1", "x2"), sum(0.6, "x2", "x1")),
-		"overlaps":            summing(sum(1, "x1", "x2"), sum(1, "x2", "x3")),
 		"names x1 twice":      summing(sum(1, "x1", "x1")),
 		`no input "x9"`:       summing(sum(1, "x9")),
 		"needs some inputs":   summing(sum(1)),

@@ -96,6 +96,7 @@ func (a *app) root() *cobra.Command {
 	flags.Uint64Var(&a.seed, "seed", 0, "seed of all that is random")
 	cobra.EnableCommandSorting = false
 	root.AddCommand(
+		a.designCommand(),
 		a.fitCommand(), a.predictCommand(), a.scoreCommand(), a.inspectCommand(), a.reportCommand(), a.suggestCommand(),
 		a.sampleCommand(), a.updateCommand(), a.serveCommand(), a.shardCommand(), a.mergeCommand(), a.versionCommand(),
 		a.pipeCommand(),

@@ -1,23 +1,51 @@
 package cli
 
 import (
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/kernfit/kernfit"
-	"github.com/kernfit/kernfit/internal/source"
+	"github.com/kernfit/kernfit/internal/cell"
+	"github.com/kernfit/kernfit/internal/names"
 )
 
-// goalFlags holds the flags that make a [kernfit.Goal].
+// goalFlags holds the flags that say what is wanted.
 type goalFlags struct {
-	maximize, minimize, explore bool
-	hit                         float64
-	experiments                 int
-	sums                        []string
-	where                       *region
+	aims    []aimWord
+	limits  []string
+	chance  string
+	explore bool
+	count   int
+	model   string // the path of its file
 }
+
+// aimWord is one --maximize, --minimize or --hit, with its text and the number of arguments before it.
+type aimWord struct {
+	aim   kernfit.Aim
+	text  string
+	after int
+}
+
+// aimFlag adds to one list of aims, which so keeps the order in which they were typed.
+type aimFlag struct {
+	aim   kernfit.Aim
+	goal  *goalFlags
+	flags *pflag.FlagSet
+}
+
+// onlyTarget is the text of an aim that names no target.
+const onlyTarget = "the only target"
+
+func (f aimFlag) Set(text string) error {
+	f.goal.aims = append(f.goal.aims, aimWord{f.aim, text, f.flags.NArg()})
+	return nil
+}
+
+func (aimFlag) String() string { return "" }
+func (aimFlag) Type() string   { return "string" }
 
 func (a *app) suggestCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -25,111 +53,162 @@ func (a *app) suggestCommand() *cobra.Command {
 		Short: "Find the best settings, or the next experiments to make",
 		Long: `Find the best settings, or the next experiments to make.
 
-The output has the inputs, then COL_mean, COL_sd, COL_lower and COL_upper. Inputs
-range as they do in the data, unless --at or --over says otherwise. Settings that
-the data support are preferred to those where the model can only guess.`,
+The output has the inputs, then the prediction of each target, and with --require
+the chance of meeting the limits. Several aims give a spread of trade-offs. Inputs
+range as they do in the data, unless told otherwise. Rows of the data with no result
+are pending, and rows whose result is "failed" show where not to go.
+
+` + allowedHelp,
 		Example: `  kernfit suggest model.kf --maximize --at age=28 --over cement=200:400
   kernfit suggest model.kf --hit 45 --sum sand,clay,silt=100
-  kernfit suggest model.kf --minimize --explore -n 4 -o next.xlsx`,
-		Args: arguments("MODEL"),
+  kernfit suggest model.kf --minimize=cost --require 'strength>=40' --explore -n 4 -o next.xlsx
+  kernfit suggest model.kf --maximize=yield --minimize=waste -n 10`,
 	}
-	g, flags := goalFlags{where: settingFlags(command)}, command.Flags()
-	flags.BoolVar(&g.maximize, "maximize", false, "make the target as large as it can be")
-	flags.BoolVar(&g.minimize, "minimize", false, "make the target as small as it can be")
-	flags.Float64Var(&g.hit, "hit", 0, "make the target equal to a `VALUE`")
-	flags.StringArrayVar(&g.sums, "sum", nil, "make inputs add up to a total, as `NAME,NAME=TOTAL`; can be repeated")
+	g, flags := &goalFlags{}, command.Flags()
+	flags.Var(aimFlag{kernfit.Maximize, g, flags}, "maximize", "make some targets as large as they can be, as `NAME,NAME`")
+	flags.Var(aimFlag{kernfit.Minimize, g, flags}, "minimize", "make some targets as small as they can be, as `NAME,NAME`")
+	flags.Lookup("maximize").NoOptDefVal, flags.Lookup("minimize").NoOptDefVal = onlyTarget, onlyTarget
+	flags.Var(aimFlag{kernfit.Hit, g, flags}, "hit", "make a target equal to a value, as `[NAME=]VALUE`; can be repeated")
+	flags.StringArrayVar(&g.limits, "require", nil, "limit a target, as `'NAME>=VALUE'` or with <=; can be repeated")
+	flags.StringVar(&g.chance, "chance", "", "`CHANCE` with which the best settings must meet each limit (default 0.9)")
 	flags.BoolVar(&g.explore, "explore", false, "propose experiments to make next, by expected improvement")
-	flags.IntVarP(&g.experiments, "experiments", "n", 1, "number of experiments to propose, with --explore")
-	output := flags.StringP("output", "o", "", "file to write, in the format of its ending (default: CSV on standard output)")
+	flags.IntVarP(&g.count, "experiments", "n", 0, "number of experiments (default 1), or of trade-offs (default 7)")
+	allowed, output := addAllowedFlags(command), flags.StringP("output", "o", "", tableOutputHelp)
 	interval, asJSON := intervalFlags(command), jsonFlag(command)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		goal, err := g.goal(flags.Changed("hit"))
+	command.Args = func(command *cobra.Command, args []string) error { return arguments("MODEL")(command, g.claim(args)) }
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		ctx, path := command.Context(), g.model
+		plan, err := allowed.plan()
 		if err != nil {
 			return err
 		}
-		if err := checkOutput(*output, args...); err != nil {
+		if err := g.check(flags.Changed("experiments")); err != nil {
 			return err
 		}
-		model, err := a.loadModel(args[0])
+		if err := checkOutput(*output, path, allowed.from); err != nil {
+			return err
+		}
+		model, err := a.loadModel(path)
 		if err != nil {
 			return err
 		}
-		s, err := model.Suggest(command.Context(), goal, a.options(interval.options()...)...)
+		goal, err := g.goal(model)
 		if err != nil {
 			return err
 		}
-		for _, note := range s.Notes {
-			a.warn("%s", note)
-		}
-		a.warnOf(s.Warnings, "no prediction")
-		if !*asJSON || *output != "" && *output != "-" {
-			err = a.writeTable(command.Context(), *output, s.Settings, source.ResultNames(model.Target(), false), source.Results(&s.Prediction, false))
-		}
-		if err != nil || !*asJSON {
+		goal.Region, goal.Sums, goal.Choices = plan.Region, plan.Sums, plan.Choices
+		if goal.From, err = allowed.candidates(ctx, inputFields(model)); err != nil {
 			return err
 		}
-		return a.summarize(true, suggestionSummary(model.Target(), s), nil)
+		s, err := model.Suggest(ctx, goal, a.options(interval.options()...)...)
+		if err != nil {
+			return err
+		}
+		return a.writeSuggestion(ctx, s, *output, *asJSON)
 	}
 	return command
 }
 
-// goal reads the flags as the library takes them.
-func (g *goalFlags) goal(hit bool) (goal kernfit.Goal, err error) {
-	aims := 0
-	for aim, chosen := range map[kernfit.Aim]bool{kernfit.Maximize: g.maximize, kernfit.Minimize: g.minimize, kernfit.Hit: hit} {
-		if chosen {
-			goal.Aim, goal.Value, aims = aim, g.hit, aims+1
+// claim gives each aim with no text the argument that follows it, as in --maximize yield, while there are more
+// arguments than the model's file. It returns the rest.
+func (g *goalFlags) claim(args []string) []string {
+	args = slices.Clone(args)
+	for i, word := range slices.Backward(g.aims) {
+		last := i == len(g.aims)-1 || g.aims[i+1].after > word.after
+		if word.text == onlyTarget && last && word.after < len(args) && len(args) > 1 {
+			g.aims[i].text, args = args[word.after], slices.Delete(args, word.after, word.after+1)
 		}
 	}
-	switch {
-	case aims != 1:
-		return goal, usagef("choose one of --maximize, --minimize and --hit VALUE")
-	case g.experiments < 1:
-		return goal, usagef("-n must be at least 1")
-	case g.explore:
-		goal.Explore = g.experiments
-	case g.experiments > 1:
-		return goal, usagef("-n counts experiments, and needs --explore")
+	if len(args) > 0 {
+		g.model = args[0]
 	}
-	for _, flag := range g.sums {
-		inputs, text, _ := strings.Cut(flag, "=")
-		total, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-		if err != nil {
-			return goal, usagef("--sum %s: write NAME,NAME=TOTAL", flag)
-		}
-		goal.Sums = append(goal.Sums, kernfit.Sum{Inputs: strings.Split(inputs, ","), Total: total})
-	}
-	goal.Region, err = g.where.settings()
-	return goal, err
+	return args
 }
 
-// suggestionSummary is a suggestion as JSON has it.
-func suggestionSummary(target string, s *kernfit.Suggestion) any {
-	type row struct {
-		Settings map[string]any `json:"settings"`
-		Mean     float64        `json:"mean"`
-		SD       float64        `json:"sd"`
-		Lower    float64        `json:"lower"`
-		Upper    float64        `json:"upper"`
+// check refuses the mistakes that need no model to be seen.
+func (g *goalFlags) check(counted bool) error {
+	unnamed := func(w aimWord) bool {
+		return w.text == onlyTarget || w.aim == kernfit.Hit && !strings.Contains(w.text, "=")
 	}
-	rows := make([]row, len(s.Mean))
-	for i := range rows {
-		rows[i] = row{map[string]any{}, s.Mean[i], s.SD[i], s.Lower[i], s.Upper[i]}
-		for _, c := range s.Settings.Columns {
-			switch {
-			case c.Labels != nil:
-				rows[i].Settings[c.Name] = c.Labels[i]
-			case c.Times != nil:
-				rows[i].Settings[c.Name] = c.Times[i]
-			default:
-				rows[i].Settings[c.Name] = c.Numbers[i]
+	several := len(g.aims) > 1 || len(g.aims) == 1 && g.aims[0].aim != kernfit.Hit && strings.Contains(g.aims[0].text, ",")
+	switch {
+	case len(g.aims)+len(g.limits) == 0:
+		return usagef("choose one of --maximize, --minimize and --hit VALUE, or give a limit with --require")
+	case several && slices.ContainsFunc(g.aims, unnamed):
+		return usagef("choose one of --maximize, --minimize and --hit VALUE, or name a target for each, as in --maximize=a")
+	case counted && g.count < 1:
+		return usagef("-n must be at least 1")
+	case g.count > 1 && !g.explore && !several:
+		return usagef("-n counts experiments or trade-offs, and needs --explore or several aims")
+	}
+	return nil
+}
+
+// goal reads the aims and limits, whose numbers may be in a target's unit.
+func (g *goalFlags) goal(model *kernfit.Model) (goal kernfit.Goal, err error) {
+	for _, word := range g.aims {
+		aims, err := word.objectives(model)
+		if err != nil {
+			return goal, err
+		}
+		goal.Aims = append(goal.Aims, aims...)
+	}
+	for _, flag := range g.limits {
+		target, relation, text := cutRelation(flag)
+		value, err := cell.ParseNumber(text, targetUnit(model, target))
+		if err != nil || relation == kernfit.Equal {
+			return goal, usagef("--require %s: write 'NAME>=VALUE' or 'NAME<=VALUE', in quotes to keep it from the shell", flag)
+		}
+		goal.Limits = append(goal.Limits, kernfit.Limit{Target: target, Relation: relation, Value: value})
+	}
+	if g.chance != "" {
+		if goal.Chance, err = cell.ParseNumber(g.chance, ""); err != nil || goal.Chance == 0 {
+			return goal, usagef("--chance %s: write a chance such as 0.95 or 95%%", g.chance)
+		}
+	}
+	if g.explore {
+		goal.Explore = max(g.count, 1)
+	} else if len(goal.Aims) > 1 {
+		goal.TradeOffs = g.count
+	}
+	return goal, nil
+}
+
+func (w aimWord) objectives(model *kernfit.Model) (aims []kernfit.Objective, err error) {
+	if w.aim == kernfit.Hit {
+		at := strings.LastIndex(w.text, "=")
+		target := strings.TrimSpace(w.text[:max(at, 0)])
+		value, err := cell.ParseNumber(w.text[at+1:], targetUnit(model, target))
+		if err != nil {
+			return nil, usagef("--hit %s: write VALUE or NAME=VALUE, with a finite number", w.text)
+		}
+		return []kernfit.Objective{{Target: target, Aim: kernfit.Hit, Value: value}}, nil
+	}
+	targets := list(w.text)
+	if w.text == onlyTarget {
+		targets = []string{""}
+	} else if names.Index(w.text, model.Targets()) >= 0 {
+		targets = []string{w.text}
+	}
+	for _, target := range targets {
+		aims = append(aims, kernfit.Objective{Target: target, Aim: w.aim})
+	}
+	return aims, nil
+}
+
+// targetUnit returns the unit of a target, or with no name that of the first.
+func targetUnit(model *kernfit.Model, target string) string {
+	return model.Each()[max(names.Index(target, model.Targets()), 0)].TargetField().Unit
+}
+
+// inputFields lists the inputs that any target uses.
+func inputFields(model *kernfit.Model) (fields []kernfit.Field) {
+	for _, one := range model.Each() {
+		for _, in := range one.Inputs() {
+			if !in.Unused {
+				fields = append(fields, in.Field)
 			}
 		}
 	}
-	return struct {
-		Target      string   `json:"target"`
-		Suggestions []row    `json:"suggestions"`
-		Missed      bool     `json:"missed"`
-		Notes       []string `json:"notes"`
-	}{target, rows, s.Missed, append([]string{}, s.Notes...)}
+	return fields
 }

@@ -1,125 +1,241 @@
 package search
 
 import (
+	"context"
 	"errors"
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
-	"github.com/kernfit/kernfit/internal/dense"
+	"github.com/kernfit/kernfit/internal/acquire"
 )
 
-// distinct is the least distance between two experiments of one batch.
-const distinct = 1e-3
-
-// Explore returns the next experiments, each of the greatest expected improvement
-// if those before it come out as predicted. There are fewer than count only if
-// the space has no more distinct points. It reports the share that is done.
-func (t *Task) Explore(count int, report func(done float64)) (pending [][]float64, err error) {
-	o, starts := t.begin()
-	// The result to improve on is the prediction at the best row, which noise flatters less than its measurement.
-	lowerBound := t.scoring(true, func(mean, variance float64) float64 { return t.merit(mean) - math.Sqrt(variance) })
-	known, err := lowerBound.try(starts)
-	latest := bestOf(known)
-	if err == nil && !latest.scored() {
-		latest, err = o.maximize(lowerBound, nil)
-	}
-	choose := o.maximize
-	for record := math.Inf(-1); err == nil && len(pending) < count; report(float64(len(pending)) / float64(count)) {
-		var means []float64
-		if means, _, err = t.Model.Predict([][]float64{latest.x}, false); err != nil {
-			return nil, err
-		}
-		record = max(record, t.merit(means[0]))
-		// A large model cannot afford the covariances that climbing would take.
-		if len(pending) == 1 && o.effort < 0.5 {
-			if choose, err = o.shortlist(t.improvement(record, nil), starts, count); err != nil {
-				return nil, err
-			}
-		}
-		if latest, err = choose(t.improvement(record, pending), starts); errors.Is(err, ErrNowhere) && len(pending) > 0 {
-			return pending, nil
-		}
-		if err == nil && len(pending) == 0 {
-			latest.x, err = t.challenge(o, latest.x)
-		}
-		pending = append(pending, latest.x)
-	}
-	return pending, err
+// Batch is the runs to make next.
+type Batch struct {
+	// Points has fewer runs than were asked for only if the space has no more that are new.
+	Points [][]float64
+	// Spreading says that the results point nowhere yet, so the runs only fill gaps.
+	Spreading bool
+	// Settled says that no run is expected to gain much, and Hopeless that none is likely to meet the limits.
+	Settled, Hopeless bool
 }
 
-// improvement is the log of the expected gain in merit over a record.
-func (t *Task) improvement(record float64, pending [][]float64) objective {
-	return func(points [][]float64) ([]float64, error) {
-		means, variances, err := t.given(pending, points)
-		if err != nil {
-			return nil, err
+// repeated is the distance within which a run repeats one whose result is known.
+const repeated = 2e-4
+
+// exploration is a search for the next runs.
+type exploration struct {
+	*search
+	known [][]float64 // the runs that were measured or that failed
+	// taken lists the runs that await a result, and believed those of them that are treated as known.
+	taken, believed [][]float64
+	// merits holds those of the known and believed runs that meet the limits.
+	merits [][]float64
+}
+
+// Explore returns the next runs, each of the greatest expected gain if the pending runs and those before it come out
+// as predicted. It reports the share that is done.
+func (t *Task) Explore(ctx context.Context, count int, report func(done float64)) (Batch, error) {
+	s, err := t.begin(ctx)
+	if err != nil {
+		return Batch{}, err
+	}
+	e := &exploration{search: s, known: slices.Concat(s.measured(), t.Failed), taken: slices.Clone(t.Pending)}
+	apart := max(min(0.01, 0.25/float64(count+len(t.Pending))), repeated)
+	e.barred = func(x []float64) bool { return e.Within(apart, x, e.taken) || e.Within(repeated, x, e.known) }
+	batch := Batch{Spreading: e.dropFlatTargets()}
+	if err := e.recall(); err != nil {
+		return Batch{}, err
+	}
+	for len(batch.Points) < count {
+		x, err := e.next(&batch, len(batch.Points) == 0)
+		if errors.Is(err, errTaken) {
+			break
+		} else if err != nil {
+			return Batch{}, err
 		}
-		for i, mean := range means {
-			sd := max(math.Sqrt(max(variances[i], 0)), 1e-9*t.Spread)
-			gain := math.Log(sd) + logWorth(sd*sd, t.Noise)
-			switch {
-			case slices.ContainsFunc(pending, func(x []float64) bool { return t.Space.distance(x, points[i]) < distinct }):
-				means[i] = math.NaN()
-			case t.Sign == 0:
-				means[i] = gain + logApproach((mean-t.Value)/sd, max(-record, tolerance*t.Spread)/sd)
-			default:
-				means[i] = gain + logImprovement((t.merit(mean)-record)/sd)
+		batch.Points, e.taken = append(batch.Points, x), append(e.taken, x)
+		if err := e.believe([][]float64{x}); err != nil {
+			return Batch{}, err
+		}
+		report(float64(len(batch.Points)) / float64(count))
+	}
+	return batch, nil
+}
+
+// dropFlatTargets stops steering by targets whose results are all equal, since their models are sure of what they
+// cannot know. It reports whether that leaves no aim, or a limit with no way toward it.
+func (e *exploration) dropFlatTargets() (lost bool) {
+	aims, steers := len(e.aimed), false
+	e.aimed = slices.DeleteFunc(e.aimed, func(m int) bool { return e.targets[m].flat() })
+	for m, t := range e.targets {
+		if t.flat() {
+			lost = lost || t.excess(t.Measured[0]) > 0
+			e.targets[m].Aim, e.targets[m].Least, e.targets[m].Most = nil, math.Inf(-1), math.Inf(1)
+		}
+		steers = steers || e.targets[m].limited()
+	}
+	return lost || len(e.aimed) == 0 && (aims > 0 || !steers)
+}
+
+// recall finds the merits to improve on. They are the predictions at the rows, which noise flatters less than the
+// measurements. A row outside the space counts where it lands inside, less one sd.
+func (e *exploration) recall() error {
+	trials, err := e.predict(e.starts)
+	if err != nil {
+		return err
+	}
+	for _, t := range trials {
+		doubt := 1.0
+		if e.Within(repeated, t.x, e.rows) {
+			doubt = 0
+		}
+		e.count(t.results, doubt)
+	}
+	const mostBelieved = 200
+	return e.believe(e.taken[max(len(e.taken)-mostBelieved, 0):])
+}
+
+// count adds a run's merits, less so many sds, if it meets the limits.
+func (e *exploration) count(results []acquire.Normal, doubt float64) {
+	if !e.feasible(results) {
+		return
+	}
+	merits := make([]float64, len(e.aimed))
+	for k, m := range e.aimed {
+		t := e.targets[m]
+		if merits[k] = t.merit(results[m].Mean) - doubt*results[m].SD; t.Aim.Sign == 0 {
+			merits[k] = min(merits[k], -hitTolerance*t.Spread)
+		}
+	}
+	e.merits = append(e.merits, merits)
+}
+
+// believe takes some runs to have come out as predicted.
+func (e *exploration) believe(points [][]float64) error {
+	trials, err := e.predict(points)
+	for _, t := range trials {
+		e.believed = append(e.believed, t.x)
+		if x := slices.Clone(t.x); e.Project(x) && e.Distance(x, t.x) < 0.01 {
+			e.count(t.results, 0)
+		}
+	}
+	return err
+}
+
+// floor is the merit below which an aim's own limit rules a result out, or -Inf.
+func (t Target) floor() float64 {
+	if t.Aim == nil || t.Aim.Sign == 0 {
+		return math.Inf(-1)
+	}
+	return min(t.Aim.Merit(t.Least), t.Aim.Merit(t.Most))
+}
+
+// front returns the trade-offs to improve on. Where an aim has no limit, its reference lies a little beyond the
+// front's worst merit, so that a run which extends the front gains too.
+func (e *exploration) front() *acquire.Front {
+	aims, spreads := e.aims()
+	merits := acquire.Undominated(e.merits)
+	reference := beyondWorst(merits, spreads, 0.2)
+	for k, m := range e.aimed {
+		t := e.targets[m]
+		switch {
+		case !math.IsInf(t.floor(), -1):
+			reference[k] = t.floor()
+		case len(merits) == 0: // any run that meets the limits is a gain
+			worst := t.merit(0)
+			if len(t.Measured) > 0 {
+				worst = min(t.merit(slices.Min(t.Measured)), t.merit(slices.Max(t.Measured)))
 			}
+			reference[k] = worst - t.Spread
 		}
-		return means, nil
+	}
+	return acquire.NewFront(aims, merits, reference, spreads)
+}
+
+// logChance is the log of the chance that the function meets every limit. With floors false it leaves out those
+// that the front's reference already accounts for.
+func (e *exploration) logChance(results []acquire.Normal, floors bool) (sum float64) {
+	for m, t := range e.targets {
+		if t.Aim != nil && !floors && t.Aim.Sign > 0 {
+			t.Least = math.Inf(-1)
+		} else if t.Aim != nil && !floors && t.Aim.Sign < 0 {
+			t.Most = math.Inf(1)
+		}
+		if t.limited() {
+			sum += results[m].LogChance(t.Least, t.Most)
+		}
+	}
+	return sum
+}
+
+// gain returns the log of the expected gain: on the front, times the chance of meeting the limits.
+func (e *exploration) gain() formula {
+	if len(e.aimed) == 0 {
+		return func(results []acquire.Normal) float64 { return e.logChance(results, true) }
+	}
+	front, aimed := e.front(), make([]acquire.Normal, len(e.aimed))
+	return func(results []acquire.Normal) float64 {
+		for k, m := range e.aimed {
+			aimed[k] = results[m]
+		}
+		return front.LogGain(aimed) + e.logChance(results, false)
 	}
 }
 
-// given returns the means at some points, and their variances once the function is known at the pending ones.
-func (t *Task) given(pending, points [][]float64) (means, variances []float64, err error) {
-	if means, variances, err = t.Model.Predict(points, len(pending) == 0); err != nil || len(pending) == 0 {
-		return means, variances, err
-	}
-	var defined []int
-	for i, mean := range means {
-		if !math.IsNaN(mean) {
-			defined = append(defined, i)
+// logWorth is the log of the mean discount on the measurements of a run, for what their noise would drown.
+func (e *exploration) logWorth(results []acquire.Normal) float64 {
+	sum, count := 0.0, 0.0
+	for m, t := range e.targets {
+		if len(t.Rows) > 0 && !t.flat() {
+			sum, count = sum+math.Exp(results[m].LogWorth(t.Noise)), count+1
 		}
 	}
-	// A joint covariance costs the square of its size, and only its first rows and its diagonal are needed.
-	variances = make([]float64, len(points))
-	for index := range slices.Chunk(defined, max(96-len(pending), 2*len(pending))) {
-		joint := slices.Clone(pending)
-		for _, i := range index {
-			joint = append(joint, points[i])
-		}
-		covariance, err := t.Model.Covariance(joint)
-		if err != nil {
-			return nil, nil, err
-		}
-		for k, variance := range condition(covariance, len(pending)) {
-			variances[index[k]] = variance
-		}
+	if count == 0 {
+		return 0
 	}
-	return means, variances, nil
+	return math.Log(sum / count)
 }
 
-// condition returns the variances of the later variables given the first few, by
-// steps of Cholesky's method that overwrite the matrix. It passes over a variable
-// that those before it already determine.
-func condition(covariance dense.Matrix, known int) []float64 {
-	variances := make([]float64, covariance.Rows)
-	for i := range variances {
-		variances[i] = covariance.At(i, i)
+// next chooses one run. The first of a batch also tells what there is left to gain.
+func (e *exploration) next(batch *Batch, first bool) ([]float64, error) {
+	if batch.Spreading {
+		return e.widestGap(e.anywhere(64))
 	}
-	prior := slices.Clone(variances[:known])
-	for k := range known {
-		row := covariance.Row(k)
-		if row[k] <= 1e-8*math.Abs(prior[k]) {
-			continue
-		}
-		for i := k + 1; i < len(row); i++ {
-			if variances[i] -= row[i] / row[k] * row[i]; i < known {
-				floats.AddScaled(covariance.Row(i), -row[i]/row[k], row)
-			}
-		}
+	gain := e.gain()
+	score := func(results []acquire.Normal) float64 { return gain(results) + e.logWorth(results) }
+	trials, err := e.rank(e.objective(score, 1e-4, e.believed))
+	if err != nil {
+		return nil, err
 	}
-	return variances[known:]
+	best, err := e.firstAllowed(trials)
+	if err != nil || !first {
+		return best.x, err
+	}
+	if len(e.merits) == 0 {
+		batch.Hopeless = e.logChance(best.results, true) < math.Log(0.01)
+	} else if len(e.taken) == 0 {
+		batch.Settled = e.settled(gain(best.results), best.results)
+	}
+	return e.challenge(best, trials[0])
+}
+
+// settled reports whether an expected gain is slight: under a thousandth of the spread, or a fiftieth of the noise.
+// It takes enough rows for a model to be believed.
+func (e *exploration) settled(logGain float64, results []acquire.Normal) bool {
+	if len(e.aimed) == 0 {
+		return false
+	}
+	slight := math.Log(1e-3)
+	for _, m := range e.aimed {
+		t := e.targets[m]
+		if len(t.Rows) < 4*e.Dimension()+4 {
+			return false
+		}
+		size := t.Spread
+		if len(e.aimed) == 1 {
+			size = max(size, 20*math.Sqrt(t.Noise))
+		}
+		slight += t.Aim.LogUnits(results[m].Mean, size)
+	}
+	return logGain < slight
 }

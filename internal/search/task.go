@@ -1,164 +1,169 @@
+// Package search finds the settings at which some models promise most: the best that their data support, the
+// trade-offs among several aims, or the runs to make next. All of it is on the scale where the models are Gaussian.
 package search
 
 import (
 	"cmp"
+	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
-	"github.com/kernfit/kernfit/internal/dense"
+	"github.com/kernfit/kernfit/internal/acquire"
 	"github.com/kernfit/kernfit/internal/problem"
+	"github.com/kernfit/kernfit/internal/space"
 )
 
-// Model is the posterior of a function.
-type Model interface {
-	// Predict returns means and, if asked, variances. Where there is no prediction, the mean is NaN and the variance 0.
-	Predict(points [][]float64, withVariance bool) (means, variances []float64, err error)
-	// Covariance returns the joint covariance at points that have a mean.
-	Covariance(points [][]float64) (dense.Matrix, error)
-}
-
-// Task is a search for the greatest or least of a function, or for one of its values.
-type Task struct {
+// Target is one result of a run, and what is wanted of it. Targets are taken to be independent.
+type Target struct {
 	Model Model
-	Space Space
-	// Sign is 1 to maximize, -1 to minimize, and 0 to hit Value.
-	Sign, Value float64
-	// Measured holds the values of the model's rows, and Row returns a new copy of one's point.
+	// Aim is nil for a target that only has limits.
+	Aim *acquire.Aim
+	// Least and Most are its limits, which may be infinite.
+	Least, Most float64
+	// Measured holds the results at Rows.
+	Rows     [][]float64
 	Measured []float64
-	Row      func(i int) []float64
 	// Spread is the sd of the measured values, and Noise the variance of a measurement's error.
 	Spread, Noise float64
-	// Cost is the number of multiplications that a prediction takes.
+}
+
+func (t Target) limited() bool { return !math.IsInf(t.Least, -1) || !math.IsInf(t.Most, 1) }
+
+// flat reports whether the results so far are all the same, so that they point nowhere.
+func (t Target) flat() bool {
+	return len(t.Measured) > 0 && slices.Min(t.Measured) == slices.Max(t.Measured)
+}
+
+// excess is how far a result is outside the limits, or if negative inside them.
+func (t Target) excess(result float64) float64 { return max(t.Least-result, result-t.Most) }
+
+// merit ranks results by the aim, or else by the limits.
+func (t Target) merit(result float64) float64 {
+	if t.Aim == nil {
+		return -t.excess(result)
+	}
+	return t.Aim.Merit(result)
+}
+
+// Task is a search over a space.
+type Task struct {
+	Targets []Target
+	Space   space.Space
+	// Pending lists the runs that have no result yet, and Failed those that gave none.
+	Pending, Failed [][]float64
+	// Cost is the number of multiplications that a prediction of every target takes.
 	Cost float64
 	Seed uint64
 }
 
-// tolerance is the miss, as a share of the spread, that counts as a hit.
-const tolerance = 1e-4
+// hitTolerance is the miss, as a share of the spread, that counts as a hit.
+const hitTolerance = 1e-4
 
-// merit says how good a value is.
-func (t *Task) merit(value float64) float64 {
-	if t.Sign == 0 {
-		return -math.Abs(value - t.Value)
-	}
-	return t.Sign * value
+// search is a task that is under way.
+type search struct {
+	optimizer
+	// targets are the task's, and then, if any run failed, one whose limit is that a run works.
+	targets []Target
+	aimed   []int // the targets that have an aim
+	// rows holds the best measured points in order and then a sample of the rest, where they were measured.
+	rows [][]float64
 }
 
-// cautious returns the merit less a charge for doubt. In units of the spread, that
-// is sd^2 + 25 max(sd - usual, 0)^2. So it hardly moves a well-sampled optimum, and
-// outgrows any linear trend once a point is less sure than the rows themselves are.
-func (t *Task) cautious(starts [][]float64) (objective, error) {
-	usual, err := t.usualSD(starts)
-	return t.scoring(true, func(mean, variance float64) float64 {
-		excess := max(math.Sqrt(variance)-usual, 0)
-		return t.merit(mean) - (variance+25*excess*excess)/t.Spread
-	}), err
-}
-
-// usualSD is the sd that nine rows in ten are within. It is at least a tenth of the
-// spread, and that of the surest start, since the space may lie far from all rows.
-func (t *Task) usualSD(starts [][]float64) (float64, error) {
-	if len(starts) == 0 {
-		return t.Spread, nil
-	}
-	var rows [][]float64
-	for _, i := range problem.Spaced(problem.Span(0, len(t.Measured)), 256) {
-		rows = append(rows, t.Row(i))
-	}
-	_, variances, err := t.Model.Predict(slices.Concat(rows, starts), true)
-	if err != nil {
-		return 0, err
-	}
-	slices.Sort(variances[:len(rows)])
-	return max(math.Sqrt(max(variances[len(rows)*9/10], slices.Min(variances[len(rows):]))), t.Spread/10), nil
-}
-
-// scoring makes an objective of a formula in the mean and variance.
-func (t *Task) scoring(withVariance bool, score func(mean, variance float64) float64) objective {
-	return func(points [][]float64) ([]float64, error) {
-		means, variances, err := t.Model.Predict(points, withVariance)
-		if !withVariance {
-			variances = make([]float64, len(means))
-		}
-		for i, mean := range means {
-			means[i] = score(mean, variances[i])
-		}
-		return means, err
-	}
-}
-
-// begin returns an optimizer, and some rows moved into the space: the best ones in order, then a sample of the rest.
-func (t *Task) begin() (o optimizer, starts [][]float64) {
+func (t *Task) begin(ctx context.Context) (*search, error) {
 	const affordable = 4e6
-	o = optimizer{t.Space, rand.New(rand.NewPCG(t.Seed, 3)), min(affordable/t.Cost, 1)}
-	order := problem.Span(0, len(t.Measured))
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(t.merit(t.Measured[j]), t.merit(t.Measured[i])) })
-	count := min(o.scaled(512, 64), len(order))
-	for _, i := range slices.Concat(order[:count], problem.Spaced(order[count:], count)) {
-		starts = append(starts, o.project(t.Row(i)))
-	}
-	return o, starts
-}
-
-// Result is the point that serves a task best among those that the data support.
-type Result struct {
-	X []float64
-	// Missed says that no point has the task's value.
-	Missed bool
-	// Forgone says that the mean is much better at some point that the data support less.
-	Forgone bool
-}
-
-// Best carries out the task.
-func (t *Task) Best() (Result, error) {
-	o, starts := t.begin()
-	if t.Sign == 0 {
-		if x, err := t.hit(o, starts); x != nil || err != nil {
-			return Result{X: x}, err
-		}
-		if len(t.Measured) > 0 {
-			// Against a vast miss, the differences between points would be lost to rounding.
-			nearer := *t
-			nearer.Value = Axis{Low: t.Measured[0] - 1e5*t.Spread, High: t.Measured[0] + 1e5*t.Spread}.clamp(t.Value)
-			t = &nearer
-			o, starts = t.begin()
+	s := &search{targets: slices.Clone(t.Targets)}
+	s.optimizer = newOptimizer(ctx, t.Space, t.Seed, min(affordable/t.Cost, 1))
+	for m, target := range t.Targets {
+		if target.Aim != nil {
+			s.aimed = append(s.aimed, m)
 		}
 	}
-	cautious, err := t.cautious(starts)
-	if err != nil {
-		return Result{}, err
+	s.chooseStarts()
+	if len(t.Failed) == 0 {
+		return s, nil
 	}
-	best, err := o.maximize(cautious, starts)
+	works, err := newSuccess(ctx, t.Space, s.measured(), t.Failed)
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
-	bold := t.scoring(false, func(mean, _ float64) float64 { return t.merit(mean) })
-	merits, err := bold([][]float64{best.x})
-	if err != nil {
-		return Result{}, err
-	}
-	boldest, err := o.refine(bold, best.x)
-	return Result{best.x, t.Sign == 0, boldest.score-merits[0] > t.Spread/10}, err
+	s.targets = append(s.targets, works.target())
+	return s, nil
 }
 
-// hit returns the surest point whose mean is the value, or nil if it finds none. It
-// starts from the least expected squared miss, and weighs the variance ever less.
-func (t *Task) hit(o optimizer, starts [][]float64) ([]float64, error) {
-	squaredMiss := func(weight float64) objective {
-		return t.scoring(weight > 0, func(mean, variance float64) float64 { return -(mean-t.Value)*(mean-t.Value) - weight*variance })
+// leading lists the targets whose rows count as known runs: those with an aim, or all if none has one.
+func (s *search) leading() []Target {
+	if len(s.aimed) == 0 {
+		return s.targets
 	}
-	// The surest points may lie under a peak that falls short, while a higher one is elsewhere.
-	for _, weights := range [][]float64{{1, 0.02, 0}, {0, 0.02, 0}, {0}} {
-		best, err := o.maximize(squaredMiss(weights[0]), starts)
-		for _, weight := range weights[1:] {
-			if err == nil {
-				best, err = o.refine(squaredMiss(weight), best.x)
+	return problem.Pick(s.targets, s.aimed)
+}
+
+// measured lists the points whose result is known. One with several results is there several times.
+func (s *search) measured() (points [][]float64) {
+	for _, target := range s.leading() {
+		points = append(points, target.Rows...)
+	}
+	return points
+}
+
+// chooseStarts takes the rows of the leading targets in turn, and moves a copy of each into the space.
+func (s *search) chooseStarts() {
+	var orders [][]int
+	leading := s.leading()
+	for _, t := range leading {
+		order := problem.Span(0, len(t.Measured))
+		slices.SortStableFunc(order, func(i, j int) int {
+			return cmp.Compare(t.merit(t.Measured[j]), t.merit(t.Measured[i]))
+		})
+		count := min(s.scaled(512, 64)/len(leading), len(order))
+		orders = append(orders, slices.Concat(order[:count], problem.Spaced(order[count:], count)))
+	}
+	for rank := range 2 * s.scaled(512, 64) {
+		for m, order := range orders {
+			if rank >= len(order) {
+				continue
+			}
+			row := leading[m].Rows[order[rank]]
+			if len(orders) > 1 && slices.ContainsFunc(s.rows, func(x []float64) bool { return slices.Equal(x, row) }) {
+				continue
+			}
+			s.rows = append(s.rows, row)
+			if x := slices.Clone(row); s.Project(x) {
+				s.starts = append(s.starts, x)
 			}
 		}
-		if err != nil || math.Sqrt(-best.score) <= tolerance*t.Spread {
-			return best.x, err
+	}
+}
+
+// objective scores by a formula, under the targets' models given some pending points.
+func (s *search) objective(score formula, tolerance float64, pending [][]float64) objective {
+	f := objective{score: score, tolerance: tolerance}
+	for _, t := range s.targets {
+		f.beliefs = append(f.beliefs, belief{Model: t.Model, pending: pending, leastSD: 1e-9 * t.Spread})
+	}
+	return f
+}
+
+// predict returns the points at which every target has a prediction, with those predictions.
+func (s *search) predict(points [][]float64) ([]trial, error) {
+	trials, err := s.objective(func([]acquire.Normal) float64 { return 0 }, 0, nil).try(points)
+	return slices.DeleteFunc(trials, func(t trial) bool { return !t.scored() }), err
+}
+
+// aims lists the aims, and the spread of each.
+func (s *search) aims() (aims []acquire.Aim, spreads []float64) {
+	for _, m := range s.aimed {
+		aims, spreads = append(aims, *s.targets[m].Aim), append(spreads, s.targets[m].Spread)
+	}
+	return aims, spreads
+}
+
+// feasible reports whether every mean is within its limits.
+func (s *search) feasible(results []acquire.Normal) bool {
+	for m, t := range s.targets {
+		if t.excess(results[m].Mean) > 0 {
+			return false
 		}
 	}
-	return nil, nil
+	return true
 }
