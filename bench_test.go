@@ -21,7 +21,9 @@ func BenchmarkMean(b *testing.B) {
 // BenchmarkDefaultMean is BenchmarkMean under the default kernel, in its Matern form.
 func BenchmarkDefaultMean(b *testing.B) {
 	x, y := measure(seeded(1), 1000, 8, 0.1, wave)
-	m, point := fit(x, y, "kernel: {sum: [{matern: {nu: 1.5, length: 1, variance: 1}}, {linear: {length: 1, variance: 1}}]}\nnoise: {sd: 0.1}"), x.RawRowView(0)
+	m := fit(x, y, "kernel: {sum: [{matern: {nu: 1.5, length: 1, variance: 1}}, {linear: {length: 1, variance: 1}}]}\n"+
+		"noise: {sd: 0.1}")
+	point := x.RawRowView(0)
 	for b.Loop() {
 		must(m.Mean(point))
 	}
@@ -42,7 +44,8 @@ func BenchmarkUpdate(b *testing.B) {
 	})
 }
 
-// BenchmarkObservations fits matrices of 4,500 rows: of values, of values with batch noise, and of 500 points with all 8 slopes.
+// BenchmarkObservations fits matrices of 4,500 rows: of values, of values with batch noise,
+// and of 500 points with all 8 slopes.
 func BenchmarkObservations(b *testing.B) {
 	x, y := measure(seeded(1), 4500, 8, 0.1, wave)
 	lots, slopes, gradients := kernfit.Column{Name: "lot"}, []kernfit.Column{}, "gradients:\n"
@@ -50,14 +53,18 @@ func BenchmarkObservations(b *testing.B) {
 		lots.Numbers = append(lots.Numbers, float64(i/10))
 	}
 	for c := 1; c <= 8; c++ {
-		slopes, gradients = append(slopes, numbers(fmt.Sprint("s", c), y[500*c:500*c+500]...)), gradients+fmt.Sprintf("  x%d: {column: s%[1]d, sd: 0.1}\n", c)
+		slopes = append(slopes, numbers(fmt.Sprint("s", c), y[500*c:500*c+500]...))
+		gradients += fmt.Sprintf("  x%d: {column: s%[1]d, sd: 0.1}\n", c)
 	}
 	for _, c := range []struct {
 		name, yaml string
 		data       *kernfit.Table
 	}{
 		{"plain", fixed, kernfit.Matrix(x, y)},
-		{"batches", strings.Replace(fixed, "sd: 0.1", "sd: 0.1, group: {by: lot, sd: 0.1}", 1), with(kernfit.Matrix(x, y), lots)},
+		{
+			"batches", strings.Replace(fixed, "sd: 0.1", "sd: 0.1, group: {by: lot, sd: 0.1}", 1),
+			with(kernfit.Matrix(x, y), lots),
+		},
 		{"slopes", fixed + gradients, with(part(x, y, 0, 500), slopes...)},
 	} {
 		b.Run(c.name, func(b *testing.B) {

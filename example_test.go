@@ -80,7 +80,8 @@ func ExampleLoad() {
 		Trend:  kernfit.Trend{"linear"},
 		Gamma:  &kernfit.Gamma{Value: 0},
 	}
-	spline, err := kernfit.Fit(context.Background(), kernfit.Matrix(mat.NewDense(3, 1, []float64{0, 1, 2}), []float64{0, 1, 0}), spec)
+	knots := kernfit.Matrix(mat.NewDense(3, 1, []float64{0, 1, 2}), []float64{0, 1, 0})
+	spline, err := kernfit.Fit(context.Background(), knots, spec)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -34,7 +34,8 @@ func TestFixedSpecIsTextbookKriging(t *testing.T) {
 	normal, _ := distmv.NewNormal(make([]float64, len(y)), mat.NewSymDense(len(y), s.RawMatrix().Data), nil)
 	nearly(t, "the log evidence", must(plain.Summary(background)).LogEvidence, normal.LogProb(y), 1e-10)
 	measured := must(plain.Predict(background, kernfit.Matrix(z, nil), kernfit.Level(0.9)))
-	nearly(t, "a measurement's upper bound", measured.Upper[0], means[0]+1.6448536269514722*math.Hypot(sds[0], 0.1), 1e-9)
+	nearly(t, "a measurement's upper bound", measured.Upper[0], means[0]+1.6448536269514722*math.Hypot(sds[0], 0.1),
+		1e-9)
 
 	universal := fit(x, y, fixed+"trend: linear")
 	means, sds = krige(s, linearTerms(x), cross, linearTerms(z), y, 1)
@@ -46,7 +47,9 @@ func TestFixedSpecIsTextbookKriging(t *testing.T) {
 
 func TestLearningFindsAMaximumOfTheEvidence(t *testing.T) {
 	x, y := measure(seeded(2), 150, 2, 0.1, wave)
-	for _, kernel := range []string{"matern", "rational_quadratic", "{sum: [{gaussian: {inputs: [x1]}}, {matern: {nu: 1.5}}]}"} {
+	for _, kernel := range []string{
+		"matern", "rational_quadratic", "{sum: [{gaussian: {inputs: [x1]}}, {matern: {nu: 1.5}}]}",
+	} {
 		m := fit(x, y, "kernel: "+kernel)
 		best := must(m.Summary(background)).LogEvidence
 		for _, factor := range []float64{0.9, 1.1} {
@@ -63,8 +66,10 @@ func TestLearningFindsAMaximumOfTheEvidence(t *testing.T) {
 					leaf = &leaf.Parts[0]
 				}
 				change(&spec, leaf)
-				if other := must(must(kernfit.Fit(background, kernfit.Matrix(x, y), spec)).Summary(background)); other.LogEvidence > best+1e-3 {
-					t.Errorf("%s: a factor of %g raises the evidence from %g to %g", kernel, factor, best, other.LogEvidence)
+				other := must(must(kernfit.Fit(background, kernfit.Matrix(x, y), spec)).Summary(background))
+				if other.LogEvidence > best+1e-3 {
+					t.Errorf("%s: a factor of %g raises the evidence from %g to %g", kernel, factor, best,
+						other.LogEvidence)
 				}
 			}
 		}
@@ -72,16 +77,23 @@ func TestLearningFindsAMaximumOfTheEvidence(t *testing.T) {
 }
 
 func TestGuidesHoldAndPeriodsAreFound(t *testing.T) {
-	x, y := measure(seeded(3), 120, 1, 0.1, func(x []float64) float64 { return math.Exp(math.Sin(2 * math.Pi * x[0] / 0.13)) })
+	x, y := measure(seeded(3), 120, 1, 0.1, func(x []float64) float64 {
+		return math.Exp(math.Sin(2 * math.Pi * x[0] / 0.13))
+	})
 	for _, period := range []string{"{}", "{min: 0.1, max: 0.2}", "{x1: {start: 0.131}}"} {
-		nearly(t, "the period", fit(x, y, "kernel: {periodic: {period: "+period+"}}").Spec().Kernel.Period.By["x1"].Value, 0.13, 0.005)
+		nearly(t, "the period",
+			fit(x, y, "kernel: {periodic: {period: "+period+"}}").Spec().Kernel.Period.By["x1"].Value, 0.13, 0.005)
 	}
-	nearly(t, "a bounded length", fit(x, y, "kernel: {gaussian: {length: {min: 0.035, max: 0.036}}}").Spec().Kernel.Length.By["x1"].Value, 0.035, 1e-9)
+	bounded := fit(x, y, "kernel: {gaussian: {length: {min: 0.035, max: 0.036}}}")
+	nearly(t, "a bounded length", bounded.Spec().Kernel.Length.By["x1"].Value, 0.035, 1e-9)
 }
 
 func TestTheLearnedSpecGivesTheSameModel(t *testing.T) {
 	x, y := measure(seeded(4), 80, 2, 0.1, wave)
-	for _, yaml := range []string{"", "gamma: evidence", "kernel: {polynomial: {degree: 3}}", "kernel: {product: [gaussian, linear]}", "kernel: {gaussian: {rho: {start: 2}}}"} {
+	for _, yaml := range []string{
+		"", "gamma: evidence", "kernel: {polynomial: {degree: 3}}", "kernel: {product: [gaussian, linear]}",
+		"kernel: {gaussian: {rho: {start: 2}}}",
+	} {
 		m := fit(x, y, yaml)
 		again := fit(x, y, m.Spec().String())
 		near(t, yaml+": the mean", predict(again, x).Mean, predict(m, x).Mean, 1e-8)
@@ -110,7 +122,8 @@ func TestTheDefaultIgnoresUnitsOrderAndNames(t *testing.T) {
 		first, second, labels := rng.Perm(n), rng.Perm(n), []string{"z", "Ärger", "b"}
 		plain := table(first, 1, 0, []string{"p", "q", "r"})
 		want := must(must(kernfit.Fit(background, plain, kernfit.Spec{})).Predict(background, plain))
-		got := must(must(kernfit.Fit(background, table(second, 1e6, 1e9, labels), kernfit.Spec{})).Predict(background, table(first, 1e6, 1e9, labels)))
+		rescaled := must(kernfit.Fit(background, table(second, 1e6, 1e9, labels), kernfit.Spec{}))
+		got := must(rescaled.Predict(background, table(first, 1e6, 1e9, labels)))
 		floats.AddConst(-1e9, got.Mean)
 		near(t, "the mean", floats.ScaleTo(got.Mean, 1e-6, got.Mean), want.Mean, 1e-3)
 		near(t, "the sd", floats.ScaleTo(got.SD, 1e-6, got.SD), want.SD, 1e-4)
@@ -139,12 +152,27 @@ func TestAwkwardData(t *testing.T) {
 		tolerance float64
 		note      string
 	}{
-		"a huge target":    {dim: 1, change: func(_ int, _ []float64, y float64) float64 { return y * 1e12 }, undo: func(y float64) float64 { return y / 1e12 }},
-		"a tiny target":    {dim: 1, change: func(_ int, _ []float64, y float64) float64 { return y * 1e-12 }, undo: func(y float64) float64 { return y * 1e12 }},
-		"an offset target": {dim: 1, change: func(_ int, _ []float64, y float64) float64 { return y + 1e9 }, undo: func(y float64) float64 { return y - 1e9 }},
-		"a known noise":    {dim: 1, yaml: "noise: {sd: 10}", change: func(_ int, _ []float64, y float64) float64 { return y * 1e3 }, undo: func(y float64) float64 { return y / 1e3 }},
-		"idle inputs":      {dim: 20},
-		"a constant input": {dim: 3, note: "x3, which never varies", change: func(_ int, x []float64, y float64) float64 { x[2] = 7; return y }},
+		"a huge target": {
+			dim: 1, change: func(_ int, _ []float64, y float64) float64 { return y * 1e12 },
+			undo: func(y float64) float64 { return y / 1e12 },
+		},
+		"a tiny target": {
+			dim: 1, change: func(_ int, _ []float64, y float64) float64 { return y * 1e-12 },
+			undo: func(y float64) float64 { return y * 1e12 },
+		},
+		"an offset target": {
+			dim: 1, change: func(_ int, _ []float64, y float64) float64 { return y + 1e9 },
+			undo: func(y float64) float64 { return y - 1e9 },
+		},
+		"a known noise": {
+			dim: 1, yaml: "noise: {sd: 10}", change: func(_ int, _ []float64, y float64) float64 { return y * 1e3 },
+			undo: func(y float64) float64 { return y / 1e3 },
+		},
+		"idle inputs": {dim: 20},
+		"a constant input": {
+			dim: 3, note: "x3, which never varies",
+			change: func(_ int, x []float64, y float64) float64 { x[2] = 7; return y },
+		},
 		"replicates": {dim: 1, tolerance: 0.1, change: func(i int, x []float64, _ float64) float64 {
 			x[0] = float64(i/6) / 19
 			return wave(x) + 0.2*float64(i%3-1)
@@ -153,8 +181,14 @@ func TestAwkwardData(t *testing.T) {
 			x[0] = float64(i/2)/59 + float64(i%2)*1e-12
 			return wave(x) + 1e-4*float64(i%2)
 		}},
-		"a stray target": {dim: 2, note: "row 41 as stray", change: func(i int, _ []float64, y float64) float64 { return y + 9999*float64(max(0, 1-(i-40)*(i-40))) }},
-		"a wrong sign":   {dim: 2, note: "as stray", change: func(i int, _ []float64, y float64) float64 { return y - 2*float64(max(0, 1-(i-40)*(i-40))) }},
+		"a stray target": {
+			dim: 2, note: "row 41 as stray",
+			change: func(i int, _ []float64, y float64) float64 { return y + 9999*float64(max(0, 1-(i-40)*(i-40))) },
+		},
+		"a wrong sign": {
+			dim: 2, note: "as stray",
+			change: func(i int, _ []float64, y float64) float64 { return y - 2*float64(max(0, 1-(i-40)*(i-40))) },
+		},
 		"a stray input": {dim: 2, change: func(i int, x []float64, y float64) float64 {
 			x[0] += 1e6 * float64(max(0, 1-(i-40)*(i-40)))
 			return y
@@ -181,8 +215,10 @@ func TestAwkwardData(t *testing.T) {
 
 func TestSharpFeaturesAreNotStray(t *testing.T) {
 	for name, f := range map[string]func(x float64) float64{
-		"step": func(x float64) float64 { return math.Floor(2 * x) }, "pole": func(x float64) float64 { return 1 / (x + 0.02) },
-		"peak": func(x float64) float64 { return math.Exp(-math.Abs(x-0.5) * 30) }, "growth": func(x float64) float64 { return math.Exp(12 * x) },
+		"step":   func(x float64) float64 { return math.Floor(2 * x) },
+		"pole":   func(x float64) float64 { return 1 / (x + 0.02) },
+		"peak":   func(x float64) float64 { return math.Exp(-math.Abs(x-0.5) * 30) },
+		"growth": func(x float64) float64 { return math.Exp(12 * x) },
 	} {
 		x, y := mat.NewDense(41, 1, floats.Span(make([]float64, 41), 0, 1)), make([]float64, 41)
 		for i := range y {
@@ -279,13 +315,16 @@ func TestScoreMatchesItsDefinitions(t *testing.T) {
 		nlpd += (z*z/2 + math.Log(p.SD[i]*math.Sqrt(2*math.Pi))) / 20
 	}
 	ratio := rmse(p.Mean, y[30:]) / rmse(mean, y[30:])
-	near(t, "the score", []float64{s.RMSE, s.MAE, *s.R2, s.NLPD}, []float64{rmse(p.Mean, y[30:]), floats.Distance(p.Mean, y[30:], 1) / 20, 1 - ratio*ratio, nlpd}, 1e-12)
+	near(t, "the score", []float64{s.RMSE, s.MAE, *s.R2, s.NLPD}, []float64{
+		rmse(p.Mean, y[30:]), floats.Distance(p.Mean, y[30:], 1) / 20, 1 - ratio*ratio, nlpd,
+	}, 1e-12)
 }
 
 func TestCancelingStopsAFit(t *testing.T) {
 	x, y := measure(seeded(10), 900, 2, 0.1, wave)
 	ctx, cancel := context.WithCancel(background)
-	_, err := kernfit.Fit(ctx, kernfit.Matrix(x, y), kernfit.Spec{}, kernfit.Progress(func(string, float64) { cancel() }))
+	_, err := kernfit.Fit(ctx, kernfit.Matrix(x, y), kernfit.Spec{},
+		kernfit.Progress(func(string, float64) { cancel() }))
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
@@ -312,7 +351,9 @@ func TestMeanAllocatesNothing(t *testing.T) {
 		t.Skip("the race detector's pools drop memory at random")
 	}
 	x, y := measure(seeded(12), 100, 2, 0.1, wave)
-	for _, yaml := range []string{"", fixed + "trend: linear\nmean: exp(x1)", fixed + "density: {}", "sphere: {latitude: x1, longitude: x2}"} {
+	for _, yaml := range []string{
+		"", fixed + "trend: linear\nmean: exp(x1)", fixed + "density: {}", "sphere: {latitude: x1, longitude: x2}",
+	} {
 		m := fit(x, y, yaml)
 		if count := testing.AllocsPerRun(100, func() { must(m.Mean([]float64{0.3, 0.4})) }); count > 0 {
 			t.Errorf("%q: %v allocations", yaml, count)

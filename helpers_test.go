@@ -158,7 +158,8 @@ func krige(s, h, cross, terms *mat.Dense, y []float64, prior float64) (means, sd
 	must(0, weights.Solve(system, right))
 	for j := range cross.RawMatrix().Cols {
 		w := mat.Col(nil, j, &weights)
-		means, sds = append(means, floats.Dot(w[:len(y)], y)), append(sds, math.Sqrt(prior-floats.Dot(w, mat.Col(nil, j, right))))
+		means = append(means, floats.Dot(w[:len(y)], y))
+		sds = append(sds, math.Sqrt(prior-floats.Dot(w, mat.Col(nil, j, right))))
 	}
 	return means, sds
 }

@@ -29,7 +29,10 @@ func TestPseudoinverseMeetsThePenroseConditions(t *testing.T) {
 		var products mat.Dense
 		products.Mul(x, x.T())
 		products.Apply(func(_, _ int, p float64) float64 { return (1 + p) * (1 + p) }, &products)
-		for yaml, k := range map[string]*mat.Dense{narrow: gram(x, x, gaussian(0.25)), "kernel: {polynomial: {degree: 2, offset: 1, length: 1}}\ntrend: none\n": &products} {
+		for yaml, k := range map[string]*mat.Dense{
+			narrow: gram(x, x, gaussian(0.25)),
+			"kernel: {polynomial: {degree: 2, offset: 1, length: 1}}\ntrend: none\n": &products,
+		} {
 			plus := mat.NewDense(24, 24, nil)
 			for j := range 24 {
 				unit := make([]float64, 24)
@@ -41,7 +44,8 @@ func TestPseudoinverseMeetsThePenroseConditions(t *testing.T) {
 			right.Mul(plus, k)
 			outer.Mul(&left, k)
 			inner.Mul(&right, plus)
-			if !mat.EqualApprox(&outer, k, 1e-8) || !mat.EqualApprox(&inner, plus, 1e-7) || !mat.EqualApprox(&left, left.T(), 1e-8) || !mat.EqualApprox(&right, right.T(), 1e-8) {
+			if !mat.EqualApprox(&outer, k, 1e-8) || !mat.EqualApprox(&inner, plus, 1e-7) ||
+				!mat.EqualApprox(&left, left.T(), 1e-8) || !mat.EqualApprox(&right, right.T(), 1e-8) {
 				t.Errorf("%s: not the pseudoinverse", yaml)
 			}
 		}
@@ -60,7 +64,9 @@ func TestNoOtherMinimizerHasASmallerNorm(t *testing.T) {
 		more.Stack(x, extra)
 		other := fit(&more, append(predict(m, x).Mean, value...), narrow+"gamma: 0")
 		near(t, "the other's values", predict(other, x).Mean, predict(m, x).Mean, 1e-9)
-		ratio, norm, least := must(m.LogDensityRatio(background, best, other.Network())), *must(other.Summary(background)).Norm, *must(m.Summary(background)).Norm
+		ratio := must(m.LogDensityRatio(background, best, other.Network()))
+		norm := *must(other.Summary(background)).Norm
+		least := *must(m.Summary(background)).Norm
 		if nearly(t, "the density ratio", ratio, (norm*norm-least*least)/2, 1e-6); ratio <= 0 {
 			t.Errorf("another minimizer has the norm %g, below %g", norm, least)
 		}
@@ -74,7 +80,8 @@ func TestRegularizedFitsTendToThePseudoinverse(t *testing.T) {
 		yaml := "kernel: {gaussian: {length: 0.25}}\ntrend: " + trend + "\ngamma: "
 		limit := fit(x, y, yaml+"0")
 		for _, gamma := range []float64{1e-4, 1e-6, 1e-8} {
-			near(t, fmt.Sprint("the fit at ", gamma), predict(fit(x, y, yaml+fmt.Sprint(gamma)), z).Mean, predict(limit, z).Mean, 2000*gamma)
+			near(t, fmt.Sprint("the fit at ", gamma), predict(fit(x, y, yaml+fmt.Sprint(gamma)), z).Mean,
+				predict(limit, z).Mean, 2000*gamma)
 		}
 	}
 }
@@ -123,7 +130,10 @@ func TestConditionFormulaHoldsForMeasuredEigenvalues(t *testing.T) {
 
 func TestLeaveOneOutEqualsRefitting(t *testing.T) {
 	x, y := repeated(9)
-	for _, yaml := range []string{fixed + "trend: linear", narrow + "gamma: 0", "kernel: {gaussian: {length: 0.25}}\ngamma: 0", "kernel: {cubic: {length: 1, variance: 1}}\ntrend: linear\nnoise: {sd: 0.1}"} {
+	for _, yaml := range []string{
+		fixed + "trend: linear", narrow + "gamma: 0", "kernel: {gaussian: {length: 0.25}}\ngamma: 0",
+		"kernel: {cubic: {length: 1, variance: 1}}\ntrend: linear\nnoise: {sd: 0.1}",
+	} {
 		_, held, err := fit(x, y, yaml).HeldOut(background)
 		must(0, err)
 		for i := range y {
@@ -137,7 +147,10 @@ func TestLeaveOneOutEqualsRefitting(t *testing.T) {
 func TestThePathMatchesSeparateFits(t *testing.T) {
 	const n = 110
 	x, y := measure(seeded(10), n, 2, 0.1, wave)
-	for _, yaml := range []string{narrow, "kernel: {matern: {nu: 1.5, length: 1}}\ntrend: linear\n", "kernel: {thin_plate: {length: 1}}\ntrend: linear\n"} {
+	for _, yaml := range []string{
+		narrow, "kernel: {matern: {nu: 1.5, length: 1}}\ntrend: linear\n",
+		"kernel: {thin_plate: {length: 1}}\ntrend: linear\n",
+	} {
 		for _, at := range must(fit(x, y, yaml+"gamma: 1").Path(background, []float64{1e-6, 1e-3})).Path {
 			m := fit(x, y, fmt.Sprint(yaml, "gamma: ", at.Gamma))
 			s, freedom := must(m.Summary(background)), 0.0
@@ -157,7 +170,10 @@ func TestThePathMatchesSeparateFits(t *testing.T) {
 
 func TestEachRuleFindsItsOwnOptimum(t *testing.T) {
 	x, y := measure(seeded(11), 150, 2, 0.1, wave)
-	for _, yaml := range []string{narrow, "kernel: {cubic: {length: 1}}\ntrend: linear\n", narrow + "facts: [{at: {x1: 0, x2: 0}, value: 1, sd: 0.1}]\n"} {
+	for _, yaml := range []string{
+		narrow, "kernel: {cubic: {length: 1}}\ntrend: linear\n",
+		narrow + "facts: [{at: {x1: 0, x2: 0}, value: 1, sd: 0.1}]\n",
+	} {
 		for _, rule := range []string{"loo", "gcv", "evidence"} {
 			m := fit(x, y, yaml+"gamma: "+rule)
 			gamma := m.Spec().Gamma.Value
@@ -180,13 +196,15 @@ func TestSplinesSolveTheirSaddlePointSystem(t *testing.T) {
 		x, y := measure(rng, 40, dim, 0.1, wave)
 		z, _ := measure(rng, 10, dim, 0, wave)
 		for name, k := range map[string]func(float64) float64{
-			"thin_plate": func(r float64) float64 { return r * r * math.Log(max(r, 1e-300)) }, "cubic": func(r float64) float64 { return r * r * r },
+			"thin_plate": func(r float64) float64 { return r * r * math.Log(max(r, 1e-300)) },
+			"cubic":      func(r float64) float64 { return r * r * r },
 		} {
 			means, sds := krige(shifted(gram(x, x, k), 0.01), linearTerms(x), gram(x, z, k), linearTerms(z), y, 0)
 			p := predict(fit(x, y, "kernel: {"+name+": {length: 1, variance: 1}}\ntrend: linear\nnoise: {sd: 0.1}"), z)
 			near(t, name+"'s mean", p.Mean, means, 1e-8)
 			near(t, name+"'s sd", p.SD, sds, 1e-7)
-			near(t, name+"'s interpolant", predict(fit(x, y, "kernel: {"+name+": {length: 1}}\ntrend: linear\ngamma: 0"), x).Mean, y, 1e-5)
+			near(t, name+"'s interpolant",
+				predict(fit(x, y, "kernel: {"+name+": {length: 1}}\ntrend: linear\ngamma: 0"), x).Mean, y, 1e-5)
 		}
 	}
 }
@@ -206,7 +224,8 @@ func TestASingularFitClaimsNoMoreThanRoundingAllows(t *testing.T) {
 	rng := seeded(14)
 	x, y := measure(rng, 400, 2, 0, wave)
 	m := fit(x, y, "kernel: gaussian\nnoise: 0")
-	if s := must(m.Score(background, kernfit.Matrix(measure(rng, 400, 2, 0, wave)))); m.Solver() != "pinv" || s.Coverage < 0.9 || s.RMSE > 1e-5 {
+	s := must(m.Score(background, kernfit.Matrix(measure(rng, 400, 2, 0, wave))))
+	if m.Solver() != "pinv" || s.Coverage < 0.9 || s.RMSE > 1e-5 {
 		t.Errorf("by %s: %+v", m.Solver(), s)
 	}
 }

@@ -23,7 +23,9 @@ func everything(n int) *kernfit.Table {
 		y[i] += float64(i % 2)
 		columns[0].Labels = append(columns[0].Labels, fmt.Sprint("k", i%2))
 		columns[1].Numbers = append(columns[1].Numbers, 0.05+0.1*rng.Float64())
-		columns[2].Numbers = append(columns[2].Numbers, []float64{4*math.Cos(4*x.At(i, 0)) + x.At(i, 1), math.NaN()}[min(i%5, 1)])
+		columns[2].Numbers = append(columns[2].Numbers, []float64{
+			4*math.Cos(4*x.At(i, 0)) + x.At(i, 1), math.NaN(),
+		}[min(i%5, 1)])
 	}
 	return with(kernfit.Matrix(x, y), columns...)
 }
@@ -32,17 +34,24 @@ func TestEachApproximationBecomesExact(t *testing.T) {
 	const (
 		common = rough + "trend: linear\nmean: x1 * x2\nnoise: {sd_column: sd}\n"
 		plain  = common + "ignore: [slope]\n"
-		facts  = common + "gradients: {x1: {column: slope, sd: 0.1}}\nfacts: [{at: {kind: k0, x2: 0}, over: {x1: [0, 0.1]}, value: 1.2}]\n"
+		facts  = common + "gradients: {x1: {column: slope, sd: 0.1}}\n" +
+			"facts: [{at: {kind: k0, x2: 0}, over: {x1: [0, 0.1]}, value: 1.2}]\n"
 	)
 	data := everything(110)
-	for _, c := range [][2]string{{plain, "solver: cg"}, {plain, "centers: 110"}, {plain, "neighbors: 110"}, {plain, "solver: pinv"}, {facts, "solver: cg"}, {facts, "centers: 200"}} {
-		exact, m := must(kernfit.Fit(background, data, specOf(c[0]))), reloaded(must(kernfit.Fit(background, data, specOf(c[0]+c[1]))))
+	for _, c := range [][2]string{
+		{plain, "solver: cg"}, {plain, "centers: 110"}, {plain, "neighbors: 110"}, {plain, "solver: pinv"},
+		{facts, "solver: cg"}, {facts, "centers: 200"},
+	} {
+		exact := must(kernfit.Fit(background, data, specOf(c[0])))
+		m := reloaded(must(kernfit.Fit(background, data, specOf(c[0]+c[1]))))
 		grid := must(exact.Grid(kernfit.Region{}, 4))
 		want, got := must(exact.Predict(background, grid)), must(m.Predict(background, grid))
 		near(t, c[1]+": the mean", got.Mean, want.Mean, 1e-5)
 		near(t, c[1]+": the sd", got.SD, want.SD, 1e-5)
-		nearly(t, c[1]+": the evidence", must(m.Summary(background)).LogEvidence, must(exact.Summary(background)).LogEvidence, 1e-4)
-		nearly(t, c[1]+": the leave-one-out error", *must(m.Summary(background)).LooRMSE, *must(exact.Summary(background)).LooRMSE, 2e-2) // neighbors keeps its trend
+		nearly(t, c[1]+": the evidence", must(m.Summary(background)).LogEvidence,
+			must(exact.Summary(background)).LogEvidence, 1e-4)
+		nearly(t, c[1]+": the leave-one-out error", *must(m.Summary(background)).LooRMSE,
+			*must(exact.Summary(background)).LooRMSE, 2e-2) // neighbors keeps its trend
 	}
 }
 
@@ -89,7 +98,8 @@ func TestTheShortcutEqualsCholesky(t *testing.T) {
 	z, _ := measure(seeded(4), 50, 3, 0, wave)
 	quick := fit(x, y, fixed)
 	near(t, "the mean", predict(quick, z).Mean, predict(fit(x, y, fixed+"solver: cholesky"), z).Mean, 1e-9)
-	if hard := fit(x, y, "kernel: {matern: {nu: 0.5, length: 0.1, variance: 1}}\nnoise: {sd: 0.001}"); quick.Solver() != "cg" || hard.Solver() != "cholesky" {
+	hard := fit(x, y, "kernel: {matern: {nu: 0.5, length: 0.1, variance: 1}}\nnoise: {sd: 0.001}")
+	if quick.Solver() != "cg" || hard.Solver() != "cholesky" {
 		t.Errorf("the solvers are %s and %s", quick.Solver(), hard.Solver())
 	}
 }
@@ -118,18 +128,26 @@ func TestSparseStreamsWhatMemoryCannotHold(t *testing.T) {
 	summed := must(m.Shard(background, batches{10, 5000}))
 	near(t, "the iterated mean", predict(m, z).Mean, predict(summed, z).Mean, 1e-3)
 	nearly(t, "the iterated sd", predict(m, z).SD[0], predict(summed, z).SD[0], 0.1)
-	nearly(t, "the evidence", must(m.Summary(background)).LogEvidence, must(summed.Summary(background)).LogEvidence, 1e-3)
+	nearly(t, "the evidence", must(m.Summary(background)).LogEvidence, must(summed.Summary(background)).LogEvidence,
+		1e-3)
 }
 
 func TestPartsMergeInAnyGrouping(t *testing.T) {
 	x, y := measure(seeded(5), 900, 2, 0.1, wave)
 	for _, yaml := range []string{"centers: 30\ntrend: linear", "centers: 30\nkernel: gaussian\ngamma: 1e-4"} {
 		base := must(kernfit.Fit(background, part(x, y, 0, 200), specOf(yaml)))
-		shard := func(from, to int) *kernfit.Model { return reloaded(must(base.Shard(background, part(x, y, from, to)))) }
+		shard := func(from, to int) *kernfit.Model {
+			return reloaded(must(base.Shard(background, part(x, y, from, to))))
+		}
 		merge := func(parts ...*kernfit.Model) (*kernfit.Model, error) { return kernfit.Merge(background, parts) }
 		a, b, c, whole := shard(0, 1), shard(1, 500), shard(500, 900), shard(0, 900)
-		empty := reloaded(must(base.Shard(background, &kernfit.Table{Columns: []kernfit.Column{{Name: "x1"}, {Name: "x2"}, {Name: "y"}}})))
-		for _, m := range []*kernfit.Model{must(merge(a, b, c)), must(merge(reloaded(must(merge(c, empty, a))), b)), must(base.Update(background, part(x, y, 200, 900)))} {
+		empty := reloaded(must(base.Shard(background, &kernfit.Table{
+			Columns: []kernfit.Column{{Name: "x1"}, {Name: "x2"}, {Name: "y"}},
+		})))
+		for _, m := range []*kernfit.Model{
+			must(merge(a, b, c)), must(merge(reloaded(must(merge(c, empty, a))), b)),
+			must(base.Update(background, part(x, y, 200, 900))),
+		} {
 			near(t, "the mean", predict(m, x).Mean, predict(whole, x).Mean, 1e-8)
 			near(t, "the sd", predict(m, x).SD, predict(whole, x).SD, 1e-8)
 			nearly(t, "the rows", float64(must(m.Summary(background)).Rows), 900, 0)
@@ -138,7 +156,8 @@ func TestPartsMergeInAnyGrouping(t *testing.T) {
 		refused(t, err, "part 3", "twice")
 		_, err = merge(a, base)
 		refused(t, err, "no part")
-		_, err = merge(a, must(must(kernfit.Fit(background, part(x, y, 200, 400), specOf(yaml))).Shard(background, part(x, y, 1, 9))))
+		_, err = merge(a,
+			must(must(kernfit.Fit(background, part(x, y, 200, 400), specOf(yaml))).Shard(background, part(x, y, 1, 9))))
 		refused(t, err, "different model")
 	}
 }
@@ -146,14 +165,17 @@ func TestPartsMergeInAnyGrouping(t *testing.T) {
 func TestUpdateEqualsAFreshFit(t *testing.T) {
 	x, y := measure(seeded(6), 140, 2, 0.1, wave)
 	for _, yaml := range []string{
-		"", fixed + "trend: linear", narrow + "gamma: loo", fixed + "density: {}\ntails: {dof: 3}", fixed + "facts: [{at: {x1: 0, x2: 0}, value: 1}]",
-		"kernel: {gaussian: {length: 0.4, variance: 1}}\nnoise: {sd: 0.1, distribution: student}", "kernel: cubic\ntrend: linear",
+		"", fixed + "trend: linear", narrow + "gamma: loo", fixed + "density: {}\ntails: {dof: 3}",
+		fixed + "facts: [{at: {x1: 0, x2: 0}, value: 1}]",
+		"kernel: {gaussian: {length: 0.4, variance: 1}}\nnoise: {sd: 0.1, distribution: student}",
+		"kernel: cubic\ntrend: linear",
 	} {
 		m := must(kernfit.Fit(background, part(x, y, 0, 100), specOf(yaml)))
 		before := predict(m, x)
 		fresh := must(kernfit.Fit(background, kernfit.Matrix(x, y), m.Spec()))
 		for _, old := range []*kernfit.Model{m, reloaded(m)} {
-			updated := reloaded(must(must(old.Update(background, part(x, y, 100, 101))).Update(background, part(x, y, 101, 140))))
+			once := must(old.Update(background, part(x, y, 100, 101)))
+			updated := reloaded(must(once.Update(background, part(x, y, 101, 140))))
 			near(t, yaml+": the mean", predict(updated, x).Mean, predict(fresh, x).Mean, 1e-9)
 			near(t, yaml+": the sd", predict(updated, x).SD, predict(fresh, x).SD, 1e-9)
 		}
@@ -173,13 +195,16 @@ func TestDrawsHaveThePosteriorsMeanAndCovariance(t *testing.T) {
 	for _, solver := range []string{"", "centers: 15", "neighbors: 15"} {
 		m := fit(x, y, fixed+"trend: none\n"+solver)
 		functions, p := must(m.Sample(background, kernfit.Matrix(z, nil), draws, kernfit.Seed(1))), predict(m, z)
-		near(t, "the same seed's draw", must(m.Sample(background, kernfit.Matrix(z, nil), 1, kernfit.Seed(1)))[0], functions[0], 1e-12)
+		near(t, "the same seed's draw", must(m.Sample(background, kernfit.Matrix(z, nil), 1, kernfit.Seed(1)))[0],
+			functions[0], 1e-12)
 		for at := range 16 {
 			i, j, mean, covariance := at/4, at%4, 0.0, 0.0
 			for _, f := range functions {
 				mean, covariance = mean+f[i]/draws, covariance+(f[i]-p.Mean[i])*(f[j]-p.Mean[j])/draws
 			}
-			near(t, "the moments", []float64{(mean - p.Mean[i]) / p.SD[i], (covariance - want.At(i, j)) / (p.SD[i] * p.SD[j])}, []float64{0, 0}, 0.04)
+			near(t, "the moments", []float64{
+				(mean - p.Mean[i]) / p.SD[i], (covariance - want.At(i, j)) / (p.SD[i] * p.SD[j]),
+			}, []float64{0, 0}, 0.04)
 		}
 	}
 }

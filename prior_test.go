@@ -22,7 +22,8 @@ func TestMAPSplineAndPosteriorMeanAgreeWithAGrid(t *testing.T) {
 	const weight, noise = 0.3, 0.05
 	at, y := []float64{0.2, 0.5, 0.7}, []float64{1, -0.5, 0.4}
 	// The variance G(0) = 1/(2a) makes the kernel the Green's function itself.
-	kernel := fmt.Sprintf("kernel: {operator: {order: 1, weights: %g, variance: %.17g, box: {x1: [0, 1]}}}\ntrend: none\n", weight, 1/(2*weight))
+	kernel := fmt.Sprintf("kernel: {operator: {order: 1, weights: %g, variance: %.17g, box: {x1: [0, 1]}}}\n"+
+		"trend: none\n", weight, 1/(2*weight))
 	noisy, exact := fit(line(at...), y, kernel+"noise: {sd: 0.05}"), fit(line(at...), y, kernel+"noise: {sd: 0}")
 	regularized := fit(line(at...), y, fmt.Sprintf("%sgamma: %.17g", kernel, noise*noise/3))
 	for _, cells := range []int{50, 200} {
@@ -70,17 +71,25 @@ facts:
 `
 	x, y := measure(seeded(1), 12, 1, 0.1, wave)
 	for _, yaml := range []string{
-		"", fixed + "density: {}\ntails: {dof: 4}", "kernel: {sum: [gaussian, {product: [linear, gaussian]}]}\nmean: sin(5*x1)\ntrend: ['1', 'x1^2']",
+		"", fixed + "density: {}\ntails: {dof: 4}",
+		"kernel: {sum: [gaussian, {product: [linear, gaussian]}]}\nmean: sin(5*x1)\ntrend: ['1', 'x1^2']",
 		"kernel: {operator: {order: 6}}\nnoise: {distribution: student}",
 	} {
 		m := reloaded(fit(x, y, yaml+facts))
 		f := func(x float64) float64 { return must(m.Mean([]float64{x})) }
-		slope := func(x float64) float64 { return must(m.Slope(background, kernfit.Matrix(line(x), nil), "x1")).Mean[0] }
-		weighted := quad.Fixed(func(x float64) float64 { return f(x) * math.Cos(4*math.Pi*x) }, 0.2, 0.9, 200, nil, 0) / 0.7
-		near(t, yaml+": the facts", []float64{f(0), slope(1) / 5, quad.Fixed(f, 0, 1, 200, nil, 0), weighted}, []float64{0.05, 1, 0.01, -0.1}, 1e-8)
+		slope := func(x float64) float64 {
+			return must(m.Slope(background, kernfit.Matrix(line(x), nil), "x1")).Mean[0]
+		}
+		product := func(x float64) float64 { return f(x) * math.Cos(4*math.Pi*x) }
+		weighted := quad.Fixed(product, 0.2, 0.9, 200, nil, 0) / 0.7
+		near(t, yaml+": the facts", []float64{
+			f(0), slope(1) / 5, quad.Fixed(f, 0, 1, 200, nil, 0), weighted,
+		}, []float64{0.05, 1, 0.01, -0.1}, 1e-8)
 		nearly(t, yaml+": the slope", (f(1+1e-4)-f(1-1e-4))/2e-4, 5, 1e-5)
 		nearly(t, yaml+": the curvature", (slope(0.25+1e-4)-slope(0.25-1e-4))/2e-4, -30, 1e-4)
-		average := must(m.Estimate(background, []kernfit.Quantity{must(m.Average(kernfit.Region{Over: map[string][2]any{"x1": {0, 1}}}))}))
+		average := must(m.Estimate(background, []kernfit.Quantity{
+			must(m.Average(kernfit.Region{Over: map[string][2]any{"x1": {0, 1}}})),
+		}))
 		near(t, yaml+": the average and its sd", []float64{average.Mean[0], average.SD[0]}, []float64{0.01, 0}, 1e-5)
 	}
 }
@@ -96,7 +105,11 @@ func TestAveragesFollowAShortLength(t *testing.T) {
 func TestADifferentialEquationFromObservationsAlone(t *testing.T) {
 	spec := specOf("kernel: {gaussian: {length: 1, variance: 1}}\ntrend: none")
 	for _, x := range floats.Span(make([]float64, 25), 0, 3) { // f'' + 4f = 0
-		spec.Observations = append(spec.Observations, kernfit.Observation{Terms: []kernfit.Term{{Weight: 1, At: []float64{x}, Derivative: []int{0, 0}}, {Weight: 4, At: []float64{x}}}})
+		spec.Observations = append(spec.Observations, kernfit.Observation{
+			Terms: []kernfit.Term{
+				{Weight: 1, At: []float64{x}, Derivative: []int{0, 0}}, {Weight: 4, At: []float64{x}},
+			},
+		})
 	}
 	spec.Facts = specOf("facts: [{at: {t: 0}, value: 0}, {at: {t: 0}, derivative: [t], value: 2}]").Facts
 	m := reloaded(must(kernfit.Fit(background, nil, spec)))
@@ -115,8 +128,10 @@ func TestSlopesAreLearnedFromAndPredicted(t *testing.T) {
 		slopes[1].Numbers = append(slopes[1].Numbers, a-3*math.Sin(3*b)+0.05*rng.NormFloat64())
 	}
 	slopes[1].Numbers[3] = math.NaN()
-	m := reloaded(must(kernfit.Fit(background, with(kernfit.Matrix(x, y), slopes...), specOf("gradients: {x1: {column: s1}, x2: {column: s2, sd: 0.05}}"))))
-	if with, without := rmse(predict(m, z).Mean, want), rmse(predict(fit(x, y, ""), z).Mean, want); with > 0.7*without || m.Rows() != 14 {
+	m := reloaded(must(kernfit.Fit(background, with(kernfit.Matrix(x, y), slopes...),
+		specOf("gradients: {x1: {column: s1}, x2: {column: s2, sd: 0.05}}"))))
+	with, without := rmse(predict(m, z).Mean, want), rmse(predict(fit(x, y, ""), z).Mean, want)
+	if with > 0.7*without || m.Rows() != 14 {
 		t.Errorf("the error is %g with slopes and %g without", with, without)
 	}
 	// A slope's sd is that of a small difference between joint draws.
@@ -131,7 +146,8 @@ func TestSlopesAreLearnedFromAndPredicted(t *testing.T) {
 
 func TestSlopesOnTheSphereAndUnderALog(t *testing.T) {
 	x, y := measure(seeded(3), 60, 2, 0.01, func(x []float64) float64 { defer floats.Scale(40, x); return 3 + wave(x) })
-	m := fit(x, y, "sphere: {latitude: x1, longitude: x2}\ntransform: log\nkernel: gaussian\ndensity: {}\nmean: 1 + x1/50")
+	m := fit(x, y,
+		"sphere: {latitude: x1, longitude: x2}\ntransform: log\nkernel: gaussian\ndensity: {}\nmean: 1 + x1/50")
 	for c, name := range []string{"x1", "x2"} {
 		above, below := []float64{20, 20}, []float64{20, 20}
 		above[c], below[c] = 20.01, 19.99
@@ -146,7 +162,8 @@ func TestEveryKindOfNoiseIsItsCovariance(t *testing.T) {
 	x, y := measure(rng, n, 2, 0.1, wave)
 	sds, lots, s := kernfit.Column{Name: "sd"}, kernfit.Column{Name: "lot"}, mat.NewDense(n, n, nil)
 	for i := range n {
-		sds.Numbers, lots.Labels = append(sds.Numbers, 0.05+0.1*rng.Float64()), append(lots.Labels, fmt.Sprint("lot ", i%4))
+		sds.Numbers = append(sds.Numbers, 0.05+0.1*rng.Float64())
+		lots.Labels = append(lots.Labels, fmt.Sprint("lot ", i%4))
 		for j := i % 4; j < n; j += 4 {
 			s.Set(i, j, 0.09)
 		}
@@ -158,13 +175,15 @@ func TestEveryKindOfNoiseIsItsCovariance(t *testing.T) {
 	means, want := krige(&total, nil, k, nil, y, 1)
 	full.Noise.Covariance = s
 	for name, m := range map[string]*kernfit.Model{
-		"batches": must(kernfit.Fit(background, with(kernfit.Matrix(x, y), sds, lots), specOf(prior+"noise: {sd_column: sd, group: {by: lot, sd: 0.3}}"))),
-		"matrix":  must(kernfit.Fit(background, kernfit.Matrix(x, y), full)),
+		"batches": must(kernfit.Fit(background, with(kernfit.Matrix(x, y), sds, lots),
+			specOf(prior+"noise: {sd_column: sd, group: {by: lot, sd: 0.3}}"))),
+		"matrix": must(kernfit.Fit(background, kernfit.Matrix(x, y), full)),
 	} {
 		m = reloaded(m)
 		near(t, name+": the mean", predict(m, x).Mean, means, 1e-10)
 		near(t, name+": the sd", predict(m, x).SD, want, 1e-10)
-		nearly(t, name+": a new measurement's sd", must(m.Predict(background, kernfit.Matrix(x, nil))).SD[0], math.Sqrt(want[0]*want[0]+mat.Trace(s)/n), 1e-10)
+		nearly(t, name+": a new measurement's sd", must(m.Predict(background, kernfit.Matrix(x, nil))).SD[0],
+			math.Sqrt(want[0]*want[0]+mat.Trace(s)/n), 1e-10)
 	}
 	full.Noise.Covariance = shifted(s, -0.05)
 	_, err := kernfit.Fit(background, kernfit.Matrix(x, y), full)
@@ -184,7 +203,8 @@ func TestBatchNoiseIsLearned(t *testing.T) {
 		}
 		y[i], lots.Numbers = y[i]+shift, append(lots.Numbers, float64(i/4))
 	}
-	noise := must(kernfit.Fit(background, with(kernfit.Matrix(x, y), lots), specOf("noise: {group: {by: lot}}"))).Spec().Noise
+	noise := must(kernfit.Fit(background, with(kernfit.Matrix(x, y), lots),
+		specOf("noise: {group: {by: lot}}"))).Spec().Noise
 	nearly(t, "the rows' sd", noise.SD.Value, 0.05, 0.15)
 	nearly(t, "the batches' sd", noise.Group.SD.Value, 0.3, 0.2)
 }
@@ -221,14 +241,16 @@ func TestTailsFindTheGlobalMaximum(t *testing.T) {
 		for logW := -12.0; logW < 3; logW += 0.002 {
 			var c mat.VecDense
 			must(0, c.SolveVec(shifted(k, 0.01*math.Exp(logW)), mat.NewVecDense(n, y)))
-			if cost := 0.01*math.Exp(2*logW)*mat.Dot(&c, &c) + (dof+n)*math.Log1p(mat.Inner(&c, k, &c)/dof); cost < least {
+			cost := 0.01*math.Exp(2*logW)*mat.Dot(&c, &c) + (dof+n)*math.Log1p(mat.Inner(&c, k, &c)/dof)
+			if cost < least {
 				least, best = cost, math.Exp(logW)
 			}
 		}
 		means, sds := krige(shifted(k, 0.01*best), nil, k, nil, y, 1)
 		p := predict(reloaded(fit(x, y, fixed+"trend: none\ntails: {dof: 3}")), x)
 		near(t, "the mean", p.Mean, means, 2e-4)
-		nearly(t, "the half-width", p.Upper[0]-p.Mean[0], distuv.StudentsT{Sigma: sds[0] / math.Sqrt(best), Nu: dof + n}.Quantile(0.975), 1e-3)
+		nearly(t, "the half-width", p.Upper[0]-p.Mean[0],
+			distuv.StudentsT{Sigma: sds[0] / math.Sqrt(best), Nu: dof + n}.Quantile(0.975), 1e-3)
 	}
 }
 
@@ -250,7 +272,8 @@ var errRegistering = kernfit.RegisterFunction("plant", func(args ...float64) flo
 func TestAGoFunctionCanBeThePriorModel(t *testing.T) {
 	must(0, errRegistering)
 	x, y := measure(seeded(8), 20, 2, 0.1, wave)
-	own, written := reloaded(fit(x, y, fixed+"mean: plant(x1, x2)")), fit(x, y, fixed+"mean: sin(4*x1) + x1*x2 + cos(3*x2)")
+	own := reloaded(fit(x, y, fixed+"mean: plant(x1, x2)"))
+	written := fit(x, y, fixed+"mean: sin(4*x1) + x1*x2 + cos(3*x2)")
 	near(t, "the mean", predict(own, x).Mean, predict(written, x).Mean, 1e-12)
 	slope := func(m *kernfit.Model) []float64 { return must(m.Slope(background, kernfit.Matrix(x, nil), "x1")).Mean }
 	near(t, "the slope", slope(own), slope(written), 1e-7)

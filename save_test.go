@@ -18,8 +18,9 @@ var writeSamples = flag.String("samples", "", "write sample models of the curren
 
 // sampleSpecs between them use every array of the format.
 var sampleSpecs = map[string]string{
-	"default":   "ignore: [sd, slope]",
-	"facts":     rough + "noise: {sd_column: sd, distribution: student}\ngradients: {x1: {column: slope, sd: 0.1}}\ndensity: {}\ntails: {dof: 4}\nfacts: [{at: {kind: k0, x2: 0}, over: {x1: [0, 0.1]}, value: 1.2, sd: 0.1}]",
+	"default": "ignore: [sd, slope]",
+	"facts": rough + "noise: {sd_column: sd, distribution: student}\ngradients: {x1: {column: slope, sd: 0.1}}\n" +
+		"density: {}\ntails: {dof: 4}\nfacts: [{at: {kind: k0, x2: 0}, over: {x1: [0, 0.1]}, value: 1.2, sd: 0.1}]",
 	"shape":     fixed + "ignore: [sd, slope]\nshape: {increasing: [x1]}",
 	"sparse":    "ignore: [sd, slope]\ncenters: 10\ntrend: linear",
 	"neighbors": rough + "ignore: [sd, slope]\nneighbors: 5",
@@ -67,7 +68,8 @@ func rezipped(file []byte, change func(name string, content []byte) []byte) []by
 	var out bytes.Buffer
 	w := zip.NewWriter(&out)
 	for _, entry := range must(zip.NewReader(bytes.NewReader(file), int64(len(file)))).File {
-		must(must(w.CreateHeader(&zip.FileHeader{Name: entry.Name})).Write(change(entry.Name, must(io.ReadAll(must(entry.Open()))))))
+		content := change(entry.Name, must(io.ReadAll(must(entry.Open()))))
+		must(must(w.CreateHeader(&zip.FileHeader{Name: entry.Name})).Write(content))
 	}
 	must(0, w.Close())
 	return out.Bytes()
@@ -88,8 +90,13 @@ func TestDamagedFilesAreRefused(t *testing.T) {
 			refused(t, err, "model")
 		}
 	}
-	for _, c := range [][3]string{{`"format_version": 1`, `"format_version": 3`, "upgrade"}, {"(24,), }         ", "(24000000000,), }", "wrong size"}, {`"cholesky"`, `"other"`, "solver"}} {
-		_, err := kernfit.Load(bytes.NewReader(rezipped(file, func(_ string, content []byte) []byte { return bytes.Replace(content, []byte(c[0]), []byte(c[1]), 1) })))
+	for _, c := range [][3]string{
+		{`"format_version": 1`, `"format_version": 3`, "upgrade"},
+		{"(24,), }         ", "(24000000000,), }", "wrong size"}, {`"cholesky"`, `"other"`, "solver"},
+	} {
+		_, err := kernfit.Load(bytes.NewReader(rezipped(file, func(_ string, content []byte) []byte {
+			return bytes.Replace(content, []byte(c[0]), []byte(c[1]), 1)
+		})))
 		refused(t, err, c[2])
 	}
 }

@@ -33,7 +33,8 @@ func TestShapeHoldsAndBeatsTheFreeFit(t *testing.T) {
 		for i, v := range grid.Columns[0].Numbers {
 			want[i] = rise([]float64{v})
 		}
-		if fall := worstFall(p.Mean, 2000); fall > 1e-4*stat.StdDev(y, nil) || slices.Min(p.Lower) < 0 || slices.Max(p.Upper) > 1 {
+		fall := worstFall(p.Mean, 2000)
+		if fall > 1e-4*stat.StdDev(y, nil) || slices.Min(p.Lower) < 0 || slices.Max(p.Upper) > 1 {
 			t.Errorf("seed %d: the fit falls by %g, or leaves its bounds", seed, fall)
 		}
 		shaped, free = shaped+rmse(p.Mean, want), free+rmse(must(fit(x, y, "").Predict(background, grid)).Mean, want)
@@ -44,9 +45,13 @@ func TestShapeHoldsAndBeatsTheFreeFit(t *testing.T) {
 }
 
 func TestShapeHoldsOverSeveralInputs(t *testing.T) {
-	x, y := measure(seeded(1), 60, 3, 0.1, func(x []float64) float64 { return math.Sin(3*x[0])*x[1] + math.Max(x[2]-0.6, 0) })
-	m := fit(x, y, "kernel: {matern: {nu: 2.5, length: 0.7, variance: 1}}\nnoise: {sd: 0.1}\nmean: -x3/4\nshape: {increasing: [x3]}")
-	if fall := worstFall(must(m.Predict(background, must(m.Grid(kernfit.Region{}, 40)), kernfit.MeanOnly())).Mean, 40); fall > 1e-4*stat.StdDev(y, nil) {
+	x, y := measure(seeded(1), 60, 3, 0.1, func(x []float64) float64 {
+		return math.Sin(3*x[0])*x[1] + math.Max(x[2]-0.6, 0)
+	})
+	m := fit(x, y, "kernel: {matern: {nu: 2.5, length: 0.7, variance: 1}}\nnoise: {sd: 0.1}\nmean: -x3/4\n"+
+		"shape: {increasing: [x3]}")
+	fall := worstFall(must(m.Predict(background, must(m.Grid(kernfit.Region{}, 40)), kernfit.MeanOnly())).Mean, 40)
+	if fall > 1e-4*stat.StdDev(y, nil) {
 		t.Errorf("the fit falls by %g", fall)
 	}
 }
@@ -54,6 +59,7 @@ func TestShapeHoldsOverSeveralInputs(t *testing.T) {
 func TestAShapeThatIsObeyedChangesNothing(t *testing.T) {
 	x, y := measure(seeded(2), 40, 2, 0.01, func(x []float64) float64 { return x[0] - math.Exp(x[1]) })
 	for _, yaml := range []string{fixed + "trend: linear\n", ""} {
-		near(t, "the fit", predict(fit(x, y, yaml+"shape: {increasing: [x1], decreasing: [x2], max: 5}"), x).Mean, predict(fit(x, y, yaml), x).Mean, 0)
+		near(t, "the fit", predict(fit(x, y, yaml+"shape: {increasing: [x1], decreasing: [x2], max: 5}"), x).Mean,
+			predict(fit(x, y, yaml), x).Mean, 0)
 	}
 }

@@ -45,9 +45,15 @@ var refusals = [][]string{
 	{"solver: neighbors\nfacts: [{at: {x1: 0, x2: 0}, value: 1}]", "neighbors cannot go with facts"},
 	{"facts: [{at: {x1: 0}, value: 1}]", "fact 1", "x2"},
 	{"facts: [{at: {x1: 0, x2: 0}}]", "needs a value"},
-	{"facts: [{at: {x1: 0, x2: 0}, value: 1}, {at: {x1: 1, x2: 0}, value: 1}, {at: {x1: 0, x2: 0}, value: 2}]", "facts 1, 3", "contradict"},
+	{
+		"facts: [{at: {x1: 0, x2: 0}, value: 1}, {at: {x1: 1, x2: 0}, value: 1}, {at: {x1: 0, x2: 0}, value: 2}]",
+		"facts 1, 3", "contradict",
+	},
 	{"kernel: {matern: {nu: 0.5}}\nfacts: [{at: {x1: 0, x2: 0}, derivative: [x1], value: 1}]", "too rough"},
-	{"shape: {increasing: [x1]}\nfacts: [{at: {x1: 0, x2: 0}, value: 1}, {at: {x1: 1, x2: 0}, value: 0}]", "increasing in x1", "facts 1, 2"},
+	{
+		"shape: {increasing: [x1]}\nfacts: [{at: {x1: 0, x2: 0}, value: 1}, {at: {x1: 1, x2: 0}, value: 0}]",
+		"increasing in x1", "facts 1, 2",
+	},
 	{"shape: {max: 0}\nfacts: [{at: {x1: 0, x2: 0}, value: 1}]", "max 0", "fact 1"},
 	{"kernel: " + strings.Repeat("{sum: [", 20) + "gaussian" + strings.Repeat("]}", 20), "32"},
 	{"inputs: &a [*a]", "32"},
@@ -58,7 +64,8 @@ var refusals = [][]string{
 func fitText(yaml string) error {
 	spec, err := kernfit.ReadSpec(strings.NewReader(yaml))
 	if err == nil {
-		_, err = kernfit.Fit(background, kernfit.Matrix(measure(seeded(1), 14, 2, 0.1, wave)), spec, kernfit.Memory(200e6))
+		_, err = kernfit.Fit(background, kernfit.Matrix(measure(seeded(1), 14, 2, 0.1, wave)), spec,
+			kernfit.Memory(200e6))
 	}
 	return err
 }

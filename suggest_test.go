@@ -85,7 +85,8 @@ func TestSuggestWithEveryModel(t *testing.T) {
 		t.Run(spec, func(t *testing.T) {
 			model := suggestFit(t, data, spec)
 			wide := kernfit.Region{Over: map[string][2]any{"x1": {-0.5, 1}, "x2": {-0.5, 1}}}
-			if _, x := suggestPoints(t, model, kernfit.Goal{Aim: kernfit.Maximize, Region: wide}); !floats.EqualApprox(x[0], []float64{0.3, 0.6}, tolerance) {
+			_, x := suggestPoints(t, model, kernfit.Goal{Aim: kernfit.Maximize, Region: wide})
+			if !floats.EqualApprox(x[0], []float64{0.3, 0.6}, tolerance) {
 				t.Errorf("the maximum is at %v", x[0])
 			}
 			s, x := suggestPoints(t, model, kernfit.Goal{Aim: kernfit.Hit, Value: 2.5, Region: wide})
@@ -108,7 +109,8 @@ func TestSuggestStaysInAnOperatorsBox(t *testing.T) {
 		t.Errorf("the maximum is at %v", x[0])
 	}
 	goal.Over["x1"] = [2]any{2, 3}
-	if _, err := model.Suggest(t.Context(), goal); err == nil || !strings.Contains(err.Error(), "outside the kernel's box") {
+	_, err := model.Suggest(t.Context(), goal)
+	if err == nil || !strings.Contains(err.Error(), "outside the kernel's box") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -123,7 +125,8 @@ func TestSuggestWithinARegion(t *testing.T) {
 	if p, err := model.Predict(t.Context(), s.Settings); err != nil || !reflect.DeepEqual(*p, s.Prediction) {
 		t.Errorf("Predict gives %v, %v, and Suggest %v", p, err, s.Prediction)
 	}
-	if s, _ = suggestPoints(t, model, kernfit.Goal{Aim: kernfit.Hit, Value: 1e50}); !s.Missed || !suggestNoted(s, "no settings") || math.Abs(s.Mean[0]-3) > 1e-3 {
+	s, _ = suggestPoints(t, model, kernfit.Goal{Aim: kernfit.Hit, Value: 1e50})
+	if !s.Missed || !suggestNoted(s, "no settings") || math.Abs(s.Mean[0]-3) > 1e-3 {
 		t.Errorf("out of reach: got %+v", s)
 	}
 }
@@ -131,7 +134,9 @@ func TestSuggestWithinARegion(t *testing.T) {
 func TestSuggestPrefersSupport(t *testing.T) {
 	model := suggestFit(t, suggestRows(40, 1, 0.02, func(x []float64) float64 { return x[0] + 0.1*math.Sin(12*x[0]) }),
 		"kernel: {matern: {nu: 2.5}}\ntrend: linear")
-	s, x := suggestPoints(t, model, kernfit.Goal{Aim: kernfit.Maximize, Region: kernfit.Region{Over: map[string][2]any{"x1": {0, 100}}}})
+	s, x := suggestPoints(t, model, kernfit.Goal{
+		Aim: kernfit.Maximize, Region: kernfit.Region{Over: map[string][2]any{"x1": {0, 100}}},
+	})
 	if x[0][0] < 0.9 || x[0][0] > 2 || !suggestNoted(s, "support less") {
 		t.Errorf("the data end at 1, and got %v with notes %q", x[0], s.Notes)
 	}
@@ -139,8 +144,12 @@ func TestSuggestPrefersSupport(t *testing.T) {
 
 func TestSuggestMixture(t *testing.T) {
 	peak := []float64{0.6, 0.5, 0.2, 0.7}
-	model := suggestFit(t, suggestRows(120, 4, 0, func(x []float64) float64 { return floats.Dot(x, x) - 2*floats.Dot(x, peak) }), "{}")
-	sums := []kernfit.Sum{{Inputs: []string{"x1", "x2", "x3", "x4"}, Total: 1.5}, {Inputs: []string{"x1", "x2"}, Total: 0.7}}
+	model := suggestFit(t, suggestRows(120, 4, 0, func(x []float64) float64 {
+		return floats.Dot(x, x) - 2*floats.Dot(x, peak)
+	}), "{}")
+	sums := []kernfit.Sum{
+		{Inputs: []string{"x1", "x2", "x3", "x4"}, Total: 1.5}, {Inputs: []string{"x1", "x2"}, Total: 0.7},
+	}
 	for _, explore := range []int{0, 3} {
 		_, points := suggestPoints(t, model, kernfit.Goal{Aim: kernfit.Minimize, Sums: sums, Explore: explore})
 		for _, x := range points {
@@ -159,7 +168,8 @@ func TestSuggestCategoriesAndDates(t *testing.T) {
 	line, day, yield := kernfit.Column{Name: "line"}, kernfit.Column{Name: "day"}, kernfit.Column{Name: "yield"}
 	for i := range 90 {
 		d := rng.IntN(100)
-		line.Labels, day.Times = append(line.Labels, []string{"a", "b", "c"}[i%3]), append(day.Times, start.AddDate(0, 0, d))
+		line.Labels = append(line.Labels, []string{"a", "b", "c"}[i%3])
+		day.Times = append(day.Times, start.AddDate(0, 0, d))
 		yield.Numbers = append(yield.Numbers, []float64{0, 1, 0.5}[i%3]+math.Cos((float64(d)-40.2)/25))
 	}
 	model := suggestFit(t, &kernfit.Table{Columns: []kernfit.Column{line, day, yield}}, "{}")
@@ -167,8 +177,11 @@ func TestSuggestCategoriesAndDates(t *testing.T) {
 	if got := s.Settings.Columns; got[0].Labels[0] != "b" || !got[1].Times[0].Equal(start.AddDate(0, 0, 40)) {
 		t.Errorf("got %v", got)
 	}
-	s, _ = suggestPoints(t, model, kernfit.Goal{Aim: kernfit.Maximize, Explore: 5, Region: kernfit.Region{At: map[string]any{"day": "2024-02-01"}}})
-	if got := slices.Sorted(slices.Values(s.Settings.Columns[0].Labels)); !slices.Equal(got, []string{"a", "b", "c"}) || !suggestNoted(s, "only 3 of the 5") {
+	s, _ = suggestPoints(t, model, kernfit.Goal{
+		Aim: kernfit.Maximize, Explore: 5, Region: kernfit.Region{At: map[string]any{"day": "2024-02-01"}},
+	})
+	got := slices.Sorted(slices.Values(s.Settings.Columns[0].Labels))
+	if !slices.Equal(got, []string{"a", "b", "c"}) || !suggestNoted(s, "only 3 of the 5") {
 		t.Errorf("got %v, with notes %q", got, s.Notes)
 	}
 }

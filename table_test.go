@@ -21,46 +21,63 @@ func tableOf(columns ...kernfit.Column) *kernfit.Table { return &kernfit.Table{C
 
 func TestCategoriesBlanksAndLabels(t *testing.T) {
 	x, y := measure(seeded(1), 90, 1, 0.01, wave)
-	metal, id, sparse := kernfit.Column{Name: "Metal"}, kernfit.Column{Name: "sample"}, numbers("rare", slices.Repeat([]float64{math.NaN()}, 90)...)
+	metal := kernfit.Column{Name: "Metal"}
+	id := kernfit.Column{Name: "sample"}
+	sparse := numbers("rare", slices.Repeat([]float64{math.NaN()}, 90)...)
 	for i := range y {
 		y[i] += []float64{0, 2, -1}[i%3]
-		metal.Labels, id.Labels = append(metal.Labels, []string{"Steel", "tin", "zinc", "STEEL ", "tin.", "ｚｉｎｃ"}[i%6]), append(id.Labels, fmt.Sprint("S-", i))
+		metal.Labels = append(metal.Labels, []string{"Steel", "tin", "zinc", "STEEL ", "tin.", "ｚｉｎｃ"}[i%6])
+		id.Labels = append(id.Labels, fmt.Sprint("S-", i))
 	}
 	y[16], metal.Labels[36], sparse.Numbers[0], sparse.Numbers[1] = math.NaN(), "", 1, 2
 	m := reloaded(must(kernfit.Fit(background, with(kernfit.Matrix(x, y), metal, id, sparse), kernfit.Spec{})))
 	mentions(t, notes(m), "rows 17, 37", "left out sample", "rare, which is blank in 88")
 
-	p := must(m.Predict(background, tableOf(numbers("X1", 0.3, 0.3, 0.3, math.NaN(), 9), kernfit.Column{Name: "metal", Labels: []string{"steel", "TIN", "gold", "tin", "tin"}})))
+	p := must(m.Predict(background, tableOf(numbers("X1", 0.3, 0.3, 0.3, math.NaN(), 9), kernfit.Column{
+		Name: "metal", Labels: []string{"steel", "TIN", "gold", "tin", "tin"},
+	})))
 	near(t, "the levels", p.Mean[:2], []float64{math.Sin(1.8), math.Sin(1.8) + 2}, 0.02)
-	if p.Warnings != (kernfit.Warnings{Incomplete: 1, Unseen: 1, Outside: 1}) || len(m.Inputs()[0].Levels) != 3 || !math.IsNaN(p.Mean[3]) || !math.IsNaN(p.Upper[3]) || p.SD[2] < 10*p.SD[0] {
+	if p.Warnings != (kernfit.Warnings{Incomplete: 1, Unseen: 1, Outside: 1}) || len(m.Inputs()[0].Levels) != 3 ||
+		!math.IsNaN(p.Mean[3]) || !math.IsNaN(p.Upper[3]) || p.SD[2] < 10*p.SD[0] {
 		t.Errorf("got %+v", p)
 	}
 	_, err := m.Predict(background, tableOf(numbers("x2", 0.3), kernfit.Column{Name: "metal", Labels: []string{"tin"}}))
 	refused(t, err, `no column "x1"`, `"x2"`)
-	updated := must(m.Update(background, tableOf(numbers("x1", 0.3), numbers("y", 5), kernfit.Column{Name: "metal", Labels: []string{"gold"}})))
-	near(t, "a new level", must(updated.Predict(background, tableOf(numbers("x1", 0.3), kernfit.Column{Name: "metal", Labels: []string{"Gold"}}))).Mean, []float64{5}, 0.05)
+	updated := must(m.Update(background,
+		tableOf(numbers("x1", 0.3), numbers("y", 5), kernfit.Column{Name: "metal", Labels: []string{"gold"}})))
+	near(t, "a new level", must(updated.Predict(background,
+		tableOf(numbers("x1", 0.3), kernfit.Column{Name: "metal", Labels: []string{"Gold"}}))).Mean, []float64{5}, 0.05)
 }
 
 func TestTheDefaultFindsCyclesInDates(t *testing.T) {
 	long(t)
-	for name, c := range map[string]struct{ step, period float64 }{"week": {1, 7}, "year": {9, 365.25}, "none": {3, 0}} {
+	for name, c := range map[string]struct{ step, period float64 }{
+		"week": {1, 7}, "year": {9, 365.25}, "none": {3, 0},
+	} {
 		rng, start := seeded(2), time.Date(2021, 3, 1, 0, 0, 0, 0, time.FixedZone("east", 5*3600))
 		dates, y := kernfit.Column{Name: "day"}, make([]float64, 200)
 		for i := range y {
 			day := c.step * float64(i)
-			dates.Times, y[i] = append(dates.Times, start.Add(time.Duration(day*24)*time.Hour)), float64(i)/100+0.05*rng.NormFloat64()
+			dates.Times = append(dates.Times, start.Add(time.Duration(day*24)*time.Hour))
+			y[i] = float64(i)/100 + 0.05*rng.NormFloat64()
 			if c.period > 0 {
 				y[i] += math.Exp(math.Sin(2 * math.Pi * day / c.period))
 			}
 		}
-		m := reloaded(must(kernfit.Fit(background, tableOf(kernfit.Column{Name: "day", Times: dates.Times[:160]}, numbers("y", y[:160]...)), kernfit.Spec{})))
-		cycles := slices.DeleteFunc(m.Spec().Kernel.Parts, func(k kernfit.Kernel) bool { return k.Family != "periodic" })
-		if off := rmse(must(m.Predict(background, tableOf(dates))).Mean[160:], y[160:]); off > 0.1 || (c.period == 0) != (len(cycles) == 0) {
+		m := reloaded(must(kernfit.Fit(background,
+			tableOf(kernfit.Column{Name: "day", Times: dates.Times[:160]}, numbers("y", y[:160]...)), kernfit.Spec{})))
+		cycles := slices.DeleteFunc(m.Spec().Kernel.Parts,
+			func(k kernfit.Kernel) bool { return k.Family != "periodic" })
+		off := rmse(must(m.Predict(background, tableOf(dates))).Mean[160:], y[160:])
+		if off > 0.1 || (c.period == 0) != (len(cycles) == 0) {
 			t.Errorf("%s: the forecast is off by %g, with %d cycles", name, off, len(cycles))
 		}
-		days := must(kernfit.Fit(background, tableOf(dates, numbers("y", y...)), specOf("kernel: {gaussian: {length: 36h}}\nfacts: [{at: {day: 2030-01-01}, value: 7}]")))
+		days := must(kernfit.Fit(background, tableOf(dates, numbers("y", y...)),
+			specOf("kernel: {gaussian: {length: 36h}}\nfacts: [{at: {day: 2030-01-01}, value: 7}]")))
 		nearly(t, "36 hours", days.Spec().Kernel.Length.All.Value, 1.5, 0)
-		nearly(t, "a fact at a date", must(reloaded(days).Mean([]float64{must(days.Inputs()[0].Coordinate("2030-01-01"))})), 7, 1e-9)
+		nearly(t, "a fact at a date", must(reloaded(days).Mean([]float64{
+			must(days.Inputs()[0].Coordinate("2030-01-01")),
+		})), 7, 1e-9)
 	}
 }
 
@@ -70,7 +87,8 @@ sphere: {latitude: lat, longitude: lon}
 kernel: {matern: {nu: 0.5, length: {position: 200}, variance: 1}}
 trend: none
 facts: [{at: {lat: 0, lon: 179.5}, value: 1}]`)))
-	nearly(t, "the correlation across the date line", must(m.Mean([]float64{0, -179.5})), math.Exp(-2*6371.0088*math.Sin(math.Pi/360)/200), 1e-9)
+	nearly(t, "the correlation across the date line", must(m.Mean([]float64{0, -179.5})),
+		math.Exp(-2*6371.0088*math.Sin(math.Pi/360)/200), 1e-9)
 	_, err := m.Predict(background, tableOf(numbers("lat", 120), numbers("lon", 3)))
 	refused(t, err, "row 1", "latitude")
 }
@@ -81,7 +99,8 @@ func TestLogTransformIsTheFitOfTheLogarithm(t *testing.T) {
 	for i := range y {
 		y[i] = math.Exp(logs[i])
 	}
-	want, got := predict(fit(x, logs, fixed+"mean: x1"), x), predict(fit(x, y, fixed+"mean: exp(x1)\ntransform: log"), x)
+	want := predict(fit(x, logs, fixed+"mean: x1"), x)
+	got := predict(fit(x, y, fixed+"mean: exp(x1)\ntransform: log"), x)
 	variance := want.SD[0] * want.SD[0]
 	mean := math.Exp(want.Mean[0] + variance/2)
 	near(t, "the median, bound, mean and sd", []float64{got.Median[0], got.Lower[0], got.Mean[0], got.SD[0]},
@@ -95,10 +114,11 @@ func TestBadTablesAreRefusedWithThePlace(t *testing.T) {
 	}
 	wide := mat.NewDense(2, 5000, nil)
 	for words, table := range map[[2]string]*kernfit.Table{
-		{"row 2", "finite"}:      tableOf(numbers("x", 1, math.Inf(1), 3), y),
-		{`"x"`, "2 cells"}:       tableOf(numbers("x", 1, 2), y),
-		{"two columns", `"y"`}:   tableOf(y, y),
-		{"row 1", "category"}:    tableOf(numbers("x", 1, 2, 3), kernfit.Column{Name: "y", Labels: []string{"a", "b", "c"}}),
+		{"row 2", "finite"}:    tableOf(numbers("x", 1, math.Inf(1), 3), y),
+		{`"x"`, "2 cells"}:     tableOf(numbers("x", 1, 2), y),
+		{"two columns", `"y"`}: tableOf(y, y),
+		{"row 1", "category"}: tableOf(numbers("x", 1, 2, 3),
+			kernfit.Column{Name: "y", Labels: []string{"a", "b", "c"}}),
 		{"no input", "varies"}:   tableOf(numbers("x", 1, 1, 1), y),
 		{"10000 levels", "code"}: tableOf(many, numbers("y", floats.Span(make([]float64, 700_000), 0, 1)...)),
 		{"5001 columns", "5000"}: kernfit.Matrix(wide, []float64{1, 2}),
