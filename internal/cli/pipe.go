@@ -4,14 +4,18 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/internal/pipe"
+	"github.com/kernfit/kernfit/internal/table"
 )
 
 func (a *app) pipeCommand() *cobra.Command {
@@ -51,18 +55,50 @@ func (shell) Run(ctx context.Context, arguments []string) (string, []string, err
 	return output.String(), said, err
 }
 
-func (shell) Verdict(ctx context.Context, model *kernfit.Model, options ...kernfit.Option) (string, error) {
-	summary, err := model.Summary(ctx, options...)
+func (shell) Spec(text, folder string, targets []string) (kernfit.Spec, error) {
+	spec, err := kernfit.ReadSpec(strings.NewReader(text))
 	if err != nil {
-		return "", err
+		return spec, err
 	}
-	var output strings.Builder
-	err = (&app{stdout: &output}).summarize(false, nil, func(p *page) { verdict(p, summary) })
-	return output.String(), err
+	spec = (&specFlags{targets: targets}).withTargets(spec, targets)
+	_, err = readCovariance(&spec, folder)
+	return spec, err
+}
+
+func (shell) Verdict(ctx context.Context, model *kernfit.Model, options ...kernfit.Option) (string, error) {
+	var verdicts []string
+	for _, one := range model.Each() {
+		summary, err := one.Summary(ctx, options...)
+		if err != nil {
+			return "", err
+		}
+		var output strings.Builder
+		if err := (&app{stdout: &output}).summarize(false, nil, func(p *page) { verdict(p, summary) }); err != nil {
+			return "", err
+		}
+		verdicts = append(verdicts, output.String())
+	}
+	return strings.Join(verdicts, "\n"), nil
 }
 
 func (shell) Warnings(w kernfit.Warnings) []string {
 	var said notes
 	(&app{stderr: &said}).warnOf(w, "no prediction")
 	return said
+}
+
+// readCovariance reads the matrix that a spec names, if any, and returns its path.
+func readCovariance(spec *kernfit.Spec, folder string) (path string, err error) {
+	if path = spec.Noise.CovarianceFile; path == "" {
+		return "", nil
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(folder, path)
+	}
+	rows, err := table.ReadMatrix(path)
+	if err != nil {
+		return "", err
+	}
+	spec.Noise.Covariance = mat.NewDense(len(rows), len(rows), slices.Concat(rows...))
+	return path, nil
 }

@@ -7,16 +7,11 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/internal/safefile"
 	"github.com/kernfit/kernfit/internal/serving"
-	"github.com/kernfit/kernfit/internal/table"
 )
 
 // job is a call, with what its action needs.
@@ -43,7 +38,7 @@ var actions = map[string]struct {
 }
 
 func (j *job) fit(ctx context.Context) (reply, error) {
-	spec, err := j.spec()
+	spec, err := j.session.shell.Spec(j.Text, j.Path, j.Targets)
 	if err != nil {
 		return reply{}, fmt.Errorf("the spec: %w", err)
 	}
@@ -56,27 +51,6 @@ func (j *job) fit(ctx context.Context) (reply, error) {
 		return reply{}, err
 	}
 	return j.keep(model)
-}
-
-func (j *job) spec() (kernfit.Spec, error) {
-	spec, err := kernfit.ReadSpec(strings.NewReader(j.Text))
-	if err != nil {
-		return spec, err
-	}
-	spec.Target = strings.Join(j.Targets, ",")
-	path := spec.Noise.CovarianceFile
-	if path == "" {
-		return spec, nil
-	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(j.Path, path)
-	}
-	rows, err := table.ReadMatrix(path)
-	if err != nil {
-		return spec, err
-	}
-	spec.Noise.Covariance = mat.NewDense(len(rows), len(rows), slices.Concat(rows...))
-	return spec, nil
 }
 
 func (j *job) update(ctx context.Context) (reply, error) {
@@ -115,9 +89,13 @@ func describe(model *kernfit.Model, file []byte) (*modelInfo, error) {
 	if err != nil {
 		return nil, err
 	}
-	info := &modelInfo{File: file, Targets: []string{model.Target()}, Spec: string(spec)}
-	for _, in := range model.Inputs() {
-		info.Inputs = append(info.Inputs, in.Name)
+	info := &modelInfo{File: file, Targets: model.Targets(), Spec: string(spec)}
+	for _, one := range model.Each() {
+		for _, in := range one.Inputs() {
+			if !slices.Contains(info.Inputs, in.Name) {
+				info.Inputs = append(info.Inputs, in.Name)
+			}
+		}
 	}
 	return info, nil
 }
@@ -160,11 +138,16 @@ func (j *job) sample(ctx context.Context) (r reply, err error) {
 	if err != nil {
 		return r, err
 	}
-	functions, err := j.model.Sample(ctx, points, j.Draws, j.options...)
-	for d, values := range functions {
-		r.Table = append(r.Table, numberColumn(fmt.Sprint(j.model.Target(), "_", d+1), values))
+	for _, one := range j.model.Each() {
+		functions, err := one.Sample(ctx, points, j.Draws, j.options...)
+		if err != nil {
+			return r, err
+		}
+		for d, values := range functions {
+			r.Table = append(r.Table, numberColumn(fmt.Sprint(one.Target(), "_", d+1), values))
+		}
 	}
-	return r, err
+	return r, nil
 }
 
 func (j *job) verdict(ctx context.Context) (reply, error) {

@@ -28,6 +28,8 @@ import (
 type Shell interface {
 	// Run runs a command, and returns its standard output and its notes.
 	Run(ctx context.Context, arguments []string) (output string, notes []string, err error)
+	// Spec reads the spec of a fit of some targets, and any file that it names in a folder.
+	Spec(text, folder string, targets []string) (kernfit.Spec, error)
 	// Verdict says in a few lines how good a model is.
 	Verdict(ctx context.Context, model *kernfit.Model, options ...kernfit.Option) (string, error)
 	// Warnings tells of the rows of a prediction that call for care.

@@ -26,6 +26,10 @@ func (f fakeShell) Run(ctx context.Context, arguments []string) (string, []strin
 	return "output", []string{"a note on " + arguments[1]}, f(ctx, arguments)
 }
 
+func (fakeShell) Spec(text, _ string, _ []string) (kernfit.Spec, error) {
+	return kernfit.ReadSpec(strings.NewReader(text))
+}
+
 func (fakeShell) Verdict(context.Context, *kernfit.Model, ...kernfit.Option) (string, error) {
 	return "", errors.ErrUnsupported
 }

@@ -43,8 +43,8 @@ func (q *request) writeCSV(
 	ctx context.Context, answer *bytes.Buffer, data *source.Source,
 ) (warnings kernfit.Warnings, err error) {
 	m, headings := q.model, data.Headings()
-	for _, field := range m.fields[:m.required] {
-		if names.Index(field.Name, headings) < 0 {
+	for i, field := range m.fields {
+		if m.required[i] && names.Index(field.Name, headings) < 0 {
 			return warnings, m.missing("the header row", field.Name, headings)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/internal/names"
+	"github.com/kernfit/kernfit/internal/serving"
 	"github.com/kernfit/kernfit/internal/table"
 )
 
@@ -195,7 +196,7 @@ func (j *jsonRows) readRow(m *model) error {
 		} else if i, ok := m.folded[names.Fold(string(key))]; ok && !j.cells[i].exact {
 			j.cells[i] = cell{value: value, rival: j.cells[i].value != nil}
 		}
-		clashes = clashes || slices.Contains(m.results, string(key))
+		clashes = clashes || slices.Contains(m.usual.names, string(key))
 		return err
 	})
 	if err != nil {
@@ -204,7 +205,7 @@ func (j *jsonRows) readRow(m *model) error {
 	j.rows = append(j.rows, jsonRow{j.body[start:j.decoder.InputOffset()], clashes})
 	for i, cell := range j.cells {
 		c := &j.table.Columns[i]
-		if cell.value == nil && i < m.required {
+		if cell.value == nil && m.required[i] {
 			keys, _ := split(j.rows[number-1].text)
 			return m.missing(fmt.Sprint("row ", number), c.Name, keys)
 		}
@@ -278,7 +279,7 @@ func (r jsonRow) appendOpen(out []byte, results []string) []byte {
 }
 
 // write sends the answer a piece at a time, so that it is never held whole.
-func (j *jsonRows) write(w http.ResponseWriter, m *model, results [][]float64, warnings kernfit.Warnings) {
+func (j *jsonRows) write(w http.ResponseWriter, results resultNames, answer serving.Answer) {
 	w.Header()["Content-Type"] = jsonHeader
 	out := j.out[:0]
 	out = append(out, `{"rows":[`...)
@@ -286,9 +287,9 @@ func (j *jsonRows) write(w http.ResponseWriter, m *model, results [][]float64, w
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = row.appendOpen(out, m.results[:len(results)])
-		for k, column := range results {
-			if out = append(out, m.resultKeys[k]...); math.IsNaN(column[i]) {
+		out = row.appendOpen(out, results.names)
+		for k, column := range answer.Columns {
+			if out = append(out, results.keys[k]...); math.IsNaN(column[i]) {
 				out = append(out, "null"...)
 			} else {
 				out = jsontext.AppendFloat(out, column[i], 64)
@@ -301,9 +302,9 @@ func (j *jsonRows) write(w http.ResponseWriter, m *model, results [][]float64, w
 			out = out[:0]
 		}
 	}
-	out = strconv.AppendInt(append(out, `],"warnings":{"incomplete":`...), int64(warnings.Incomplete), 10)
-	out = strconv.AppendInt(append(out, `,"unseen":`...), int64(warnings.Unseen), 10)
-	out = strconv.AppendInt(append(out, `,"outside":`...), int64(warnings.Outside), 10)
+	out = strconv.AppendInt(append(out, `],"warnings":{"incomplete":`...), int64(answer.Warnings.Incomplete), 10)
+	out = strconv.AppendInt(append(out, `,"unseen":`...), int64(answer.Warnings.Unseen), 10)
+	out = strconv.AppendInt(append(out, `,"outside":`...), int64(answer.Warnings.Outside), 10)
 	out = append(out, "}}\n"...)
 	_, _ = w.Write(out)
 	j.out = out

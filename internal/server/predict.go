@@ -7,12 +7,10 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/internal/serving"
 )
 
@@ -23,7 +21,9 @@ type request struct {
 	options serving.Options
 	body    bytes.Buffer
 	json    jsonRows
-	point   []float64
+	// These are room for quickMeans.
+	point, means []float64
+	columns      [][]float64
 }
 
 var requests = sync.Pool{New: func() any { return &request{} }}
@@ -108,9 +108,8 @@ func (s *Server) predictJSON(ctx context.Context, w http.ResponseWriter, q *requ
 			return err
 		}
 		if q.options.MeanOnly && len(q.json.rows) == 1 {
-			q.point = slices.Grow(q.point[:0], len(q.model.inputs))[:len(q.model.inputs)]
-			if mean, ok := q.model.quickMean(&q.json.table, q.point); ok {
-				q.json.write(w, q.model, [][]float64{{mean}}, kernfit.Warnings{})
+			if means, ok := q.quickMeans(); ok {
+				q.json.write(w, q.model.means, serving.Answer{Columns: means})
 				return nil
 			}
 		}
@@ -126,7 +125,7 @@ func (s *Server) predictJSON(ctx context.Context, w http.ResponseWriter, q *requ
 		return err
 	})
 	if err == nil {
-		q.json.write(w, q.model, answer.Columns, answer.Warnings)
+		q.json.write(w, q.model.results(&q.options), answer)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self, overload
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
+from sklearn.utils import Tags
 
 from ._base import Estimator, FilePath
 from ._child import Model, Settings, call
@@ -57,6 +58,11 @@ class KernfitRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
             return self._results(X, ["mean"], mean_only=True, interval=interval)[0]
         mean, sd = self._results(X, ["mean", "sd"], interval=interval)
         return mean, sd
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
 
 
 def load(path: FilePath) -> KernfitRegressor:

@@ -20,10 +20,9 @@ from sklearn.utils import estimator_checks
 from kernfit import KernfitRegressor
 
 ESTIMATORS = [KernfitRegressor()]
-ONE_TARGET = {"check_supervised_y_2d": "a column of y is a target, and needs no warning"}
 
 
-@estimator_checks.parametrize_with_checks(ESTIMATORS, expected_failed_checks=lambda _: ONE_TARGET)  # type: ignore[untyped-decorator]
+@estimator_checks.parametrize_with_checks(ESTIMATORS)  # type: ignore[untyped-decorator]
 def test_check_estimator(estimator: Any, check: Callable[[Any], None]) -> None:
     check(estimator)
 
