@@ -5,7 +5,11 @@ import (
 
 	"github.com/kernfit/kernfit/fault"
 	"github.com/kernfit/kernfit/internal/diagnose"
+	"github.com/kernfit/kernfit/result"
 )
+
+// Forecast is the error past the last row of a series.
+type Forecast = result.Forecast
 
 // Summary judges the model on its own rows.
 func (m *Model) Summary(ctx context.Context, options ...Option) (*Summary, error) {

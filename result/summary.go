@@ -10,6 +10,20 @@ type Summary struct {
 	// Exact is false for a model whose mean is an approximation.
 	Exact bool `json:"exact"`
 
+	// Unit labels the target's numbers, such as "°C", or is empty.
+	Unit string `json:"unit,omitempty"`
+
+	// ExpectedRMSE is the headline: the error to expect, in the target's units, on
+	// new rows that share no setting, group or cluster with the old.
+	ExpectedRMSE *float64 `json:"expected_rmse"`
+	// ExpectedFor names that kind of row in plain words that can follow "for", such as "a new subject".
+	ExpectedFor string `json:"expected_for"`
+	// Forecast is the error past the last row, for a series in time.
+	Forecast *Forecast `json:"forecast"`
+	// Unreliable says that the model does not clearly beat guessing the mean, or
+	// has too few rows to tell. The first caution then says which.
+	Unreliable bool `json:"unreliable"`
+
 	// LooRMSE is the error, in the target's units, of predicting each row from the others.
 	LooRMSE *float64 `json:"loo_rmse"`
 	// RelearnedRMSE is that error when the kernel is learned without the row too. Small models have it.
@@ -34,7 +48,7 @@ type Summary struct {
 
 	// Estimates lists, by their JSON names, the figures that come from a sample or an approximation.
 	Estimates []string `json:"estimates"`
-	// Cautions are reasons to distrust the model, a sentence each.
+	// Cautions are reasons to distrust the model. Each is a finding, and after the first "; " any advice.
 	Cautions []string `json:"cautions"`
 	Notes    []string `json:"notes"`
 	// Choices tell what the default decided by itself, a sentence each. All stand in Spec too.
@@ -46,4 +60,12 @@ type Summary struct {
 type Importance struct {
 	Input string  `json:"input"`
 	Share float64 `json:"share"`
+}
+
+// Forecast is the error over the steps that follow the last row, from forecasts made at earlier times.
+type Forecast struct {
+	// Input names the time, and Steps counts the rows' usual gap in it.
+	Input string  `json:"input"`
+	Steps int     `json:"steps"`
+	RMSE  float64 `json:"rmse"`
 }

@@ -2,6 +2,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -24,7 +25,7 @@ func Summary(ctx context.Context, m *model.Model) (*result.Summary, error) {
 		Exact:   solver != plan.Sparse && solver != plan.Neighbors,
 		NoiseSD: math.Sqrt(m.Noise()), Gamma: m.Gamma(),
 		LogEvidence: g.LogEvidence(m.Record.Scale), EmpiricalError: g.Empirical,
-		Unused: m.Schema.Unused(), Estimates: []string{},
+		Unit: m.Schema.Target().Unit, Unused: m.Schema.Unused(), Estimates: []string{},
 		Notes: append([]string{}, m.Record.Notes...), Choices: append([]string{}, m.Record.Choices...),
 	}
 	if m.Posterior.Network() != nil {
@@ -46,6 +47,7 @@ func Summary(ctx context.Context, m *model.Model) (*result.Summary, error) {
 		_, s.TargetSD = stats.MeanSD(m.Rows.Targets())
 		s.LooRMSE, s.LinearRMSE, s.Coverage = new(stats.RMS(m.Errors(held))), linearError(m), new(coverage(m, held))
 	}
+	s.ExpectedRMSE, s.ExpectedFor = cmp.Or(s.RelearnedRMSE, s.LooRMSE), "a new row"
 	s.Cautions = cautions(m, s)
 	s.Importance, err = importance(progress.Mute(ctx), m)
 	return s, err
