@@ -135,7 +135,7 @@ func (s *study) effectChart(in *view.Input, curve *view.Curve, target axis) *cha
 	c := &chart{Title: inputName(in), X: inputAxis(in, in.Min, in.Max), Y: target}
 	if curve.Period > 0 {
 		low, high := extent(curve.At)
-		name := "one cycle of " + figure(curve.Period)
+		name := "one cycle of " + datum(curve.Period, 100*curve.Period)
 		if c.X = inputAxis(in, low, high); in.Kind == kernfit.Temporal {
 			c.X, name = cycleAxis(in, low, high, curve.Period)
 		}

@@ -76,8 +76,8 @@ func (s *study) paintValues(c *chart, p *plane, withRows bool, predicted *kernfi
 		shown = append(shown, max(middle-s.Error(), s.Low), min(middle+s.Error(), s.High))
 	}
 	withRows = withRows && len(s.Measured) <= 1000
-	if withRows {
-		shown = append(shown, s.Measured...)
+	if measured := view.Known(s.Measured); withRows && len(measured) > 0 { // a stray row must not set the colors
+		shown = append(shown, quantile(measured, 0.02), quantile(measured, 0.98))
 	}
 	low, high := extent(shown)
 	if low < s.High && high > s.Low { // a prediction beyond all that was measured gets the color of the end

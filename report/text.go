@@ -86,6 +86,8 @@ func datum(v, spread float64) string {
 // percent writes a share, and never rounds a part up to the whole.
 func percent(share float64) string {
 	switch {
+	case share > 0 && share < 0.005:
+		return "<1%"
 	case share > 0.999 && share < 1:
 		return ">99.9%"
 	case share > 0.99 && share < 1:

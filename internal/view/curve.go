@@ -98,12 +98,12 @@ func (v *View) Curves(ctx context.Context, s Sweep) ([]*Curve, error) {
 // starts at midnight, a week on Monday, and a year with January.
 func (in *Input) cycleStart(coordinate, period float64) float64 {
 	const firstMonday = 4
-	origin := 0.0
-	if in.Kind == kernfit.Temporal {
-		origin = -in.Offset()
-		if math.Round(period) == 7 {
-			origin += firstMonday
-		}
+	origin := -in.Offset()
+	if math.Round(period) == 7 && in.Kind == kernfit.Temporal {
+		origin += firstMonday
+	}
+	if whole := math.Round(period); math.Abs(period-whole) < period/500 && in.Kind == kernfit.Numeric {
+		period = whole // a learned period is never quite that of the calendar
 	}
 	return origin + period*math.Floor((coordinate-origin)/period+1e-9)
 }

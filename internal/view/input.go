@@ -125,6 +125,9 @@ func (in *Input) Time(coordinate float64) time.Time { return in.Column([]float64
 
 // Offset is the distance of the data's time zone east of UTC, in days.
 func (in *Input) Offset() float64 {
+	if in.Kind != kernfit.Temporal {
+		return 0
+	}
 	_, seconds := in.Time(in.Min).Zone()
 	return float64(seconds) / secondsPerDay
 }
