@@ -84,6 +84,15 @@ func paddedAxis(title string, scale view.Scale, low, high float64) axis {
 	return scaledAxis(title, scale, scale.From(scale.To(low)-margin), scale.From(scale.To(high)+margin))
 }
 
+// shareAxis runs from none to all, in percent.
+func shareAxis(title string) axis {
+	a := axis{Title: title, low: -0.02, high: 1.02}
+	for _, share := range span(5, 0, 1) {
+		a.mark(share, percent(share))
+	}
+	return a
+}
+
 // scaledAxis is labelled at zero, at powers of ten, and then at their fives and twos, wherever there is room.
 // Where its scale hardly bends, it has the labels of an even one.
 func scaledAxis(title string, scale view.Scale, low, high float64) axis {

@@ -8,27 +8,62 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/view"
 )
 
 // chance is two standard errors of the share of n rows that lie in intervals of probability p.
 func chance(p float64, n int) float64 { return 2 * math.Sqrt(p*(1-p)/float64(n)) }
 
-func (s *study) inside(p *kernfit.Prediction, row int) bool {
-	return p.Lower[row] <= s.Measured[row] && s.Measured[row] <= p.Upper[row]
+// mark says whether a row's target is only a bound.
+func (s *study) mark(row int) frame.Mark {
+	if marks := s.rows.Columns[len(s.rows.Columns)-1].Marks; marks != nil {
+		return marks[row]
+	}
+	return frame.Exact
 }
 
-// residuals are measured less predicted, on the fitted scale.
-func (s *study) residuals() []float64 {
-	residuals := each(s.Measured, s.Warp)
-	floats.Sub(residuals, each(s.held.Mean, s.Warp))
-	return residuals
+// inside reports whether a row agrees with its interval. A bound does so if any value beyond it would.
+func (s *study) inside(p *kernfit.Prediction, row int) bool {
+	return (p.Lower[row] <= s.Measured[row] || s.mark(row) == frame.Above) &&
+		(s.Measured[row] <= p.Upper[row] || s.mark(row) == frame.Below)
+}
+
+// miss is how far a row lies from the middle of its prediction, where the ends of its interval are -1 and 1.
+// That is fair to rows of any size, whatever the model's warp and noise. Of an outcome, it is 1 less its chance.
+func (s *study) miss(row int) float64 {
+	middle := s.held.Mean[row]
+	if s.IsChance() {
+		return s.Measured[row] - middle
+	}
+	if s.held.Median != nil {
+		middle = s.held.Median[row]
+	}
+	isBelow := s.Measured[row] < middle
+	if isBelow && s.mark(row) == frame.Above || !isBelow && s.mark(row) == frame.Below {
+		return 0
+	}
+	end := s.held.Upper[row]
+	if isBelow {
+		end = s.held.Lower[row]
+	}
+	reach := math.Abs(s.Scale.To(end) - s.Scale.To(middle))
+	if !positive(reach) { // the interval has shrunk onto a bound
+		reach = (s.Scale.To(s.High) - s.Scale.To(s.Low)) / 20
+	}
+	return (s.Scale.To(s.Measured[row]) - s.Scale.To(middle)) / reach
 }
 
 // checks compare the held-out predictions with the measurements.
 func (s *study) checks(ctx context.Context) ([]*chart, error) {
 	if !s.varies() {
 		return nil, nil
+	}
+	if s.IsChance() && s.Trust() == view.TooFew {
+		return []*chart{s.separation()}, nil
+	}
+	if s.IsChance() {
+		return []*chart{s.separation(), s.reliability()}, nil
 	}
 	if s.Trust() == view.TooFew {
 		return []*chart{s.agreement()}, nil
@@ -37,7 +72,7 @@ func (s *study) checks(ctx context.Context) ([]*chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []*chart{s.agreement(), s.residualChart(), calibration}, nil
+	return []*chart{s.agreement(), s.errorChart(), calibration}, nil
 }
 
 // rowDots draws a dot for each row, and marks those that lie outside their interval.
@@ -66,59 +101,67 @@ func (s *study) agreement() *chart {
 	c := &chart{
 		Title:   "Measured against predicted",
 		Caption: "The closer to the diagonal, the better." + s.shown(),
-		X:       s.targetAxis("predicted "+s.target, s.Measured, s.held.Mean),
+		X:       s.targetAxis("predicted "+s.title(), s.Measured, s.held.Mean),
 	}
 	c.Y = c.X
-	c.Y.Title = "measured " + s.target
+	c.Y.Title = "measured " + s.title()
 	ends := []float64{c.X.low, c.X.high}
 	s.rowDots(c, s.held.Mean, s.Measured)
 	c.line("guide", "", ends, ends)
 	return c
 }
 
-func (s *study) residualChart() *chart {
-	residuals := s.residuals()
-	_, reach := extent(each(residuals, math.Abs))
+// errorChart is in the target's units, unless the model expects errors of very different sizes.
+func (s *study) errorChart() *chart {
 	c := &chart{
 		Title:   "Errors",
 		Caption: "Measured less predicted. A bend or a funnel in the cloud is something that the model misses.",
-		X:       s.targetAxis("predicted "+s.target, s.Measured, s.held.Mean),
-		Y:       paddedAxis("error in "+s.fittedName(), view.Scale{}, -reach, reach),
+		X:       s.targetAxis("predicted "+s.title(), s.Measured, s.held.Mean),
 	}
-	s.rowDots(c, s.held.Mean, residuals)
+	title, errors := "error in "+s.title(), floats.SubTo(make([]float64, len(s.Measured)), s.Measured, s.held.Mean)
+	if s.Scale.Log || quantile(s.held.SD, 0.9) > 2*quantile(s.held.SD, 0.1) {
+		title, errors = "error, as a share of the margin", each(indices(len(errors)), s.miss)
+		c.Caption += " At ±1 are the ends of a row's own interval."
+	}
+	_, reach := extent(each(errors, math.Abs))
+	c.Y = paddedAxis(title, view.Scale{}, -reach, reach)
+	s.rowDots(c, s.held.Mean, errors)
 	c.across("", 0)
 	return c
 }
 
 func (s *study) calibration(ctx context.Context) (*chart, error) {
-	claimed := []float64{0, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 99}
+	claimed := []float64{0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99}
 	held := make([]float64, len(claimed))
-	for k := 1; k < len(claimed); k++ {
-		_, p, err := s.Model.HeldOut(ctx, s.with(kernfit.Level(claimed[k]/100))...)
+	for k := range claimed {
+		_, p, err := s.Model.HeldOut(ctx, s.with(kernfit.Level(claimed[k]))...)
 		if err != nil {
 			return nil, err
 		}
 		for row := range s.Measured {
 			if s.inside(p, row) {
-				held[k] += 100 / float64(len(s.Measured))
+				held[k] += 1 / float64(len(s.Measured))
 			}
 		}
 	}
 	c := &chart{
 		Title:   "Do the intervals hold?",
 		Caption: "Below the diagonal, intervals are too narrow. Above it, they are cautious.",
-		X:       linearAxis("interval's probability, %", 0, 102),
-		Y:       linearAxis("rows inside it, %", 0, 102),
+		X:       shareAxis("rows that an interval should hold"),
+		Y:       shareAxis("rows that it holds"),
 	}
-	diagonal := span(101, 0, 100)
+	c.withinChance(len(s.Measured))
+	c.line("", "this model", claimed, held)
+	c.dots("solid", "", claimed, held)
+	return c, nil
+}
+
+// withinChance draws the diagonal, and the band about it in which a share of so many rows falls by chance.
+func (c *chart) withinChance(rows int) {
+	diagonal := span(101, 0, 1)
 	edge := func(sign float64) []float64 {
-		return each(diagonal, func(p float64) float64 {
-			return min(p+sign*100*chance(p/100, len(s.Measured)), 100)
-		})
+		return each(diagonal, func(p float64) float64 { return min(max(p+sign*chance(p, rows), 0), 1) })
 	}
 	c.band("neutral", "within chance", diagonal, edge(-1), edge(1))
 	c.line("guide", "", diagonal, diagonal)
-	c.line("", "this model", claimed, held)
-	c.dots("solid", "", claimed[1:], held[1:])
-	return c, nil
 }

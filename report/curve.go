@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -26,15 +27,17 @@ func (s *study) curve(ctx context.Context) (*curve, error) {
 	if err != nil {
 		return nil, err
 	}
-	wide.Options = nil
+	if !s.IsChance() { // a new outcome is only ever 0 or 1
+		wide.Options = nil
+	}
 	measurement, err := s.Curve(ctx, wide)
 	if err != nil {
 		return nil, err
 	}
 	function := curves[0]
 	c := &chart{X: inputAxis(in, in.Min, in.Max), Caption: s.shown()}
-	c.Y = s.targetAxis(s.target, s.Measured, measurement.Lower, measurement.Upper)
-	if s.Summary.NoiseSD > 0 || function.Averaged {
+	c.Y = s.targetAxis(s.title(), s.Measured, measurement.Lower, measurement.Upper)
+	if function.Averaged || !s.IsChance() && !slices.Equal(measurement.Upper, function.Upper) {
 		c.band("pale", "95% for a new measurement", measurement.At, measurement.Lower, measurement.Upper)
 	}
 	if function.Averaged {
@@ -48,7 +51,7 @@ func (s *study) curve(ctx context.Context) (*curve, error) {
 	}
 	drawn := &curve{Title: "The fitted curve", Whole: c}
 	for _, cycle := range curves[1:] {
-		one := s.effectChart(in, cycle, s.targetAxis(s.target, cycle.Lower, cycle.Upper))
+		one := s.effectChart(in, cycle, s.targetAxis(s.title(), cycle.Lower, cycle.Upper))
 		one.Caption += " From the middle of the data, with the 95% band for the curve."
 		drawn.Cycles = append(drawn.Cycles, one)
 	}
@@ -57,7 +60,7 @@ func (s *study) curve(ctx context.Context) (*curve, error) {
 
 // bareRows leaves the model's curve out, since any shape that it has is one of chance.
 func (s *study) bareRows(in *view.Input) *chart {
-	c := &chart{X: inputAxis(in, in.Min, in.Max), Y: s.targetAxis(s.target, s.Measured)}
+	c := &chart{X: inputAxis(in, in.Min, in.Max), Y: s.targetAxis(s.title(), s.Measured)}
 	c.Caption = "No curve is drawn, as the model's is not clearly better than the average." + s.shown()
 	c.dots("ink", "measured", in.Values, s.Measured)
 	c.across("their average", stat.Mean(view.Known(s.Measured), nil))

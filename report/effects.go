@@ -61,7 +61,8 @@ func (s *study) heldAt() string {
 		return ""
 	}
 	named := each(first(s.Inputs, mostShares), func(in *view.Input) string {
-		return inputName(in) + "\u00a0=\u00a0" + cell(in, in.Typical)
+		setting := strings.TrimSpace(cell(in, in.Typical) + " " + clip(mostNameLetters, in.Unit))
+		return inputName(in) + "\u00a0=\u00a0" + setting
 	})
 	if len(named) < len(s.Inputs) {
 		named = append(named, fmt.Sprintf("and %d more", len(s.Inputs)-len(named)))
@@ -106,7 +107,7 @@ func (s *study) effects(ctx context.Context) (*effects, error) {
 	if len(parts) == 0 {
 		return nil, nil
 	}
-	e, target := &effects{HeldAt: s.heldAt()}, s.targetAxis(s.target, ends...)
+	e, target := &effects{HeldAt: s.heldAt()}, s.targetAxis(s.title(), ends...)
 	for _, p := range parts {
 		if p.in.Kind == kernfit.Categorical {
 			e.Levels = append(e.Levels, s.levelTable(p.in, p.curve, target))
@@ -191,7 +192,7 @@ type levelRow struct {
 }
 
 func (s *study) levelTable(in *view.Input, curve *view.Curve, target axis) levelTable {
-	table := levelTable{Title: inputName(in), Target: s.target}
+	table := levelTable{Title: inputName(in), Target: s.title()}
 	if len(curve.At) < len(in.Levels) {
 		table.Caption = fmt.Sprintf("The %d most common of %s.", len(curve.At), count(len(in.Levels), "level"))
 	}
@@ -216,6 +217,9 @@ func (s *study) levelTable(in *view.Input, curve *view.Curve, target axis) level
 // writer writes a column of predictions alike, as finely as their middling interval warrants.
 // On a logarithmic scale, each keeps three digits of its own.
 func (s *study) writer(lower, upper []float64) func(float64) string {
+	if s.IsChance() {
+		return percent
+	}
 	widths := each(indices(len(lower)), func(i int) float64 { return upper[i] - lower[i] })
 	width := max(quantile(widths, 0.5), (s.High-s.Low)/1e6)
 	return func(v float64) string {

@@ -73,7 +73,7 @@ func (s *study) pathChart(path []kernfit.PathPoint, chosen float64) *chart {
 	}
 	// With too little gamma the error has no bound, so the smooth end sets the scale.
 	least, top := slices.Min(heldOut), 1.1*min(slices.Max(heldOut), 2*heldOut[len(heldOut)-1])
-	title := "rms error of " + s.fittedName()
+	title := "rms error of " + s.fittedTitle()
 	if c.Y = linearAxis(title, 0, top); least > 0 && top > 10*least {
 		c.Y = logAxis(title, least/2, top)
 	}

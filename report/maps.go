@@ -83,7 +83,7 @@ func (s *study) paintValues(c *chart, p *plane, withRows bool, predicted *kernfi
 	if low < s.High && high > s.Low { // a prediction beyond all that was measured gets the color of the end
 		low, high = max(low, s.Low), min(high, s.High)
 	}
-	colors := paddedAxis(s.target, s.Scale, low, high)
+	colors := paddedAxis(s.title(), s.Scale, low, high)
 	if len(s.Inputs) > 2 {
 		c.Caption = "The other inputs are held at their typical settings."
 	}
@@ -105,7 +105,7 @@ func (s *study) paintMargins(c *chart, p *plane, predicted *kernfit.Prediction, 
 		}
 		return (predicted.Upper[i] - predicted.Lower[i]) / 2
 	})
-	title := "± " + s.target
+	title := "± " + s.title()
 	if relative {
 		title = "± % of the prediction"
 	}

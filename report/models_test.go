@@ -64,6 +64,21 @@ func timed(t *kernfit.Table, start time.Time, unit time.Duration) *kernfit.Table
 	return t
 }
 
+func inUnits(t *kernfit.Table, units ...string) *kernfit.Table {
+	for c, unit := range units {
+		t.Columns[c].Unit = unit
+	}
+	return t
+}
+
+// costed adds a second target, which rises with the first and with the second input.
+func costed(t *kernfit.Table) *kernfit.Table {
+	b, strength := t.Columns[1].Numbers, t.Columns[2].Numbers
+	cost := each(indices(t.Len()), func(i int) float64 { return 10*strength[i] + 2*b[i] })
+	t.Columns = append(t.Columns, kernfit.Column{Name: "cost", Numbers: cost})
+	return t
+}
+
 // unrelated returns rows whose target has nothing to do with the inputs.
 func unrelated(rows int, headings ...string) *kernfit.Table {
 	t := smooth(rows, append([]string{"cause", "other cause"}, headings...)...)
@@ -115,6 +130,12 @@ func examples() []example {
 			words{"Which inputs matter", "What each input does", "a and b together"}, words{"Variogram"}},
 		{"dates", "", dated(smooth(50, "day", "sales"), 30*24*time.Hour), words{"Jul 2024", "2024-"}, nil},
 		{"times", "", dated(smooth(50, "time", "flow"), time.Hour), words{"time (27 Feb 2024)", "12:00"}, nil},
+		{"zone", "", timed(smooth(50, "time", "flow"), time.Date(2024, 2, 27, 0, 0, 0, 0, time.FixedZone("", 7200)),
+			time.Hour), words{"time, UTC&#43;02:00 (27 Feb 2024)", "06:00"}, words{"26 Feb", "02-26"}},
+		{"units", "", inUnits(smooth(50, "heat", "strength"), "°C", "MPa"),
+			words{"heat (°C)", "predicted strength (MPa)", "\u00a0MPa."}, nil},
+		{"two targets", "target: [strength, cost]", costed(smooth(60, "a", "b", "strength")),
+			words{"The trade-off", "More strength mostly comes with more cost", "cost well", "strength well"}, nil},
 		{"time of day", "", timed(smooth(50, "time", "flow"), time.Unix(0, 0), 2*time.Hour),
 			words{"12:00"}, words{"1970", "Jan"}},
 		{"weekly", weeklySpec, weekly(), words{"moving average", "day: one week", ">Wed<"}, nil},
@@ -124,7 +145,7 @@ func examples() []example {
 			numbered(longName, 35), words{"…"}},
 		{"log", "transform: log", retargeted(smooth(60, "x", "y", "count"), func(v float64) float64 {
 			return math.Exp(2 * v)
-		}), words{"error in log count", modelLine, "% of the prediction"}, nil},
+		}), words{"share of the margin", modelLine, "% of the prediction"}, nil},
 		{"prices", "", retargeted(smooth(40, "x", "price"), func(v float64) float64 { return 1e5 * v }),
 			words{">400,000<"}, words{"e5<"}},
 		{"noise", "", unrelated(100, "a", "b", "y"),

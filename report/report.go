@@ -14,6 +14,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/internal/view"
 )
@@ -32,24 +34,26 @@ const (
 // page is what the template shows.
 type page struct {
 	Title, Basis string
+	TradeOffs    []*chart
 	Chapters     []*chapter
+	Spec         string
 }
 
 // chapter is all that is said of one target. A part that is empty is left out.
 type chapter struct {
-	Target  string
-	Verdict verdict
-	Notes   []string
-	Curve   *curve
-	Maps    *maps
-	Checks  []*chart
-	Shares  []share
-	Effects *effects
-	Worst   *worstRows
-	Figures []tile
-	Inverse []*chart
-	Advice  []string
-	Spec    string
+	Target, Basis string
+	Verdict       verdict
+	Choices       []string
+	Notes         []string
+	Curve         *curve
+	Maps          *maps
+	Checks        []*chart
+	Shares        []share
+	Effects       *effects
+	Worst         *worstRows
+	Figures       []tile
+	Inverse       []*chart
+	Advice        []string
 }
 
 // Write writes the report on a model. Of the options it takes [kernfit.Memory],
@@ -58,11 +62,24 @@ func Write(ctx context.Context, w io.Writer, model *kernfit.Model, options ...ke
 	if model == nil {
 		return errors.New("there is no model to report on")
 	}
-	s, err := newStudy(ctx, model, options)
-	if err != nil {
-		return err
+	p := &page{Title: clip(4*mostNameLetters, english.WordSeries(model.Targets(), "and"))}
+	var studies []*study
+	for _, one := range model.Each() {
+		s, err := newStudy(ctx, one, options)
+		if err != nil {
+			return err
+		}
+		studies, p.Chapters = append(studies, s), append(p.Chapters, s.chapter(ctx))
 	}
-	p := &page{Title: s.target, Basis: s.basis(), Chapters: []*chapter{s.chapter(ctx)}}
+	if p.Basis = p.Chapters[0].Basis; len(studies) > 1 {
+		p.Basis = count(len(studies), "target") + sources(model)
+	}
+	p.TradeOffs = draw(ctx, p.Chapters[0], "the trade-off", func(ctx context.Context) ([]*chart, error) {
+		return tradeOffs(ctx, studies)
+	})
+	if spec := model.Spec().String(); len(spec) <= mostSpecBytes {
+		p.Spec = spec
+	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -71,7 +88,8 @@ func Write(ctx context.Context, w io.Writer, model *kernfit.Model, options ...ke
 
 func (s *study) chapter(ctx context.Context) *chapter {
 	c := &chapter{
-		Target: s.target, Verdict: s.verdict(), Notes: findings(s.Summary.Notes), Shares: s.shares(),
+		Target: s.target, Basis: s.basis(), Verdict: s.verdict(), Shares: s.shares(),
+		Choices: findings(s.Summary.Choices), Notes: findings(s.Summary.Notes),
 		Worst: s.worstRows(), Figures: s.figures(), Advice: s.advice(),
 	}
 	c.Checks = draw(ctx, c, "the checks", s.checks)
@@ -84,9 +102,6 @@ func (s *study) chapter(ctx context.Context) *chapter {
 	c.Inverse = slices.Concat(draw(ctx, c, "the spectrum and the path", s.regularization), s.filter())
 	if c.Maps != nil && c.Maps.variogram != nil {
 		c.Inverse = append(c.Inverse, c.Maps.variogram)
-	}
-	if spec := s.Summary.Spec.String(); len(spec) <= mostSpecBytes {
-		c.Spec = spec
 	}
 	return c
 }

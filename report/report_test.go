@@ -162,7 +162,7 @@ func TestTheModelsVariogramIsTheTextbooks(t *testing.T) {
 		spec += "kernel: {matern: {nu: 0.5, length: 300, variance: 2}}\nnoise: {sd: 0.5}"
 		s := example{rows: smooth(30, "east", "north", "z"), spec: spec}.study(t)
 		p := s.coordinates()
-		distances, halves := s.expectedSemivariances(t.Context(), p, 900)
+		distances, halves := s.expectedSemivariances(p, 900)
 		want := each(distances, func(h float64) float64 { return 0.25 + 2*(1-math.Exp(-h/300)) })
 		if len(halves) == 0 || !floats.EqualApprox(halves, want, 1e-5) {
 			t.Errorf("%sgot %v, want %v", spec, halves, want)
@@ -170,14 +170,44 @@ func TestTheModelsVariogramIsTheTextbooks(t *testing.T) {
 	}
 }
 
-func TestDetrendingIsLeastSquares(t *testing.T) {
+// Under a negligible kernel, the fitted trend is that of least squares.
+func TestDetrending(t *testing.T) {
 	rows := smooth(50, "x", "y", "z")
-	got, err := example{rows: rows, spec: `trend: ["1", "x"]`}.study(t).detrended(t.Context(), indices(50))
+	const spec = "trend: ['1', x]\nkernel: {gaussian: {length: 1, variance: 1e-12}}\nnoise: {sd: 1}"
+	got, err := example{rows: rows, spec: spec}.study(t).detrended(t.Context(), indices(50))
 	x, z := rows.Columns[0].Numbers, rows.Columns[2].Numbers
 	offset, slope := stat.LinearRegression(x, z, nil, false)
 	want := each(indices(50), func(i int) float64 { return z[i] - offset - slope*x[i] })
 	if err != nil || !floats.EqualApprox(got, want, 1e-8) {
 		t.Errorf("got %v, %v; want %v", got, err, want)
+	}
+}
+
+func TestRowsAreNamedByTheirFile(t *testing.T) {
+	march, april := smooth(60, "x", "y"), smooth(5, "x", "y")
+	march.Name, april.Name = "runs/march.csv", "april.csv"
+	april.Columns[1].Numbers[2] += 0.6
+	const spec = "kernel: {gaussian: {length: 2, variance: 4}}\nnoise: {sd: 0.2}"
+	model, err := example{rows: march, spec: spec}.fit(t).Update(t.Context(), april)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := newStudy(t.Context(), model, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if worst := s.worstRows().Rows[0]; worst.File != "april.csv" || worst.Line != 3 {
+		t.Errorf("the worst row is %+v", worst)
+	}
+	if !strings.HasSuffix(s.basis(), "in march.csv and april.csv") {
+		t.Errorf("the basis is %q", s.basis())
+	}
+}
+
+func TestFront(t *testing.T) {
+	x, y := []float64{1, 2, 3, 2, 3}, []float64{1, 4, 5, 2, 3}
+	if got := front(x, y, -1, 1); !slices.Equal(got, []int{0, 1, 2}) {
+		t.Errorf("the most y for the least x is at %v", got)
 	}
 }
 

@@ -2,10 +2,10 @@ package report
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/internal/view"
@@ -18,7 +18,8 @@ const level = 0.95
 type study struct {
 	*view.View
 	options []kernfit.Option
-	target  string // short enough to show
+	// These are short enough to show.
+	target, unit string
 
 	// The held-out rows, and the prediction of each from the others.
 	rows *kernfit.Table
@@ -27,6 +28,7 @@ type study struct {
 
 func newStudy(ctx context.Context, model *kernfit.Model, options []kernfit.Option) (*study, error) {
 	s := &study{options: options, target: clip(mostNameLetters, model.Target())}
+	s.unit = clip(mostNameLetters, model.TargetField().Unit)
 	summary, err := model.Summary(ctx, options...)
 	if err != nil {
 		return nil, err
@@ -34,10 +36,10 @@ func newStudy(ctx context.Context, model *kernfit.Model, options []kernfit.Optio
 	if s.rows, s.held, err = model.HeldOut(ctx, s.with(kernfit.Level(level))...); err != nil {
 		return nil, err
 	}
-	if len(s.held.Upper) < len(s.held.Mean) {
-		return nil, errors.New("a report needs intervals; leave out the option MeanOnly")
-	}
 	s.View = view.New(model, summary, s.rows, options...)
+	for i, word := range s.Outcomes {
+		s.Outcomes[i] = clip(mostNameLetters, word)
+	}
 	return s, nil
 }
 
@@ -50,15 +52,36 @@ func (s *study) varies() bool { return s.Trust() != view.Unchecked && s.Trust() 
 // hasPatterns reports whether what the model says of its inputs is worth drawing.
 func (s *study) hasPatterns() bool { return s.Trust() == view.Usable || s.Trust() == view.Unchecked }
 
-// fittedName is the name of the target on the scale that the model was fitted on.
-func (s *study) fittedName() string {
-	if s.Warp(s.High) == s.High && s.Warp(s.Low) == s.Low {
-		return s.target
+// title labels the target's axes.
+func (s *study) title() string {
+	if s.IsChance() {
+		return "chance of “" + s.Outcomes[1] + "”"
 	}
-	if s.Warp(s.High) == math.Log(s.High) {
+	return withUnit(s.target, s.unit)
+}
+
+// fittedTitle labels the target on the scale that the model was fitted on.
+func (s *study) fittedTitle() string {
+	switch {
+	case s.Model.Warp(s.High) == s.High && s.Model.Warp(s.Low) == s.Low:
+		return s.title()
+	case s.Model.Warp(s.High) == math.Log(s.High):
 		return "log " + s.target
 	}
 	return s.target + ", on the fitted scale"
+}
+
+// amount writes an error or a difference in the target, with its unit.
+func (s *study) amount(v float64) string {
+	return strings.TrimSuffix(figure(v)+"\u00a0"+s.unit, "\u00a0")
+}
+
+// withUnit adds a unit to a heading that does not have it already.
+func withUnit(name, unit string) string {
+	if unit == "" || strings.Contains(name, "("+unit+")") || strings.Contains(name, "["+unit+"]") {
+		return name
+	}
+	return fmt.Sprintf("%s (%s)", name, clip(mostNameLetters, unit))
 }
 
 // ranging lists the inputs that span a range, the most important first.
@@ -68,6 +91,9 @@ func (s *study) ranging() []*view.Input {
 
 // targetAxis holds values of the target, as far as the data support them.
 func (s *study) targetAxis(title string, series ...[]float64) axis {
+	if s.IsChance() {
+		return shareAxis(title)
+	}
 	low, high := extent(series...)
 	least, most := s.Supported()
 	if high > least && low < most {
@@ -93,10 +119,10 @@ func cell(in *view.Input, coordinate float64) string {
 	return unmarked(datum(coordinate, in.Max-in.Min), in.Min, in.Max)
 }
 
-// inputTitle is an input's name, with its time zone if the data gave one.
+// inputTitle is an input's name, with its unit or its time zone if the data gave one.
 func inputTitle(in *view.Input) string {
 	if in.Kind != kernfit.Temporal || in.Offset() == 0 || in.Notation() == view.Date {
-		return inputName(in)
+		return withUnit(inputName(in), in.Unit)
 	}
 	return fmt.Sprintf("%s, UTC%s", inputName(in), in.Time(in.Min).Format("-07:00"))
 }

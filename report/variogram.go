@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/internal/view"
 )
 
@@ -23,7 +22,8 @@ func (p *plane) position(x, y float64) []float64 {
 	switch {
 	case p.sphere:
 		east, north := x*math.Pi/180, y*math.Pi/180
-		return []float64{earthRadius * math.Cos(north) * math.Cos(east), earthRadius * math.Cos(north) * math.Sin(east), earthRadius * math.Sin(north)}
+		parallel := earthRadius * math.Cos(north)
+		return []float64{parallel * math.Cos(east), parallel * math.Sin(east), earthRadius * math.Sin(north)}
 	case p.spatial:
 		return []float64{x, y}
 	}
@@ -50,19 +50,22 @@ func (s *study) variogram(ctx context.Context, p *plane) (*chart, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(view.Known(values)) < len(values) { // outcomes and counts of 0 have no place on the fitted scale
+		return nil, nil
+	}
 	positions := each(rows, func(row int) []float64 { return p.position(p.x.Values[row], p.y.Values[row]) })
 	distances, halves := semivariances(positions, values)
 	if len(distances) == 0 {
 		return nil, nil
 	}
 	reach := 1.05 * slices.Max(distances)
-	at, expected := s.expectedSemivariances(ctx, p, reach)
+	at, expected := s.expectedSemivariances(p, reach)
 	_, top := extent(halves, expected)
 	c := &chart{
 		Title:   "Variogram",
-		Caption: "How much two rows differ, by how far apart they are, once any trend is taken out. The height at distance 0 is the noise.",
+		Caption: "How much two rows differ by their distance, without the trend. The height at 0 is the noise.",
 		X:       linearAxis(p.distanceTitle(), 0, reach),
-		Y:       linearAxis("semivariance of "+s.fittedName(), 0, 1.1*min(top, 2*slices.Max(halves))),
+		Y:       linearAxis("semivariance of "+s.fittedTitle(), 0, 1.1*min(top, 2*slices.Max(halves))),
 	}
 	if expected != nil {
 		c.line("", "the model, over all directions", at, expected)
@@ -87,7 +90,9 @@ func semivariances(positions [][]float64, values []float64) (distances, halves [
 	pairs(func(distance, difference float64) {
 		if distance < reach {
 			bin := &bins[int(distance/reach*lags)]
-			bin.pairs, bin.distance, bin.half = bin.pairs+1, bin.distance+distance, bin.half+difference*difference/2
+			bin.pairs++
+			bin.distance += distance
+			bin.half += difference * difference / 2
 		}
 	})
 	for _, bin := range bins {
@@ -98,52 +103,23 @@ func semivariances(positions [][]float64, values []float64) (distances, halves [
 	return distances, halves
 }
 
-// detrended returns the paired rows' targets on the fitted scale, less the prior
-// model and the least-squares trend. That is a fit whose kernel is negligible.
-func (s *study) detrended(ctx context.Context, paired []int) ([]float64, error) {
-	measured := pick(s.Measured, paired)
-	values := each(measured, s.Warp)
-	if s.Summary.Spec.Mean == "" && (len(s.Summary.Spec.Trend) == 0 || s.Summary.Spec.Trend[0] == "constant" || s.Summary.Spec.Trend[0] == "none") {
-		return values, nil
-	}
-	given := view.Varied{}
+// detrended returns some rows' targets on the fitted scale, less the prior model and the fitted trend.
+func (s *study) detrended(ctx context.Context, rows []int) ([]float64, error) {
+	settings := view.Varied{}
 	for _, in := range s.Inputs {
-		given[in] = pick(in.Values, paired)
+		settings[in] = pick(in.Values, rows)
 	}
-	rows := s.Table(nil, given)
-	rows.Columns = append(rows.Columns, kernfit.Column{Name: s.Summary.Target, Numbers: measured})
-	trend, err := kernfit.Fit(ctx, rows, kernfit.Spec{
-		Transform: s.Summary.Spec.Transform, Mean: s.Summary.Spec.Mean, Trend: s.Summary.Spec.Trend, Noise: kernfit.Noise{SD: kernfit.Fixed(1)},
-		Kernel: &kernfit.Kernel{Family: "gaussian", Variance: kernfit.Fixed(1e-12), Length: kernfit.PerInput{All: kernfit.Fixed(1)}},
-	}, s.options...)
+	trend, err := s.Model.Trend(ctx, s.Table(nil, settings))
 	if err != nil {
 		return nil, err
 	}
-	p, err := trend.Predict(ctx, rows, s.with(kernfit.MeanOnly())...)
-	if err != nil {
-		return nil, err
-	}
-	floats.Sub(values, each(p.Mean, s.Warp))
-	return values, nil
+	return floats.SubTo(trend, each(pick(s.Measured, rows), s.Model.Warp), trend), nil
 }
 
-// expectedSemivariances returns the model's variogram about the middle of the map. With
-// a free constant and f(a) known, the variance at b is that of f(b) - f(a): twice the
-// semivariance. It returns nil for a kernel that one value cannot pin down, such as a spline.
-func (s *study) expectedSemivariances(ctx context.Context, p *plane, reach float64) (distances, halves []float64) {
+// expectedSemivariances returns the model's variogram about the middle of the map, averaged over directions.
+// It returns nil for a kernel that has none, such as a spline.
+func (s *study) expectedSemivariances(p *plane, reach float64) (distances, halves []float64) {
 	const steps, directions = 60, 8
-	anchor := kernfit.Quantity{At: map[string]any{}}
-	for _, in := range s.Inputs {
-		if anchor.At[in.Name] = in.Typical; in.Kind != kernfit.Numeric {
-			return nil, nil
-		}
-	}
-	pinned, err := kernfit.Fit(ctx, nil, kernfit.Spec{
-		Target: s.Summary.Target, Kernel: s.Summary.Spec.Kernel, Sphere: s.Summary.Spec.Sphere, Noise: kernfit.Noise{SD: kernfit.Fixed(0)}, Facts: []kernfit.Fact{{Quantity: anchor}},
-	}, s.options...)
-	if err != nil {
-		return nil, nil
-	}
 	distances, around := span(steps, 0, reach), view.Varied{}
 	for _, distance := range distances {
 		for d := range directions {
@@ -151,16 +127,13 @@ func (s *study) expectedSemivariances(ctx context.Context, p *plane, reach float
 			around[p.x], around[p.y] = append(around[p.x], x), append(around[p.y], y)
 		}
 	}
-	spread, err := pinned.Predict(ctx, s.Table(nil, around), s.with(kernfit.WithoutNoise())...)
-	noise, scale := s.Summary.NoiseSD*s.Summary.NoiseSD, 1.0
-	if s.Summary.Spec.Gamma != nil { // the kernel is then relative to a noise variance of gamma m
-		scale = noise / (s.Summary.Gamma * float64(s.Summary.Rows))
-	}
-	if err != nil || !positive(scale) {
+	middle := view.Varied{p.x: slices.Repeat([]float64{p.x.Typical}, steps*directions)}
+	all, err := s.Model.Semivariance(s.Table(nil, middle), s.Table(nil, around))
+	if err != nil || slices.Min(all) < 0 {
 		return nil, nil
 	}
-	for sds := range slices.Chunk(spread.SD, directions) {
-		halves = append(halves, noise+scale*floats.Dot(sds, sds)/directions/2)
+	for ring := range slices.Chunk(all, directions) {
+		halves = append(halves, s.Summary.NoiseSD*s.Summary.NoiseSD+floats.Sum(ring)/directions)
 	}
 	return distances, halves
 }
@@ -174,7 +147,8 @@ func (p *plane) step(distance, bearing float64) (x, y float64) {
 		sinArc, cosArc := math.Sincos(2 * math.Asin(distance/2/earthRadius))
 		sinFrom, cosFrom := math.Sincos(p.y.Typical * degree)
 		sinTo := sinFrom*cosArc + cosFrom*sinArc*north
-		return math.Remainder(p.x.Typical+math.Atan2(east*sinArc*cosFrom, cosArc-sinFrom*sinTo)/degree, 360), math.Asin(sinTo) / degree
+		turn := math.Atan2(east*sinArc*cosFrom, cosArc-sinFrom*sinTo) / degree
+		return math.Remainder(p.x.Typical+turn, 360), math.Asin(sinTo) / degree
 	case p.spatial:
 		return p.x.Typical + distance*east, p.y.Typical + distance*north
 	}

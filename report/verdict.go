@@ -2,10 +2,12 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/internal/view"
 )
 
@@ -25,7 +27,19 @@ func (s *study) basis() string {
 	if s.Summary.Rows == 0 {
 		return fmt.Sprintf("From facts alone, with %s", count(len(s.Inputs), "input"))
 	}
-	return fmt.Sprintf("From %s and %s", count(s.Summary.Rows, "row"), count(len(s.Inputs), "input"))
+	return "From " + count(s.Summary.Rows, "row") + " and " + count(len(s.Inputs), "input") + sources(s.Model)
+}
+
+// sources names the files of the data, as the end of a sentence.
+func sources(model *kernfit.Model) string {
+	names := slices.DeleteFunc(model.Sources(), func(name string) bool { return name == "" })
+	if len(names) == 0 {
+		return ""
+	}
+	if len(names) > 6 {
+		names = append(names[:5], count(len(names)-5, "more file"))
+	}
+	return ", in " + clip(6*mostNameLetters, english.WordSeries(names, "and"))
 }
 
 func (s *study) verdict() verdict {
@@ -48,11 +62,15 @@ func (s *study) verdict() verdict {
 		v.Headline = fmt.Sprintf("Do not rely on this model: it finds no clear pattern in %s.", s.target)
 		v.Sentences = []string{
 			fmt.Sprintf("Its typical error is %s, and always guessing the average would miss by %s.",
-				figure(s.Error()), figure(s.Summary.TargetSD)),
+				s.amount(s.Error()), s.amount(s.Summary.TargetSD)),
 			"Any effect of an input may be chance, so none is drawn.",
 		}
 	case view.Usable:
-		s.grade(&v)
+		if s.IsChance() {
+			s.gradeChances(&v)
+		} else {
+			s.grade(&v)
+		}
 	}
 	return v
 }
@@ -69,22 +87,33 @@ func (s *study) grade(v *verdict) {
 	if s.Explained() >= 0.6 && len(v.Cautions) == 0 && !tooNarrow {
 		v.Tone = "good"
 	}
-	v.Headline = fmt.Sprintf("The model predicts %s %s, with a typical error of %s.", s.target, how, figure(s.Error()))
-	beside := "Always guessing the average would miss by " + figure(s.Summary.TargetSD)
+	v.Headline = fmt.Sprintf("The model predicts %s %s, with a typical error of %s.", s.target, how,
+		s.amount(s.Error()))
+	beside := "Always guessing the average would miss by " + s.amount(s.Summary.TargetSD)
 	if s.Summary.LinearRMSE != nil {
-		beside += ", and a straight-line fit by " + figure(*s.Summary.LinearRMSE)
+		beside += ", and a straight-line fit by " + s.amount(*s.Summary.LinearRMSE)
 	}
 	v.Sentences = append([]string{beside + ".", ranges}, s.onInputs()...)
-	noise := figure(s.Summary.NoiseSD)
-	if s.Summary.Spec.Transform == "log" {
-		noise = figure(100*s.Summary.NoiseSD) + "%"
-	}
 	v.Tiles = []tile{
-		{"Typical error", figure(s.Error()), "on rows that it had not seen" + s.estimated("loo_rmse")},
+		{"Typical error", s.amount(s.Error()), "on rows that it had not seen" + s.estimated("loo_rmse")},
 		{"Variation explained", percent(s.Explained()), "of the differences between rows"},
 		{"95% intervals hold", percent(*s.Summary.Coverage), "of the measurements" + s.estimated("coverage")},
-		{"Noise", noise, "by which a repeated measurement typically strays"},
 	}
+	if noise := s.noise(); noise != "" {
+		v.Tiles = append(v.Tiles, tile{"Noise", noise, "by which a repeated measurement typically strays"})
+	}
+}
+
+// noise is the sd of a measurement of middling size, in the target's units. A count has none apart from its size.
+func (s *study) noise() string {
+	sd, middle := s.Summary.NoiseSD, s.Model.Warp(quantile(view.Known(s.Measured), 0.5))
+	switch {
+	case s.Summary.Spec.Noise.Distribution == "poisson" || math.IsInf(middle, 0):
+		return ""
+	case s.Summary.Spec.Transform == "log":
+		return figure(100*sd) + "%"
+	}
+	return s.amount((s.Model.Unwarp(middle+sd) - s.Model.Unwarp(middle-sd)) / 2)
 }
 
 func (s *study) onIntervals() (sentence string, tooNarrow bool) {
@@ -127,7 +156,8 @@ func findings(remarks []string) []string {
 
 // advice lists, in full, the cautions and notes that have some.
 func (s *study) advice() []string {
-	all := slices.Concat(first(s.Summary.Cautions, mostNotes), first(s.Summary.Notes, mostNotes))
+	all := slices.Concat(first(s.Summary.Cautions, mostNotes), first(s.Summary.Choices, mostNotes),
+		first(s.Summary.Notes, mostNotes))
 	return slices.DeleteFunc(all, func(remark string) bool {
 		_, advice := view.Finding(remark)
 		return advice == ""

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/view"
 )
 
@@ -16,6 +17,8 @@ type worstRows struct {
 	Rows   []worstRow
 	// Among is the size of the sample that was searched, if not all rows were.
 	Among string
+	// IsChance is set where a prediction is a chance, and so has no interval for a row to lie in.
+	IsChance bool
 }
 
 type worstRow struct {
@@ -30,9 +33,10 @@ func (s *study) worstRows() *worstRows {
 	if s.Trust() != view.Usable {
 		return nil
 	}
-	rows, misses, inputs := indices(len(s.Measured)), each(s.residuals(), math.Abs), first(s.Inputs, 3)
+	rows, inputs := indices(len(s.Measured)), first(s.Inputs, 3)
+	misses := each(each(rows, s.miss), math.Abs)
 	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(misses[b], misses[a]) })
-	worst := &worstRows{Inputs: each(inputs, inputTitle)}
+	worst := &worstRows{Inputs: each(inputs, inputTitle), IsChance: s.IsChance()}
 	if len(rows) < s.Summary.Rows {
 		worst.Among = count(len(rows), "row")
 	}
@@ -40,13 +44,31 @@ func (s *study) worstRows() *worstRows {
 	for _, row := range first(rows, min(mostWorstRows, len(rows)/3)) {
 		lower, upper := s.held.Lower[row], s.held.Upper[row]
 		worst.Rows = append(worst.Rows, worstRow{
-			Line:      s.rows.Lines[row],
-			Measured:  datum(s.Measured[row], min(s.Summary.TargetSD, 10*(upper-lower))),
+			File:      s.source(row),
+			Line:      s.rows.Line(row),
+			Measured:  s.measuredCell(row),
 			Predicted: write(s.held.Mean[row]),
 			Interval:  write(lower) + " to " + write(upper),
-			Outside:   !s.inside(s.held, row),
+			Outside:   !s.IsChance() && !s.inside(s.held, row),
 			Inputs:    each(inputs, func(in *view.Input) string { return cell(in, in.Values[row]) }),
 		})
 	}
 	return worst
+}
+
+// source names a row's file, if there are several.
+func (s *study) source(row int) string {
+	if len(s.Model.Sources()) < 2 || s.rows.Sources == nil {
+		return ""
+	}
+	return clip(mostNameLetters, s.rows.Sources[row])
+}
+
+// measuredCell writes a row's target as the data did.
+func (s *study) measuredCell(row int) string {
+	if s.IsChance() {
+		return s.Outcomes[int(s.Measured[row])]
+	}
+	text := datum(s.Measured[row], min(s.Summary.TargetSD, 10*(s.held.Upper[row]-s.held.Lower[row])))
+	return map[frame.Mark]string{frame.Below: "<", frame.Above: ">"}[s.mark(row)] + text
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"net/http"
@@ -25,37 +26,44 @@ const (
 // question is a request to /explore/curves.
 type question struct {
 	Stamp string `json:"stamp"`
-	// At has a coordinate for each input, as in an [inputOutline].
-	At map[string]float64 `json:"at"`
+	// At has the coordinate of each number or time, as in an [inputOutline], and Labels the level of each category.
+	At     map[string]float64 `json:"at"`
+	Labels map[string]string  `json:"labels"`
 	// Curves names the inputs to vary, and Target the index of the target that is drawn along them.
-	Curves   []string `json:"curves"`
-	Target   int      `json:"target"`
-	Level    string   `json:"level"`
-	Interval string   `json:"interval"`
+	Curves []string `json:"curves"`
+	Target int      `json:"target"`
+	// Against, if not nil, is the index of a target to draw that one against.
+	Against  *int   `json:"against"`
+	Level    string `json:"level"`
+	Interval string `json:"interval"`
 }
 
 // reply has the prediction of every target at the setting, and for each input its curve and then any cycles.
 type reply struct {
 	Here   []estimate `json:"here"`
 	Curves [][]curve  `json:"curves"`
+	Traces []trace    `json:"traces"`
 }
 
 type estimate struct {
-	Mean  float64 `json:"mean"`
-	Lower float64 `json:"lower"`
-	Upper float64 `json:"upper"`
+	Mean   float64  `json:"mean"`
+	Lower  float64  `json:"lower"`
+	Upper  float64  `json:"upper"`
+	Median *float64 `json:"median,omitempty"`
 	// Unknown is set where the rows tell the model next to nothing.
 	Unknown bool `json:"unknown"`
 }
 
 type curve struct {
-	At       drawn   `json:"at"`
-	Mean     drawn   `json:"mean"`
-	Lower    drawn   `json:"lower"`
-	Upper    drawn   `json:"upper"`
-	Averaged bool    `json:"averaged,omitempty"`
-	Stepped  bool    `json:"stepped,omitempty"`
-	Period   float64 `json:"period,omitempty"`
+	At    drawn `json:"at"`
+	Mean  drawn `json:"mean"`
+	Lower drawn `json:"lower"`
+	Upper drawn `json:"upper"`
+	// Labels stand in place of At for a category.
+	Labels   []string `json:"labels,omitempty"`
+	Averaged bool     `json:"averaged,omitempty"`
+	Stepped  bool     `json:"stepped,omitempty"`
+	Period   float64  `json:"period,omitempty"`
 }
 
 // drawn are numbers that need only the digits that tell them apart in a picture.
@@ -105,66 +113,76 @@ func (s *Server) curves(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (e *explorer) answer(ctx context.Context, q question) (a reply, err error) {
-	if q.Target < 0 || q.Target >= len(e.targets) || len(q.Curves) > mostCurves {
+	isTarget := func(index int) bool { return index >= 0 && index < len(e.targets) }
+	if !isTarget(q.Target) || q.Against != nil && !isTarget(*q.Against) || len(q.Curves) > mostCurves {
 		return a, fmt.Errorf("ask for one of the %d targets, and at most %d curves", len(e.targets), mostCurves)
 	}
 	var band serving.Options
-	if err := band.Set("level", q.Level); err != nil {
-		return a, err
-	}
-	if err := band.Set("interval", q.Interval); err != nil {
+	if err := errors.Join(band.Set("level", q.Level), band.Set("interval", q.Interval)); err != nil {
 		return a, err
 	}
 	for _, v := range e.targets {
-		here, err := estimateAt(ctx, v, q.setting(v), band.Library())
+		here, err := q.estimate(ctx, v, bandOf(v, band))
 		if err != nil {
 			return a, err
 		}
 		a.Here = append(a.Here, here)
 	}
-	v := e.targets[q.Target]
+	charted := e.targets[q.Target]
 	for _, name := range q.Curves {
-		curves, err := curvesAlong(ctx, v, name, q.setting(v), band.Library())
+		curves, err := q.curves(ctx, charted, name, bandOf(charted, band))
 		if err != nil {
 			return a, err
 		}
 		a.Curves = append(a.Curves, curves)
 	}
-	return a, nil
+	if q.Against != nil {
+		a.Traces, err = q.tradeOff(ctx, charted, e.targets[*q.Against])
+	}
+	return a, err
+}
+
+// bandOf gives a chance the interval of the chance itself, since a new outcome is only ever 0 or 1.
+func bandOf(v *view.View, band serving.Options) []kernfit.Option {
+	if v.IsChance() {
+		return append(band.Library(), kernfit.WithoutNoise())
+	}
+	return band.Library()
 }
 
 func (q question) setting(v *view.View) view.Setting {
 	setting := view.Setting{}
 	for _, in := range v.Inputs {
-		if coordinate, given := q.At[in.Name]; given {
+		if label, given := q.Labels[in.Name]; given && in.Kind == kernfit.Categorical {
+			setting[in] = in.Level(label)
+		}
+		if coordinate, given := q.At[in.Name]; given && in.Kind != kernfit.Categorical {
 			setting[in] = coordinate
 		}
 	}
 	return setting
 }
 
-func estimateAt(ctx context.Context, v *view.View, at view.Setting, band []kernfit.Option) (estimate, error) {
-	p, err := v.Predict(ctx, at, nil, band...)
+func (q question) estimate(ctx context.Context, v *view.View, band []kernfit.Option) (estimate, error) {
+	p, err := v.Predict(ctx, q.setting(v), nil, band...)
 	if err != nil {
 		return estimate{}, err
 	}
-	function, err := v.Predict(ctx, at, nil, kernfit.WithoutNoise())
+	function, err := v.Predict(ctx, q.setting(v), nil, kernfit.WithoutNoise())
 	if err != nil {
 		return estimate{}, err
 	}
-	unknown := v.Doubt(function.Lower[0], function.Upper[0]) > view.Guesswork
-	return estimate{Mean: p.Mean[0], Lower: p.Lower[0], Upper: p.Upper[0], Unknown: unknown}, nil
+	here := estimate{Mean: p.Mean[0], Lower: p.Lower[0], Upper: p.Upper[0]}
+	here.Unknown = v.Doubt(function.Lower[0], function.Upper[0]) > view.Guesswork
+	if p.Median != nil && !v.IsChance() {
+		here.Median = &p.Median[0]
+	}
+	return here, nil
 }
 
-// curvesAlong returns no curve for an input that the target does not depend on, or that has one value.
-func curvesAlong(
-	ctx context.Context, v *view.View, name string, held view.Setting, band []kernfit.Option,
-) ([]curve, error) {
-	index := slices.IndexFunc(v.Inputs, func(in *view.Input) bool { return in.Name == name })
-	if index < 0 {
-		return []curve{}, nil
-	}
-	in := v.Inputs[index]
+// sweep spans an input's range, and its setting if that lies outside.
+func (q question) sweep(v *view.View, in *view.Input, band []kernfit.Option) view.Sweep {
+	held := q.setting(v)
 	sweep := view.Sweep{
 		Input: in, Held: held, Low: min(in.Min, held.Of(in)), High: max(in.Max, held.Of(in)),
 		Least: fewestPoints, Most: mostPoints, Options: band,
@@ -172,27 +190,41 @@ func curvesAlong(
 	if in.Axis.Log && sweep.Low <= 0 {
 		sweep.Low = in.Min
 	}
-	followed, err := follow(ctx, v, sweep)
+	return sweep
+}
+
+// curves returns none for an input that the target does not depend on, or that has one value.
+func (q question) curves(ctx context.Context, v *view.View, name string, band []kernfit.Option) ([]curve, error) {
+	curves, in := []curve{}, v.Input(name)
+	if in == nil {
+		return curves, nil
+	}
+	sweep := q.sweep(v, in, band)
+	if in.Kind == kernfit.Categorical {
+		return q.levels(ctx, v, sweep)
+	}
+	if sweep.Low == sweep.High {
+		return curves, nil
+	}
+	followed, err := v.Curves(ctx, sweep)
+	for _, c := range followed {
+		curves = append(curves, curve{c.At, c.Mean, c.Lower, c.Upper, nil, c.Averaged, c.Stepped, c.Period})
+	}
+	return curves, err
+}
+
+// levels takes a category at its most common levels, and at the chosen one.
+func (q question) levels(ctx context.Context, v *view.View, sweep view.Sweep) ([]curve, error) {
+	in := sweep.Input
+	codes := append(slices.Clone(in.Common[:min(len(in.Common), mostLevels)]), sweep.Held.Of(in))
+	slices.Sort(codes)
+	c, err := v.CurveAt(ctx, sweep, slices.Compact(codes))
 	if err != nil {
 		return nil, err
 	}
-	curves := []curve{}
-	for _, c := range followed {
-		curves = append(curves, curve{c.At, c.Mean, c.Lower, c.Upper, c.Averaged, c.Stepped, c.Period})
+	labels := in.Column(c.At).Labels
+	if c.At[0] == view.Unseen {
+		labels[0] = q.Labels[in.Name]
 	}
-	return curves, nil
-}
-
-// follow takes a category at its most common levels, and at the chosen one.
-func follow(ctx context.Context, v *view.View, sweep view.Sweep) ([]*view.Curve, error) {
-	if in := sweep.Input; in.Kind == kernfit.Categorical {
-		levels := append(slices.Clone(in.Common[:min(len(in.Common), mostLevels)]), sweep.Held.Of(in))
-		slices.Sort(levels)
-		c, err := v.CurveAt(ctx, sweep, slices.Compact(levels))
-		return []*view.Curve{c}, err
-	}
-	if sweep.Low == sweep.High {
-		return nil, nil
-	}
-	return v.Curves(ctx, sweep)
+	return []curve{{Labels: labels, Mean: c.Mean, Lower: c.Lower, Upper: c.Upper}}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/kernfit/kernfit"
@@ -20,19 +21,17 @@ type explorer struct {
 
 func newExplorer(ctx context.Context, m *model) (*explorer, error) {
 	e := &explorer{stamp: strconv.FormatInt(m.loaded.UnixNano(), 36)}
-	var summary *kernfit.Summary
-	var rows *kernfit.Table
-	// Without held-out results in the file, a summary could cost as much as the fit.
-	if m.Diagnosed() {
-		var err error
-		if summary, err = m.Summary(ctx); err != nil {
-			return nil, err
+	for _, one := range m.Each() {
+		var summary *kernfit.Summary
+		// Without held-out results in the file, a summary could cost as much as the fit.
+		if one.Diagnosed() {
+			var err error
+			if summary, err = one.Summary(ctx); err != nil {
+				return nil, err
+			}
 		}
-		if rows, _, err = m.HeldOut(ctx); err != nil {
-			return nil, err
-		}
+		e.targets = append(e.targets, view.New(one, summary, one.Table()))
 	}
-	e.targets = append(e.targets, view.New(m.Model, summary, rows))
 	return e, nil
 }
 
@@ -50,6 +49,8 @@ type targetOutline struct {
 	Trust view.Trust `json:"trust"`
 	Error float64    `json:"error,omitempty"`
 	Scale view.Scale `json:"scale"`
+	// ChanceOf is the outcome whose chance is predicted, if the target is one of two.
+	ChanceOf string `json:"chanceOf,omitempty"`
 	// Supported is the range that a chart may show. It is left out if there are no rows to set one.
 	Supported []float64          `json:"supported,omitempty"`
 	Shares    map[string]float64 `json:"shares"`
@@ -77,14 +78,16 @@ func (s *Server) stamp(w http.ResponseWriter, _ *http.Request) error {
 func (s *Server) outline(w http.ResponseWriter, _ *http.Request) error {
 	e := s.explorer.Load()
 	o := outline{Stamp: e.stamp, Inputs: []inputOutline{}}
-	named := map[string]bool{}
+	places := map[string]int{}
 	for _, v := range e.targets {
 		o.Targets = append(o.Targets, outlineTarget(v))
 		for _, in := range v.Inputs {
-			if !named[in.Name] {
-				o.Inputs = append(o.Inputs, outlineInput(in))
+			if place, listed := places[in.Name]; listed {
+				o.Inputs[place].widen(in)
+				continue
 			}
-			named[in.Name] = true
+			places[in.Name] = len(o.Inputs)
+			o.Inputs = append(o.Inputs, outlineInput(in))
 		}
 	}
 	return writeJSON(w, o)
@@ -92,7 +95,11 @@ func (s *Server) outline(w http.ResponseWriter, _ *http.Request) error {
 
 func outlineTarget(v *view.View) targetOutline {
 	t := targetOutline{
-		Name: v.Model.Target(), Rows: v.Model.Rows(), Trust: v.Trust(), Scale: v.Scale, Shares: map[string]float64{},
+		Name: v.Model.Target(), Unit: v.Model.TargetField().Unit, Rows: v.Model.Rows(), Trust: v.Trust(),
+		Scale: v.Scale, Shares: map[string]float64{},
+	}
+	if v.IsChance() {
+		t.ChanceOf = v.Outcomes[1]
 	}
 	if low, high := v.Supported(); v.Low < v.High {
 		t.Supported = []float64{roundedOn(v.Scale, low, high-low), roundedOn(v.Scale, high, high-low)}
@@ -112,7 +119,7 @@ func outlineTarget(v *view.View) targetOutline {
 func outlineInput(in *view.Input) inputOutline {
 	o := inputOutline{
 		Name: in.Name, Kind: in.Kind, Levels: in.Levels, Min: in.Min, Max: in.Max, Start: in.Typical, Step: in.Step,
-		Scale: in.Axis,
+		Scale: in.Axis, Unit: in.Unit,
 	}
 	if in.Kind == kernfit.Temporal {
 		o.Notation, o.Offset = in.Notation(), in.Offset()
@@ -121,6 +128,21 @@ func outlineInput(in *view.Input) inputOutline {
 		o.Start = min(max(roundedOn(in.Axis, in.Typical, in.Max-in.Min), in.Min), in.Max)
 	}
 	return o
+}
+
+// widen takes in what the rows of another target have of an input.
+func (o *inputOutline) widen(in *view.Input) {
+	o.Min, o.Max = min(o.Min, in.Min), max(o.Max, in.Max)
+	o.Scale.Log = o.Scale.Log && o.Min > 0
+	known := map[string]bool{}
+	for _, level := range o.Levels {
+		known[level] = true
+	}
+	for _, level := range in.Levels {
+		if !known[level] {
+			o.Levels = append(slices.Clip(o.Levels), level)
+		}
+	}
 }
 
 // roundedOn keeps two or three digits of a range, or of the value itself on a logarithmic scale.

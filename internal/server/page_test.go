@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -27,6 +28,7 @@ func TestPage(t *testing.T) {
 		"token": token, "dragging": dragging, "typing": typing, "outside the data": outside, "keyboard": keyboard,
 		"touch": touch, "address": address, "another model": anotherModel, "silent server": silentServer,
 		"log": logModel, "cycle": cycle, "levels": levels, "noise": noise, "100 inputs": manyInputs,
+		"two targets": twoTargets, "time zone": timeZone,
 	} {
 		t.Run(name, func(t *testing.T) { test(ctx, t, m) })
 	}
@@ -297,6 +299,39 @@ func noise(ctx context.Context, t *testing.T, _ *kernfit.Model) {
 	b := visit(ctx, t, newServer(t, fit(t, rows, kernfit.Spec{})))
 	if text := b.text("main"); !strings.Contains(text, "Do not rely") || strings.Contains(text, "of the effect") {
 		t.Errorf("on noise the page says %s", text)
+	}
+}
+
+func twoTargets(ctx context.Context, t *testing.T, _ *kernfit.Model) {
+	rows := plant(0)
+	cost := kernfit.Column{Name: "cost", Unit: "EUR", Numbers: []float64{math.NaN()}} // so its levels have other codes
+	for i := 1; i < rows.Len(); i++ {
+		cost.Numbers = append(cost.Numbers, 100*rows.Columns[1].Numbers[i]+float64(300*(i%3)+i%7))
+	}
+	rows.Columns = append(rows.Columns, cost)
+	m := fit(t, rows, kernfit.Spec{Targets: []string{"yield", "cost"}})
+	b := visit(ctx, t, newServer(t, m))
+	b.press(b.part("line", ".field"), "s")
+	b.await(shows(".trade-off", "yield against") + `&& document.querySelector(".trade-off polyline")`)
+	b.agreesWith(m)
+	b.press("#target", kb.ArrowDown)
+	b.await(`location.hash.includes(".target=cost&.against=yield") &&` + shows("#facts", "EUR"))
+	b.do(chromedp.Reload())
+	b.await(shows(".trade-off", "cost against"))
+	b.agreesWith(m)
+}
+
+func timeZone(ctx context.Context, t *testing.T, _ *kernfit.Model) {
+	rows := &kernfit.Table{Columns: []kernfit.Column{{Name: "when"}, {Name: "flow"}}}
+	start := time.Date(2025, 3, 4, 6, 0, 0, 0, time.FixedZone("", 5*3600+1800))
+	for i := range 25 {
+		rows.Columns[0].Times = append(rows.Columns[0].Times, start.Add(time.Duration(i)*30*time.Minute))
+		rows.Columns[1].Numbers = append(rows.Columns[1].Numbers, float64(i)+0.01*float64(i%3))
+	}
+	b := visit(ctx, t, newServer(t, fit(t, rows, kernfit.Spec{})))
+	b.await(shows(".card .unit", "UTC+05:30") + "&&" + shows("output", "12.0"))
+	if b.press(slider, kb.ArrowRight); b.value("when") != "2025-03-04T12:30" {
+		t.Errorf("a step on from noon is %s", b.value("when"))
 	}
 }
 

@@ -151,10 +151,18 @@ func (b tab) agreesWith(m *kernfit.Model) {
 		}
 		row.Columns = append(row.Columns, column)
 	}
+	for k, one := range m.Each() {
+		b.showsAnswer(fmt.Sprintf(".answer:nth-child(%d) ", k+1), one, row)
+	}
+}
+
+func (b tab) showsAnswer(answer string, m *kernfit.Model, row *kernfit.Table) {
+	b.Helper()
 	p, err := m.Predict(b.Context(), row)
 	must(b, err)
-	lower, upper, _ := strings.Cut(b.text(".bounds"), " to ")
-	for text, want := range map[string]float64{b.text("output"): p.Mean[0], lower: p.Lower[0], upper: p.Upper[0]} {
+	mean := b.text(answer + "output")
+	lower, upper, _ := strings.Cut(b.text(answer+".bounds"), " to ")
+	for text, want := range map[string]float64{mean: p.Mean[0], lower: p.Lower[0], upper: p.Upper[0]} {
 		got, err := strconv.ParseFloat(strings.NewReplacer(",", "", "−", "-").Replace(text), 64)
 		_, decimals, _ := strings.Cut(text, ".")
 		if err != nil || math.Abs(got-want) > 0.51*math.Pow10(-len(decimals)) {

@@ -6,9 +6,8 @@ import (
 	"time"
 
 	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/frame"
 )
-
-const secondsPerDay = 86400
 
 // Unseen is the coordinate of a level that no row has.
 const Unseen = -1
@@ -39,7 +38,7 @@ func newInput(described kernfit.Input, column kernfit.Column) *Input {
 		return in
 	}
 	for _, t := range column.Times {
-		day := float64(t.UnixMilli()) / 1000 / secondsPerDay
+		day := frame.Days(t)
 		if t.IsZero() {
 			day = math.NaN()
 		}
@@ -67,7 +66,7 @@ func newInput(described kernfit.Input, column kernfit.Column) *Input {
 func commonInterval(days []float64, origin float64) float64 {
 	var divisor int64
 	for _, day := range days {
-		seconds := (day - origin) * secondsPerDay
+		seconds := (day - origin) * frame.SecondsPerDay
 		if math.Abs(seconds-math.Round(seconds)) > 5e-4 {
 			return 0
 		}
@@ -75,7 +74,7 @@ func commonInterval(days []float64, origin float64) float64 {
 			divisor, rest = rest, divisor%rest
 		}
 	}
-	return float64(divisor) / secondsPerDay
+	return float64(divisor) / frame.SecondsPerDay
 }
 
 func (in *Input) readLevels(labels []string) {
@@ -124,12 +123,17 @@ func (in *Input) Ranges() bool { return in.Kind != kernfit.Categorical && in.Min
 func (in *Input) Time(coordinate float64) time.Time { return in.Column([]float64{coordinate}).Times[0] }
 
 // Offset is the distance of the data's time zone east of UTC, in days.
-func (in *Input) Offset() float64 {
-	if in.Kind != kernfit.Temporal {
-		return 0
+func (in *Input) Offset() float64 { return float64(in.Zone) / frame.SecondsPerDay }
+
+// Level returns the coordinate of a label, which may be [Unseen].
+func (in *Input) Level(label string) float64 { return float64(slices.Index(in.Levels, label)) }
+
+// Adopt translates a coordinate of the input of the same name in another view, whose levels may have other codes.
+func (in *Input) Adopt(from *Input, coordinate float64) float64 {
+	if in.Kind != kernfit.Categorical || math.IsNaN(coordinate) {
+		return coordinate
 	}
-	_, seconds := in.Time(in.Min).Zone()
-	return float64(seconds) / secondsPerDay
+	return in.Level(from.Levels[int(coordinate)])
 }
 
 // Notation is how a time is written.
@@ -146,7 +150,7 @@ const (
 func (in *Input) Notation() Notation {
 	// A reader puts a time that has no date on 1 January 1970, and takes up to 9,999 hours.
 	const longestDuration = 10_000.0 / 24
-	whole := func(days float64) bool { return math.Abs(days-math.Round(days)) < 0.1/secondsPerDay }
+	whole := func(days float64) bool { return math.Abs(days-math.Round(days)) < 0.1/frame.SecondsPerDay }
 	switch from := in.Min + in.Offset(); {
 	case whole(from) && whole(in.Max-in.Min) && whole(in.Step) && (in.Step > 0 || len(in.Values) < 2):
 		return Date

@@ -62,34 +62,44 @@ func (v *View) measure(targets []float64) {
 		return
 	}
 	v.Low, v.High = slices.Min(known), slices.Max(known)
-	v.Scale = scaleThrough(v.Low, v.Unwarp((v.Warp(v.Low)+v.Warp(v.High))/2), v.High)
-	for i, y := range known {
-		known[i] = v.Warp(y)
+	if v.IsChance() {
+		v.Low, v.High, v.spread = 0, 1, chanceSpread
+		return
 	}
-	if known = Known(known); len(known) > 1 {
+	v.Scale = v.warpScale(known)
+	for i, y := range known {
+		known[i] = v.Scale.To(y)
+	}
+	if len(known) > 1 {
 		v.spread = stat.StdDev(known, nil)
 	}
 }
 
-// Warp puts a value of the target on the scale that the model was fitted on.
-func (v *View) Warp(y float64) float64 {
-	if v.logged {
-		return math.Log(y)
-	}
-	return y
-}
+// chanceSpread makes a chance count as a guess once its interval spans about four fifths of all chances.
+const chanceSpread = 0.25
 
-// Unwarp undoes Warp.
-func (v *View) Unwarp(z float64) float64 {
-	if v.logged {
-		return math.Exp(z)
+// warpScale returns the scale that is nearest to the model's warp over some values.
+func (v *View) warpScale(values []float64) Scale {
+	// A count of 0, or a value at a bound, may lie infinitely far on the fitted scale.
+	isFar := func(y float64) bool { return !(math.Abs(v.Model.Warp(y)) < math.MaxFloat64) }
+	inner := slices.DeleteFunc(slices.Clone(values), isFar)
+	if len(inner) == 0 {
+		return Scale{}
 	}
-	return z
+	low, high := slices.Min(inner), slices.Max(inner)
+	scale := scaleThrough(low, v.Model.Unwarp((v.Model.Warp(low)+v.Model.Warp(high))/2), high)
+	if scale.Log && v.Low < low {
+		scale.Shift += low - v.Low
+	}
+	return scale
 }
 
 // Supported returns the range of the target that a picture may show: that of the rows, and a margin.
 // A prediction beyond it is cut off, and does not flatten the rest.
 func (v *View) Supported() (low, high float64) {
+	if v.IsChance() {
+		return 0, 1
+	}
 	if v.Low == v.High {
 		return math.Inf(-1), math.Inf(1)
 	}
@@ -98,14 +108,14 @@ func (v *View) Supported() (low, high float64) {
 	return v.Scale.From(low - margin), v.Scale.From(high + margin)
 }
 
-// Doubt compares the width of a 95% interval for the function with that of the rows' own spread, on the fitted scale.
+// Doubt compares the width of a 95% interval for the function with that of the rows' own spread, on the target's scale.
 // Near 1 and above, the model knows no more there than that the value is somewhere among those measured.
 func (v *View) Doubt(lower, upper float64) float64 {
 	const sdsAcross = 3.92
 	if v.spread == 0 {
 		return 0
 	}
-	width := v.Warp(upper) - v.Warp(lower)
+	width := v.Scale.To(upper) - v.Scale.To(lower)
 	if math.IsNaN(width) {
 		return math.Inf(1)
 	}

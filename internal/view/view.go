@@ -24,39 +24,53 @@ type View struct {
 	Low, High float64
 	// Scale is that of the target's axes.
 	Scale Scale
+	// Outcomes are the words for 0 and 1, if the target is one of two. A prediction is then the chance of the second.
+	Outcomes []string
 
 	options []kernfit.Option
-	// spread is the sd of the rows' targets on the fitted scale.
+	// spread is the sd of the rows' targets on that scale.
 	spread float64
-	logged bool
 }
 
-// New describes a model by some of its rows, which are the inputs in use and then the target. The summary and the
-// rows may be nil. The options go to every prediction.
+// New describes a model by some of its rows, with the inputs in use and the target. The summary
+// may be nil. The options go to every prediction.
 func New(model *kernfit.Model, summary *kernfit.Summary, rows *kernfit.Table, options ...kernfit.Option) *View {
 	v := &View{Model: model, Summary: summary, options: options}
 	spec := model.Spec()
-	v.logged = spec.Transform == "log"
+	if spec.Noise.Distribution == "bernoulli" {
+		v.Outcomes = append(model.TargetField().Levels, "0", "1")[:2]
+	}
+	columns := map[string]kernfit.Column{}
+	for _, column := range rows.Columns {
+		columns[column.Name] = column
+	}
 	for index, described := range model.Inputs() {
 		if described.Unused {
 			continue
 		}
-		var column kernfit.Column
-		if rows != nil {
-			column = rows.Columns[len(v.Inputs)]
-		}
-		in := newInput(described, column)
+		in := newInput(described, columns[described.Name])
 		in.Index, in.Periods = index, periods(spec.Kernel, in.Name)
 		v.Inputs = append(v.Inputs, in)
 	}
 	if summary != nil {
 		v.rank(summary.Importance)
 	}
-	if rows != nil {
-		v.measure(rows.Columns[len(rows.Columns)-1].Numbers)
-	}
+	v.measure(columns[model.Target()].Numbers)
 	return v
 }
+
+// Input returns the input of a name, or nil.
+func (v *View) Input(name string) *Input {
+	for _, in := range v.Inputs {
+		if in.Name == name {
+			return in
+		}
+	}
+	return nil
+}
+
+// IsChance reports whether a prediction is the chance of an outcome.
+func (v *View) IsChance() bool { return v.Outcomes != nil }
 
 func (v *View) rank(importance []kernfit.Importance) {
 	shares := map[string]float64{}

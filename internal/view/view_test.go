@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/frame"
 )
 
 func must(t *testing.T, err error) {
@@ -106,9 +107,9 @@ func TestTimesKeepTheirStepAndNotation(t *testing.T) {
 		for _, steps := range []time.Duration{0, 3, 10, 400} {
 			column.Times = append(column.Times, c.start.Add(steps*c.step))
 		}
-		days := func(row int) float64 { return float64(column.Times[row].Unix()) / secondsPerDay }
+		days := func(row int) float64 { return float64(column.Times[row].Unix()) / frame.SecondsPerDay }
 		in := newInput(kernfit.Input{Field: kernfit.Field{Kind: kernfit.Temporal}, Min: days(0), Max: days(3)}, column)
-		if in.Step != c.step.Seconds()/secondsPerDay || in.Notation() != c.notation {
+		if in.Step != c.step.Seconds()/frame.SecondsPerDay || in.Notation() != c.notation {
 			t.Errorf("%v: got a step of %g days, as a %s", c, in.Step, in.Notation())
 		}
 	}

@@ -142,6 +142,7 @@ class RangeCard extends Card {
     const charts = this.part(".charts"), {curves} = this.drawn;
     while (charts.children.length > curves.length) charts.lastChild.remove();
     while (charts.children.length < curves.length) charts.append(this.newChart());
+    charts.dataset.absent = "This target does not depend on it.";
     curves.forEach((curve, i) => {
       const whole = curve.averaged ? "The trend. Faster swings are inside the band." : "";
       const cycle = curve.period ? `${this.input.cycleName(curve.period)}${curve.averaged ? ", averaged" : ""}` : "";
@@ -196,7 +197,7 @@ class LevelCard extends Card {
   }
 
   prepare() {
-    const list = this.part(".levels"), levels = this.drawn.curves[0]?.at ?? [];
+    const list = this.part(".levels"), levels = this.drawn.curves[0]?.labels ?? [];
     while (list.children.length > levels.length) list.lastChild.remove();
     while (list.children.length < levels.length) list.append(fromTemplate("level-row"));
     const all = this.input.levels.length;
@@ -209,10 +210,10 @@ class LevelCard extends Card {
   draw(heights) {
     const {curves: [curve], position} = this.drawn, list = this.part(".levels");
     const percent = value => `${100 * clamp(heights.scale.share(value, heights.span), 0, 1)}%`;
-    curve?.at.forEach((level, i) => {
-      const row = list.children[i];
+    curve?.labels.forEach((label, i) => {
+      const row = list.children[i], level = this.input.levels.indexOf(label);
       Object.assign(row, {ariaPressed: level === position, onclick: () => this.move(level)});
-      row.querySelector("span").textContent = this.input.write(level);
+      row.querySelector("span").textContent = label;
       row.querySelector("b").textContent = heights.write(curve.mean[i]);
       for (const key of ["lower", "mean", "upper"]) row.style.setProperty(`--${key}`, percent(curve[key][i]));
     });

@@ -86,6 +86,18 @@ export class Scale {
   }
 }
 
+// A ChanceScale is labelled in percent.
+export class ChanceScale extends Scale {
+  ticks(span, count) { return super.ticks(span, count).map(([value]) => [value, `${tidy(100 * value)}%`]); }
+}
+
+// percent never rounds a chance to none or to all.
+export function percent(chance) {
+  if (chance < 0.001) return "<0.1%";
+  if (chance > 0.999) return ">99.9%";
+  return `${(100 * chance).toFixed(chance < 0.095 || chance > 0.905 ? 1 : 0)}%`;
+}
+
 const compact = new Intl.NumberFormat("en", {notation: "compact", maximumSignificantDigits: 12});
 
 // tickLabel leaves four digits together, as they may be a year.

@@ -6,9 +6,11 @@ import {newInput} from "./inputs.js";
 import {tell, tellOnce} from "./notices.js";
 import {Locked, Replaced, Unreachable, call} from "./server.js";
 import {Target} from "./targets.js";
+import {TradeOff} from "./tradeoff.js";
 
 const byId = id => document.getElementById(id);
-const choices = ["level", "interval", "target"].map(byId);
+const tradeOff = new TradeOff();
+const choices = [...["level", "interval", "target"].map(byId), tradeOff.menu];
 const cardsAtOnce = 24;
 const scrollReach = 2500; // pixels
 
@@ -39,18 +41,21 @@ async function open() {
   document.title = `${targets.map(target => target.name).join(", ")} · kernfit`;
   byId("answers").replaceChildren(...targets.map(target => target.root));
   byId("target").replaceChildren(...targets.map(target => new Option(`Charts of ${target.name}`, target.name)));
-  byId("target").hidden = targets.length === 1;
+  byId("target").hidden = tradeOff.menu.hidden = targets.length === 1;
+  byId("interval").hidden = targets.every(target => target.chanceOf);
   byId("distrust").textContent = targets.map(target => target.distrust()).join(" ").trim();
   byId("login").hidden = true;
   byId("summary").hidden = byId("explorer").hidden = false;
   cards = [];
-  byId("cards").replaceChildren();
+  byId("cards").replaceChildren(...targets.length > 1 ? [tradeOff.root] : []);
   followAddress();
   addCards();
 }
 
 function followAddress() {
+  tradeOff.offer(targets, {});
   const unknown = recall(inputs, choices);
+  tradeOff.offer(targets, charted());
   tellOnce("address", unknown.length ? `The address sets ${unknown.join(", ")}, which this model does not use.` : "");
   for (const card of cards) card.show();
   advance();
@@ -115,9 +120,13 @@ async function watched(request) {
 }
 
 async function predict(wanted) {
-  const asked = turn, at = Object.fromEntries(inputs.map(input => [input.name, input.position]));
+  const asked = turn, positions = new Map(inputs.map(input => [input, input.position]));
+  const byName = (some, setting) => Object.fromEntries(some.map(input => [input.name, setting(input)]));
   const question = {
-    stamp, at, curves: wanted.map(card => card.input.name),
+    at: byName(inputs.filter(input => !input.levels), input => input.position),
+    labels: byName(inputs.filter(input => input.levels), input => input.text()),
+    against: targets.length > 1 ? targets.findIndex(({name}) => name === tradeOff.menu.value) : null,
+    stamp, curves: wanted.map(card => card.input.name),
     target: byId("target").selectedIndex, level: byId("level").value, interval: byId("interval").value,
   };
   const reply = await call("curves", giveUpAfter, question).catch(error => {
@@ -127,9 +136,10 @@ async function predict(wanted) {
   if (question.target !== byId("target").selectedIndex) return;
   const estimate = reply.here[question.target];
   wanted.forEach((card, i) => {
-    card.drawn = {curves: reply.curves[i], position: at[card.input.name], estimate, target: charted(), turn: asked};
+    card.drawn = {curves: reply.curves[i], position: positions.get(card.input), estimate, target: charted(), turn: asked};
   });
-  [answered, failure] = [{turn: asked, here: reply.here}, null];
+  answered = {turn: asked, here: reply.here, target: charted(), against: question.against, traces: reply.traces};
+  failure = null;
   showAnswers();
   drawCards(wanted);
 }
@@ -161,7 +171,7 @@ function showAnswers() {
 
 // drawCards draws some cards, and all others that are current if the shared range has moved.
 function drawCards(wanted) {
-  if (!answered.here) return;
+  if (!answered.here || answered.target !== charted()) return;
   const target = charted(), before = heights?.target === target ? heights.span : null;
   const current = cards.filter(card => card.drawn?.turn === answered.turn);
   const estimate = answered.here[targets.indexOf(target)];
@@ -180,6 +190,9 @@ function drawCards(wanted) {
   for (const card of redrawn) card.prepare();
   for (const card of redrawn) card.measure();
   for (const card of redrawn) card.draw(heights);
+  if (answered.against === null) return;
+  const across = {target: targets[answered.against], estimate: answered.here[answered.against]};
+  tradeOff.draw(answered.traces, across, {target, estimate});
 }
 
 // check notices a server that has gone, come back, or loaded another model, while the user does nothing.
@@ -205,7 +218,8 @@ window.onscroll = () => failure || work();
 window.onresize = () => drawCards(cards);
 window.onhashchange = () => stamp && followAddress();
 document.onvisibilitychange = check;
-for (const choice of choices) choice.onchange = changed;
+byId("target").onchange = () => tradeOff.offer(targets, charted());
+for (const choice of choices) choice.addEventListener("change", changed);
 byId("more").onclick = addCards;
 byId("reset").onclick = () => {
   forget();

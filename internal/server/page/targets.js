@@ -1,16 +1,17 @@
 // What the page says of a target: its prediction, how far to trust it, and the range of its charts.
 
 import {fromTemplate} from "./cards.js";
-import {Scale, clamp, estimateFigure, figure} from "./numbers.js";
+import {ChanceScale, Scale, clamp, estimateFigure, figure, percent} from "./numbers.js";
 
 export class Target {
   constructor(outline) {
     Object.assign(this, outline, {scale: new Scale(outline.scale), root: fromTemplate("answer")});
     this.shares = new Map(Object.entries(outline.shares));
-    this.root.querySelector(".name").textContent = this.name;
+    if (this.chanceOf) this.scale = new ChanceScale();
+    this.root.querySelector(".name").textContent = this.name + (this.chanceOf ? `: chance of “${this.chanceOf}”` : "");
   }
 
-  write(value, estimate) { return estimateFigure(value, estimate); }
+  write(value, estimate) { return this.chanceOf ? percent(value) : estimateFigure(value, estimate); }
 
   // show takes null where there is no current prediction.
   show(estimate, isOutside) {
@@ -19,6 +20,9 @@ export class Target {
     this.root.querySelector("output").value = estimate ? write("mean") : "–";
     this.root.querySelector(".unit").textContent = this.unit ?? "";
     this.root.querySelector(".bounds").textContent = estimate ? `${write("lower")} to ${write("upper")}` : "";
+    // A median is worth its room only where the distribution is clearly lopsided.
+    const isLopsided = Math.abs(estimate?.median - estimate?.mean) > (estimate?.upper - estimate?.lower) / 20;
+    this.root.querySelector(".median").textContent = isLopsided ? `· median ${write("median")}` : "";
     this.root.querySelector(".flag").textContent = estimate ? flag : "";
   }
 
@@ -33,7 +37,7 @@ export class Target {
   facts() {
     if (!this.rows) return "";
     const fitted = `The model was fitted to ${this.rows.toLocaleString("en")} rows.`;
-    if (!this.error) return fitted;
+    if (!this.error || this.chanceOf) return fitted;
     const error = `${figure(this.error, this.error / 100)} ${this.unit ?? ""}`.trim();
     return `${fitted} On new ones, its typical error is ${error}.`;
   }
@@ -41,6 +45,7 @@ export class Target {
   // span returns the range of the charts. It holds the curves and their bands as far as the data support such values,
   // so that one wide band cannot flatten the rest, and it always holds the prediction itself.
   span(curves, estimate) {
+    if (this.chanceOf) return [-0.03, 1.03];
     const {scale} = this, [least, most] = this.supported ?? [-Infinity, Infinity];
     const room = (scale.to(most) - scale.to(least)) / 4;
     const around = sign => scale.from(scale.to(estimate.mean) + sign * room);
