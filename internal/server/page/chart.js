@@ -58,7 +58,7 @@ export function drawCurve(svg, size, {input, curve, position, estimate}, heights
   const ends = curve.period ? [curve.at[0], curve.at.at(-1)] : input.range();
   const shown = input.scale.log && position <= 0 ? ends : [...ends, position];
   const span = [Math.min(...shown), Math.max(...shown)];
-  const ticks = width => input.ticks(span, width, Boolean(curve.period));
+  const ticks = width => input.ticks(span, width, curve.period);
   const frame = new Frame(svg, size, {scale: input.scale, span, ticks}, heights), {plot} = frame;
   if (span[0] < input.min) markEnd(frame, frame.left, frame.x(input.min), true);
   if (span[1] > input.max) markEnd(frame, frame.x(input.max), frame.right, false);

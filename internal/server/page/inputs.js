@@ -90,9 +90,9 @@ class TimeInput extends NumberInput {
     return clamp(origin + Math.round((position - origin) / this.grain()) * this.grain(), this.min, this.max);
   }
 
-  ticks(span, width, isCycle) {
+  ticks(span, width, period) {
     const local = span.map(position => position + this.offset), count = Math.min(width / 52, 10);
-    const ticks = this.notation === "clock" ? clockTicks(local, count) : dateTicks(local, count, isCycle);
+    const ticks = this.notation === "clock" ? clockTicks(local, count) : dateTicks(local, count, period);
     return ticks.map(([time, label]) => [time - this.offset, label]);
   }
 }

@@ -62,9 +62,9 @@ export function clockTicks([low, high], count) {
 }
 
 // dateTicks returns at most about count of [time, label]. A cycle is labelled by what repeats: weekdays, or months.
-export function dateTicks([low, high], count, isCycle) {
+export function dateTicks([low, high], count, period) {
   const gap = (high - low) / count;
-  if (isCycle && Math.round(high - low) === 7) return multiples(day, low, high).map(label("weekday"));
+  if (Math.round(period) === 7) return multiples(day, low, high).map(label("weekday"));
   if (gap <= clockSteps.at(-1)) {
     const ofDay = days => clockTime((days % 1 + 1) % 1);
     const isMidnight = days => Math.abs(days - Math.round(days)) < second / 2;
@@ -75,6 +75,6 @@ export function dateTicks([low, high], count, isCycle) {
   const months = [1, 2, 3, 6].find(size => 31 * size >= gap) ?? 12 * Math.max(1, roundStep(gap / 366));
   const monthOf = days => toDate(days).getUTCFullYear() * 12 + toDate(days).getUTCMonth();
   const starts = multiples(months, monthOf(low - second) + 1, monthOf(high));
-  const format = months >= 12 ? "year" : isCycle ? "bareMonth" : "month";
+  const format = months >= 12 ? "year" : period ? "bareMonth" : "month";
   return starts.map(month => new Date(0).setUTCFullYear(0, month) / 86400e3).map(label(format));
 }
