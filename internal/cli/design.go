@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit"
@@ -43,6 +46,9 @@ order. Make them in that order, fill in the results, and fit the table.
 			plan.Targets = append(plan.Targets, list(flag)...)
 		}
 		if plan.From, err = allowed.candidates(command.Context(), namedFields(plan, len(allowed.over) > 0)); err != nil {
+			if len(allowed.over) == 0 {
+				return fmt.Errorf("%w; if --over NAME names the inputs, other columns pass through", err)
+			}
 			return err
 		}
 		design, err := kernfit.Design(command.Context(), plan, a.options()...)
@@ -64,7 +70,7 @@ func namedFields(plan kernfit.Plan, chosen bool) (fields []kernfit.Field) {
 	}
 	inputs := plan.Inputs
 	for _, sum := range plan.Sums {
-		inputs = append(inputs[:len(inputs):len(inputs)], sum.Inputs...)
+		inputs = slices.Concat(inputs, sum.Inputs)
 	}
 	for _, name := range inputs {
 		fields = append(fields, kernfit.Field{Name: name})

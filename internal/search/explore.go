@@ -182,8 +182,12 @@ func (e *exploration) gain() formula {
 	}
 }
 
-// logWorth is the log of the mean discount on the measurements of a run, for what their noise would drown.
+// logWorth is the log of the mean discount on the measurements of a run, for what their noise would drown. Several
+// aims get none, since a run that fills a gap in the front is a gain however surely it is predicted.
 func (e *exploration) logWorth(results []acquire.Normal) float64 {
+	if len(e.aimed) > 1 {
+		return 0
+	}
 	sum, count := 0.0, 0.0
 	for m, t := range e.targets {
 		if len(t.Rows) > 0 && !t.flat() {

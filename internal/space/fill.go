@@ -15,13 +15,19 @@ var ErrEmpty = errors.New("no settings on the given steps and levels meet all th
 // columns, and exchanges of the other coordinates with a pool of allowed points, then lower the energy
 // sum 1/distance^8: the criterion of Morris and Mitchell, in which the nearest pairs count most.
 func (s Space) Fill(ctx context.Context, n int, rng *rand.Rand) ([][]float64, error) {
-	f := filling{metric: s.Metric(nil)}
+	var f filling
 	for c, axis := range s.Axes {
-		if s.Candidates != nil || s.summed(c) {
+		switch {
+		case axis.Held():
+		case s.Candidates != nil || s.summed(c):
 			f.pooled = append(f.pooled, c)
-		} else if !axis.Held() {
+		default:
 			f.latin = append(f.latin, c)
 		}
+	}
+	f.metric.columns = slices.Concat(f.pooled, f.latin)
+	for _, c := range f.metric.columns {
+		f.metric.axes = append(f.metric.axes, s.Axes[c])
 	}
 	if f.pool = s.pool(n, rng); len(f.pool) == 0 {
 		return nil, ErrEmpty
@@ -134,7 +140,7 @@ func (s Space) polished(x []float64) []float64 {
 
 // filling is a design that is being improved.
 type filling struct {
-	metric         Metric
+	metric         Metric // with the pooled coordinates first
 	latin, pooled  []int // the coordinates that are swapped singly, and those that move together
 	points, placed [][]float64
 	pool           [][]float64 // the points whose pooled coordinates are not in use
@@ -169,11 +175,11 @@ func (f *filling) improve(ctx context.Context, rng *rand.Rand) error {
 	return nil
 }
 
-// energy is the part of the criterion that involves one point.
-func (f *filling) energy(i int) (sum float64) {
+// energy is the part of the criterion that involves one point, by its first so many placed coordinates.
+func (f *filling) energy(i, dim int) (sum float64) {
 	for j, other := range f.placed {
 		if j != i {
-			inverse := 1 / max(f.metric.Squared(f.placed[i], other), 1e-12)
+			inverse := 1 / max(f.metric.Squared(f.placed[i][:dim], other), 1e-12)
 			sum += inverse * inverse * inverse * inverse
 		}
 	}
@@ -188,21 +194,24 @@ func trade(x, y []float64, columns []int) {
 
 // swap tries trading some coordinates between two points.
 func (f *filling) swap(i, j int, columns []int, slack float64) {
-	before, oldI, oldJ := f.energy(i)+f.energy(j), f.placed[i], f.placed[j]
+	dim := len(f.metric.axes)
+	before, oldI, oldJ := f.energy(i, dim)+f.energy(j, dim), f.placed[i], f.placed[j]
 	trade(f.points[i], f.points[j], columns)
 	f.placed[i], f.placed[j] = f.metric.Place(f.points[i]), f.metric.Place(f.points[j])
-	if f.energy(i)+f.energy(j) > slack*before {
+	if f.energy(i, dim)+f.energy(j, dim) > slack*before {
 		trade(f.points[i], f.points[j], columns)
 		f.placed[i], f.placed[j] = oldI, oldJ
 	}
 }
 
-// exchange tries trading a point's pooled coordinates for those of a point in the pool.
+// exchange tries trading a point's pooled coordinates for those of a point in the pool. It judges by those
+// coordinates alone, so that they spread well even if the others turn out not to matter.
 func (f *filling) exchange(i, spare int, slack float64) {
 	point, leaving := slices.Clone(f.points[i]), slices.Clone(f.pool[spare])
 	trade(point, leaving, f.pooled)
-	before, old := f.energy(i), f.placed[i]
-	if f.placed[i] = f.metric.Place(point); f.energy(i) > slack*before {
+	dim := len(f.metric.axes) - len(f.latin)
+	before, old := f.energy(i, dim), f.placed[i]
+	if f.placed[i] = f.metric.Place(point); f.energy(i, dim) > slack*before {
 		f.placed[i] = old
 		return
 	}
