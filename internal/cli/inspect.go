@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -9,54 +10,78 @@ import (
 	"github.com/kernfit/kernfit"
 )
 
+// inspection is what inspect shows of one target.
+type inspection struct {
+	*kernfit.Summary
+	*kernfit.Spectrum
+}
+
+// inspector holds the flags that add to an inspection.
+type inspector struct{ spectrum, path bool }
+
 func (a *app) inspectCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "inspect MODEL",
 		Short: "Show a model's figures and its learned spec",
 		Args:  arguments("MODEL"),
 	}
-	withSpectrum := command.Flags().Bool("spectrum", false, "add the eigenvalues, rank and condition numbers")
-	withPath := command.Flags().Bool("path", false, "add the fit at each gamma, from too little to too much")
+	var i inspector
+	command.Flags().BoolVar(&i.spectrum, "spectrum", false, "add the eigenvalues, rank and condition numbers")
+	command.Flags().BoolVar(&i.path, "path", false, "add the fit at each gamma, from too little to too much")
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		model, err := a.loadModel(args[0])
 		if err != nil {
 			return err
 		}
-		var shown struct {
-			*kernfit.Summary
-			*kernfit.Spectrum
+		var all []inspection
+		for _, one := range model.Each() {
+			shown, err := i.inspect(command.Context(), one, a.options())
+			if err != nil {
+				return err
+			}
+			all = append(all, shown)
 		}
-		// The spectrum ends on one core, so the summary runs beside it.
-		group, ctx := errgroup.WithContext(command.Context())
-		group.Go(func() (err error) {
-			shown.Summary, err = model.Summary(ctx, a.options()...)
-			return err
-		})
-		group.Go(func() (err error) {
-			if *withPath {
-				shown.Spectrum, err = model.Path(ctx, nil, a.options()...)
-			} else if *withSpectrum {
-				shown.Spectrum, err = model.Spectrum(ctx, a.options()...)
+		return a.summarize(*asJSON, byTarget(all), func(p *page) {
+			for _, shown := range all {
+				i.describe(p, shown)
+				p.line("")
 			}
-			return err
-		})
-		if err := group.Wait(); err != nil {
-			return err
-		}
-		return a.summarize(*asJSON, shown, func(p *page) {
-			verdict(p, shown.Summary)
-			figures(p, shown.Summary)
-			if *withSpectrum {
-				spectrum(p, shown.Spectrum)
-			}
-			if *withPath {
-				path(p, shown.Spectrum)
-			}
-			p.line("\nThe learned spec:\n\n%s", strings.TrimSpace(shown.Spec.String()))
+			p.line("The learned spec:\n\n%s", strings.TrimSpace(model.Spec().String()))
 		})
 	}
 	return command
+}
+
+func (i *inspector) inspect(ctx context.Context, one *kernfit.Model, options []kernfit.Option) (inspection, error) {
+	var shown inspection
+	// The spectrum ends on one core, so the summary runs beside it.
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		shown.Summary, err = one.Summary(ctx, options...)
+		return err
+	})
+	group.Go(func() (err error) {
+		if i.path {
+			shown.Spectrum, err = one.Path(ctx, nil, options...)
+		} else if i.spectrum {
+			shown.Spectrum, err = one.Spectrum(ctx, options...)
+		}
+		return err
+	})
+	err := group.Wait()
+	return shown, err
+}
+
+func (i *inspector) describe(p *page, shown inspection) {
+	verdict(p, shown.Summary)
+	figures(p, shown.Summary)
+	if i.spectrum {
+		spectrum(p, shown.Spectrum)
+	}
+	if i.path {
+		path(p, shown.Spectrum)
+	}
 }
 
 func figures(p *page, s *kernfit.Summary) {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit"
+	answers "github.com/kernfit/kernfit/internal/serving"
 	"github.com/kernfit/kernfit/internal/source"
 	"github.com/kernfit/kernfit/internal/table"
 )
@@ -52,9 +53,9 @@ func (i *interval) options() []kernfit.Option {
 // predictor works out the columns that follow a table's own.
 type predictor struct {
 	model    *kernfit.Model
-	options  []kernfit.Option
-	meanOnly bool
-	slopes   []string // the inputs to differentiate by
+	asked    answers.Options
+	options  []kernfit.Option // the others that every call takes
+	gradient bool
 	warnings kernfit.Warnings
 }
 
@@ -77,8 +78,8 @@ With --grid or --average there is no DATA.`,
 	)
 	flags := command.Flags()
 	flags.StringVarP(&output, "output", "o", "", "file to write, in the format of its ending (default: CSV on standard output)")
-	flags.BoolVar(&p.meanOnly, "mean-only", false, "skip the error bars, which cost far more than the means")
-	gradient := flags.Bool("gradient", false, "add the slope by each input, as dCOL_dINPUT_mean and so on")
+	flags.BoolVar(&p.asked.MeanOnly, "mean-only", false, "skip the error bars, which cost far more than the means")
+	flags.BoolVar(&p.gradient, "gradient", false, "add the slope by each input, as dCOL_dINPUT_mean and so on")
 	average := flags.Bool("average", false, "give the function's mean over the ranges, in place of predicting at rows")
 	where, interval, reading := regionFlags(command), intervalFlags(command), tableFlags(command)
 	command.MarkFlagsMutuallyExclusive("average", "grid")
@@ -94,14 +95,7 @@ With --grid or --average there is no DATA.`,
 		if p.model, err = a.loadModel(args[0]); err != nil {
 			return err
 		}
-		if p.options = a.options(interval.options()...); p.meanOnly {
-			p.options = append(p.options, kernfit.MeanOnly())
-		}
-		for _, in := range p.model.Inputs() {
-			if *gradient && !in.Unused && in.Kind != kernfit.Categorical {
-				p.slopes = append(p.slopes, in.Name)
-			}
-		}
+		p.options = a.options(interval.options()...)
 		if *average {
 			return a.writeAverage(ctx, output, &p, where)
 		}
@@ -115,27 +109,38 @@ With --grid or --average there is no DATA.`,
 	return command
 }
 
+// slopes yields each target's model with each input to differentiate it by.
+func (p *predictor) slopes(yield func(*kernfit.Model, string) bool) {
+	for _, one := range p.model.Each() {
+		for _, in := range one.Inputs() {
+			if p.gradient && !in.Unused && in.Kind != kernfit.Categorical && !yield(one, in.Name) {
+				return
+			}
+		}
+	}
+}
+
 func (p *predictor) names() []string {
-	names := source.ResultNames(p.model.Target(), p.meanOnly)
-	for _, input := range p.slopes {
-		names = append(names, source.ResultNames("d"+p.model.Target()+"_d"+input, p.meanOnly)...)
+	names := p.asked.Names(p.model)
+	for one, input := range p.slopes {
+		names = append(names, source.ResultNames("d"+one.Target()+"_d"+input, p.asked.MeanOnly)...)
 	}
 	return names
 }
 
 func (p *predictor) columns(ctx context.Context, t *kernfit.Table) ([][]float64, error) {
-	values, err := p.model.Predict(ctx, t, p.options...)
+	answer, err := p.asked.Predict(ctx, p.model, t, p.options...)
 	if err != nil {
 		return nil, err
 	}
-	p.warnings.Add(values.Warnings)
-	columns := source.Results(values, p.meanOnly)
-	for _, input := range p.slopes {
-		slope, err := p.model.Slope(ctx, t, input, p.options...)
+	p.warnings.Add(answer.Warnings)
+	columns := answer.Columns
+	for one, input := range p.slopes {
+		slope, err := one.Slope(ctx, t, input, append(p.asked.Library(), p.options...)...)
 		if err != nil {
 			return nil, err
 		}
-		columns = append(columns, source.Results(slope, p.meanOnly)...)
+		columns = append(columns, source.Results(slope, p.asked.MeanOnly)...)
 	}
 	return columns, nil
 }
@@ -162,14 +167,22 @@ func (p *predictor) stream(ctx context.Context, out io.Writer, name string, head
 }
 
 func (a *app) writeAverage(ctx context.Context, output string, p *predictor, where *region) error {
-	quantity, err := where.quantity(p.model)
-	if err != nil {
-		return err
-	}
-	estimate, err := p.model.Estimate(ctx, []kernfit.Quantity{quantity}, p.options...)
-	if err != nil {
-		return err
+	var (
+		names   []string
+		columns [][]float64
+	)
+	for _, one := range p.model.Each() {
+		quantity, err := where.quantity(one)
+		if err != nil {
+			return err
+		}
+		estimate, err := one.Estimate(ctx, []kernfit.Quantity{quantity}, append(p.asked.Library(), p.options...)...)
+		if err != nil {
+			return err
+		}
+		names = append(names, source.ResultNames(one.Target(), p.asked.MeanOnly)...)
+		columns = append(columns, source.Results(estimate, p.asked.MeanOnly)...)
 	}
 	label := &kernfit.Table{Columns: []kernfit.Column{{Name: "quantity", Labels: []string{"average"}}}}
-	return a.writeTable(ctx, output, label, p.names(), source.Results(estimate, p.meanOnly))
+	return a.writeTable(ctx, output, label, names, columns)
 }

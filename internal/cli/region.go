@@ -98,8 +98,10 @@ func (r *region) withRows(ctx context.Context, model *kernfit.Model, files []str
 			for _, heading := range data.Headings() {
 				empty.Columns = append(empty.Columns, kernfit.Column{Name: heading})
 			}
-			if _, err := model.Predict(ctx, empty); err != nil {
-				return err
+			for _, one := range model.Each() {
+				if _, err := one.Predict(ctx, empty); err != nil {
+					return err
+				}
 			}
 			return use(data.Headings(), data.Rows(ctx, model.Fields()))
 		})

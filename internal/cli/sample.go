@@ -46,11 +46,23 @@ at all the rows, without measurement noise. The same --seed gives the same draws
 			if err != nil {
 				return err
 			}
-			functions, err := model.Sample(ctx, whole, *draws, a.options()...)
-			if err != nil {
-				return err
+			var (
+				names     []string
+				functions [][]float64
+			)
+			for k, one := range model.Each() {
+				some, err := one.Sample(ctx, whole, *draws, a.options(kernfit.Seed(a.seed+uint64(k)<<32))...)
+				if err != nil {
+					return err
+				}
+				for d := range some {
+					names = append(names, fmt.Sprint(one.Target(), "_", d+1))
+				}
+				functions = append(functions, some...)
 			}
-			return a.write(ctx, *output, func(out io.Writer) error { return writeDraws(out, *output, headings, model.Target(), read, functions) })
+			return a.write(ctx, *output, func(out io.Writer) error {
+				return writeDraws(out, *output, headings, names, read, functions)
+			})
 		})
 	}
 	return command
@@ -80,11 +92,7 @@ func collect(batches iter.Seq2[source.Rows, error]) (read []source.Rows, whole *
 	return read, whole, nil
 }
 
-func writeDraws(out io.Writer, name string, headings []string, target string, read []source.Rows, functions [][]float64) error {
-	names := make([]string, len(functions))
-	for d := range names {
-		names[d] = fmt.Sprint(target, "_", d+1)
-	}
+func writeDraws(out io.Writer, name string, headings, names []string, read []source.Rows, functions [][]float64) error {
 	w, err := table.NewWriter(out, name, headings, names)
 	if err != nil {
 		return err
