@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 )
@@ -27,6 +28,11 @@ type Reading struct {
 func Classify(text []byte) Reading {
 	if n := CountDigits(text); n > 0 && n == len(text) {
 		return Reading{Type: Number, Only: Unsettled}
+	}
+	if !slices.ContainsFunc(text, func(b byte) bool { return b-'0' <= 9 }) {
+		if bare, _, _ := undecorate(text); !isInfinity(bare) {
+			return Reading{Type: Text, Only: Unsettled}
+		}
 	}
 	_, fraction, found := bytes.Cut(text, []byte("."))
 	if found && CountDigits(fraction) != 3 && IsPlainNumber(text) {

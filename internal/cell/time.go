@@ -25,7 +25,9 @@ func ReadTime(text []byte, order int) (Value, bool) {
 	v.Time = v.Time.Add(s.clock())
 	s.spaces()
 	v.Zoned = len(s.rest) > 0
-	v.Time = v.Time.Add(-s.zone())
+	if offset := s.zone(); offset != 0 {
+		v.Time = v.Time.Add(-offset).In(time.FixedZone("", int(offset/time.Second)))
+	}
 	return v, !s.bad && len(s.rest) == 0
 }
 

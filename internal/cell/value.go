@@ -33,7 +33,7 @@ type Value struct {
 	Percent bool   // the number is shown as a percentage
 	Text    []byte // for a Type other than Text, an exact spelling if there is one
 	Number  float64
-	Time    time.Time // in UTC
+	Time    time.Time // in UTC, unless it had another offset
 }
 
 // IsEmpty reports whether the cell has nothing in it.

@@ -22,6 +22,15 @@ func Fold(name string) string {
 	return norm.NFC.String(cases.Fold().String(width.Fold.String(name)))
 }
 
+// FoldLabel is Fold, and also drops a full stop that was typed after a label.
+func FoldLabel(label string) string {
+	folded := Fold(label)
+	if folded == "." {
+		return folded
+	}
+	return strings.TrimSuffix(folded, ".")
+}
+
 // Index returns the position of name among known, or -1. An exact match wins
 // over one that differs in case.
 func Index(name string, known []string) int {

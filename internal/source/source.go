@@ -33,6 +33,13 @@ func Read(name string, r io.Reader, o table.Options) (s *Source, err error) {
 	return s, err
 }
 
+// FromColumns opens columns that are in memory, as [table.FromColumns] does.
+func FromColumns(name string, columns []table.Column) (s *Source, err error) {
+	s = &Source{}
+	s.File, err = table.FromColumns(name, columns, table.Options{Hint: s.hint})
+	return s, err
+}
+
 var kinds = map[kernfit.Kind]table.Kind{kernfit.Numeric: table.Number, kernfit.Categorical: table.Text, kernfit.Temporal: table.Time}
 
 // hint has the wanted columns read as their kind, and the others passed over.

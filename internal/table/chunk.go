@@ -2,203 +2,156 @@ package table
 
 import (
 	"bytes"
-	"context"
 	"errors"
-	"io"
-	"iter"
-	"runtime"
+
+	"github.com/kernfit/kernfit/internal/cell"
 )
 
-const (
-	batchBytes = 1 << 20
-	batchCells = 1 << 20 // bounds a batch whose rows are far shorter than the header
-)
-
-// chunk is a run of whole rows that ends in a line feed.
+// chunk is a piece of text: a run of whole rows that ends in a line feed.
 type chunk struct {
-	text []byte
-	line int  // of the first row
-	last bool // nothing follows
+	grid        *textGrid
+	text        []byte
+	line, lines int // the first, and how many
+	last        bool
 }
 
-// chunks cuts the rows below the header into pieces of about size bytes.
-func (f *File) chunks(size int, lastPass bool) iter.Seq2[chunk, error] {
-	return func(yield func(chunk, error) bool) {
-		r, err := f.source.open(lastPass)
-		if err == nil {
-			_, err = io.CopyN(io.Discard, r, int64(f.layout.offset))
-		}
-		if err == nil {
-			c := cutter{layout: &f.layout, line: f.layout.line, yield: yield}
-			err = c.run(r, size)
-		}
-		if err != nil && !errors.Is(err, io.EOF) {
-			yield(chunk{}, err)
-		}
+func (c *chunk) isLast() bool { return c.last }
+
+// scan starts the one reading of a chunk.
+func (c *chunk) scan() (scanner, error) {
+	if err := checkText(c.text, c.line); err != nil {
+		return scanner{}, err
 	}
-}
-
-type cutter struct {
-	*layout
-	line  int
-	yield func(chunk, error) bool
-}
-
-func (c *cutter) run(r io.Reader, size int) (err error) {
-	var text []byte
-	for want := 4 << 10; ; {
-		if text, err = fill(r, text, want); err != nil {
-			return err
-		}
-		unifyLineEnds(text)
-		// Blank lines wait for a row to follow them, so those that end the file are never seen.
-		filled := bytes.TrimRight(text, " \r\n")
-		if len(text) < want {
-			if len(filled) > 0 {
-				c.emit(append(filled, '\n'), true)
-			}
-			return nil
-		}
-		if want < size {
-			want = min(16*want, size)
-			continue
-		}
-		end := wholeRows(filled, c.delimiter)
-		if end > 0 && !c.emit(text[:end:end], false) {
-			return nil
-		}
-		rest := text[end:]
-		if len(rest) > maxLine {
-			return lineTooLong(c.line)
-		}
-		want = max(size, 2*len(rest))
-		text = append(make([]byte, 0, want+1), rest...)
+	if c.grid.spacing != nil {
+		c.text = c.grid.spacing.toTabs(c.text)
 	}
+	return scanner{text: c.text, delimiter: c.grid.layout.delimiter}, nil
 }
 
-func (c *cutter) emit(text []byte, last bool) bool {
-	lines := countLines(text)
-	if lines*len(c.headings) > batchCells {
-		if half := wholeRows(text[:len(text)/2], c.delimiter); half > 0 {
-			return c.emit(text[:half:half], false) && c.emit(text[half:], last)
-		}
-		if half := c.rowEnd(text, len(text)/2); half < len(text) {
-			return c.emit(text[:half:half], false) && c.emit(text[half:], last)
-		}
+func (c *chunk) visit(wanted []bool, do func(column, line int, v *cell.Value)) error {
+	s, err := c.scan()
+	if err != nil {
+		return err
 	}
-	piece := chunk{text, c.line, last}
-	if c.origin != fromText {
-		for pos := 0; pos < len(text); pos = c.rowEnd(text[pos:], 0) + pos {
-			c.line++
-		}
-	} else {
-		c.line += lines
-	}
-	return c.yield(piece, nil)
-}
-
-// rowEnd returns the end of the first row that reaches beyond position from.
-func (c *cutter) rowEnd(text []byte, from int) int {
-	s := scanner{text: text, delimiter: c.delimiter}
-	for s.pos <= from {
-		s.skipRow()
-	}
-	return s.pos
-}
-
-// wholeRows returns the length of the whole rows at the start of text. A line
-// feed inside a quoted cell ends no row.
-func wholeRows(text []byte, delimiter byte) int {
-	end := 0
-	for pos := 0; ; {
-		next := bytes.IndexByte(text[pos:], '"')
-		if next < 0 {
-			next = len(text) - pos
-		}
-		if i := bytes.LastIndexByte(text[pos:pos+next], '\n'); i >= 0 {
-			end = pos + i + 1
-		}
-		if pos += next; pos == len(text) {
-			return end
-		}
-		before := pos
-		for before > 0 && isPadding(text[before-1], delimiter) {
-			before--
-		}
-		if before == 0 || text[before-1] == delimiter || text[before-1] == '\n' {
-			if pos = closingQuote(text, pos); pos < 0 {
-				return end
+	columns := c.grid.layout.columns
+	var v cell.Value
+	for line := c.line; !s.done(); line += s.linesPassed() {
+		for position, more := 0, true; more; position++ {
+			v.Text, more = s.next()
+			if position < len(columns) && columns[position] >= 0 && wanted[columns[position]] {
+				do(columns[position], line, &v)
 			}
 		}
-		pos++
 	}
+	return nil
 }
 
-// unifyLineEnds turns each lone carriage return into a line feed, in place.
-func unifyLineEnds(text []byte) {
-	for {
-		i := bytes.IndexByte(text, '\r')
-		if i < 0 || i+1 == len(text) {
-			return
+func (c *chunk) cells(dst []cell.Value, row span) []cell.Value {
+	s := scanner{text: c.text, pos: int(row.start), delimiter: c.grid.layout.delimiter}
+	return s.row(dst, len(dst)+widestRow)
+}
+
+// parser turns a chunk into a batch.
+type parser struct {
+	scanner
+	builder
+	plain    []plainColumn // for each cell of a row
+	spaced   bool
+	line     int
+	afterGap bool
+}
+
+// plainColumn is where a plain number goes without further thought.
+type plainColumn struct {
+	mark    byte // its decimal mark, or 0 if the column takes none
+	numbers []float64
+}
+
+func (c *chunk) build(f *File) (*Batch, error) {
+	s, err := c.scan()
+	if err != nil {
+		return nil, err
+	}
+	p := parser{scanner: s, builder: newBuilder(f, c, c.lines), spaced: c.grid.spacing != nil, line: c.line}
+	p.plain = make([]plainColumn, len(f.layout.columns))
+	for position, i := range f.layout.columns {
+		if i >= 0 {
+			p.plain[position] = plainColumn{f.plainMark(&f.rules[i]), p.batch.Columns[i].Numbers}
 		}
-		if text[i+1] != '\n' {
-			text[i] = '\n'
+	}
+	for ; !p.done(); p.line += p.linesPassed() {
+		if err := p.parseRow(); err != nil {
+			return nil, err
 		}
-		text = text[i+1:]
 	}
+	return p.finish(), nil
 }
 
-func countLines(text []byte) int { return bytes.Count(text, []byte{'\n'}) }
+var errSpacing = errors.New("spaces do not part this row into the table's columns; write NA in a blank cell, " +
+	"or save the table as CSV")
 
-func lineTooLong(line int) error {
-	return faultAt(line, "the row is longer than the limit of %d MiB; look for a quote that is never closed", maxLine>>20)
-}
-
-// inParallel yields work(chunk) for each chunk in order, working a few chunks
-// ahead. Chunks are read on the caller's goroutine, so a pass that stops early
-// leaves no read behind.
-func inParallel[T any](ctx context.Context, chunks iter.Seq2[chunk, error], work func(chunk) (T, error)) iter.Seq2[T, error] {
-	type result struct {
-		value T
-		err   error
-	}
-	return func(yield func(T, error) bool) {
-		var queue []chan result
-		drain := func(keep int) bool {
-			for len(queue) > keep {
-				r := <-queue[0]
-				if queue = queue[1:]; !yield(r.value, r.err) || r.err != nil {
-					return false
+func (p *parser) parseRow() error {
+	text, delimiter := p.text, p.delimiter
+	row, start := len(p.batch.Lines), p.pos
+	clean, filled := delimiter == ',' || delimiter == noDelimiter, false
+	position := 0
+	for more := true; more; position++ {
+		if position < len(p.plain) && p.plain[position].mark != 0 {
+			column := &p.plain[position]
+			value, end, ok := cell.ScanDecimal(text, p.pos, column.mark)
+			if text[end] == '\r' {
+				end++
+			}
+			if more = text[end] == delimiter; ok && (more || text[end] == '\n') {
+				if column.numbers != nil {
+					column.numbers[row] = value
 				}
+				p.pos, filled, clean = end+1, true, clean && column.mark != ','
+				continue
 			}
-			return true
 		}
-		ahead, started := 2*runtime.GOMAXPROCS(0), 0
-		for c, err := range chunks {
-			done := make(chan result, 1)
-			queue = append(queue, done)
-			if err == nil {
-				err = ctx.Err()
-			}
-			if err != nil {
-				done <- result{err: err}
-				break
-			}
-			run := func() {
-				value, err := work(c)
-				done <- result{value, err}
-			}
-			if c.last {
-				run()
-			} else {
-				go run()
-			}
-			// The lead grows from nothing, as the first chunk is often all that is wanted.
-			if !drain(min(ahead, started)) {
-				return
-			}
-			started++
+		var v cell.Value
+		before := p.pos
+		if v.Text, more = p.next(); p.err != nil {
+			return &fault{line: p.line, cause: p.err}
 		}
-		drain(0)
+		p.store(position, row, p.line, &v)
+		filled = filled || len(v.Text) > 0
+		clean = clean && len(v.Text) == len(bytes.TrimSuffix(text[before:p.pos-1], []byte("\r"))) &&
+			p.staysAsItIs(position, v.Text)
 	}
+	if p.pos-start > maxLine {
+		return lineTooLong(p.line)
+	}
+	if p.spaced && filled && position < len(p.plain) {
+		p.flaw(row, 0, &fault{line: p.line, cause: errSpacing})
+	}
+	for ; position < len(p.plain); position++ {
+		p.store(position, row, p.line, &cell.Value{})
+		clean = false
+	}
+	// In a table of one column, an empty line is the only way to write a blank cell.
+	if filled || len(p.plain) == 1 {
+		end := p.pos - 1
+		if end > start && text[end-1] == '\r' {
+			end--
+		}
+		p.addRow(p.line, span{int32(start), int32(end), clean && filled, p.afterGap})
+	}
+	p.afterGap = !filled
+	return nil
+}
+
+// staysAsItIs reports whether a writer of CSV would leave a cell unchanged.
+func (p *parser) staysAsItIs(position int, text []byte) bool {
+	i := p.file.layout.column(position)
+	switch {
+	case i < 0:
+		return false
+	case cell.IsMissing(text):
+		return true
+	case p.file.rules[i].kind == Number, p.file.rules[i].kind == Time && !cell.IsISO(text):
+		return false
+	}
+	return !isFormula(text) && !needsQuotes(text, ',')
 }

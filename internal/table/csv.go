@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/kernfit/kernfit/internal/cell"
 )
 
 // textEncoder writes CSV or TSV.
@@ -24,11 +26,7 @@ func newTextEncoder(w io.Writer, delimiter byte, zipped bool, headings []string)
 		e.zipper = gzip.NewWriter(w)
 		e.output = e.zipper
 	}
-	cells := make([]cell, len(headings))
-	for i, heading := range headings {
-		cells[i] = cell{kind: Text, text: []byte(heading)}
-	}
-	e.header = appendRow(nil, cells, delimiter)
+	e.header = appendRow(nil, textCells(headings), delimiter)
 	return e
 }
 
@@ -71,9 +69,9 @@ func (e *textEncoder) appendRows(dst []byte, b *Batch, extra [][]float64, from, 
 			dst = appendRow(dst, reader.row(row), e.delimiter)
 			continue
 		}
-		dst = append(dst, b.text[b.rows[row].start:b.rows[row].end]...)
+		dst = append(dst, b.piece.(*chunk).text[b.rows[row].start:b.rows[row].end]...)
 		for _, column := range extra {
-			dst = appendNumber(append(dst, ','), column[row])
+			dst = cell.AppendNumber(append(dst, ','), column[row])
 		}
 		dst = append(dst, '\n')
 	}
@@ -87,21 +85,19 @@ func (e *textEncoder) close() error {
 	return e.zipper.Close()
 }
 
-func appendRow(dst []byte, cells []cell, delimiter byte) []byte {
+func appendRow(dst []byte, cells []cell.Value, delimiter byte) []byte {
 	start := len(dst)
 	for i := range cells {
 		if i > 0 {
 			dst = append(dst, delimiter)
 		}
 		switch c := &cells[i]; {
-		case c.kind == Text && isFormula(c.text):
-			dst = appendText(dst, append([]byte{'\''}, c.text...), delimiter)
-		case c.text != nil:
-			dst = appendText(dst, c.text, delimiter)
-		case c.kind == Number:
-			dst = appendNumber(dst, c.number)
-		case c.kind == Time:
-			dst = appendTime(dst, c.time)
+		case c.Type == cell.Text && isFormula(c.Text):
+			dst = appendText(dst, append([]byte{'\''}, c.Text...), delimiter)
+		case c.Text != nil:
+			dst = appendText(dst, c.Text, delimiter)
+		default:
+			dst = c.Append(dst)
 		}
 	}
 	if len(dst) == start {
@@ -138,7 +134,7 @@ func isFormula(text []byte) bool {
 	case '=', '@':
 		return true
 	case '+', '-':
-		return text[1] == '-' || !isPlainNumber(text[1:])
+		return text[1] == '-' || !cell.IsPlainNumber(text[1:])
 	}
 	return false
 }

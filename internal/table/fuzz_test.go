@@ -21,10 +21,8 @@ func FuzzRead(f *testing.F) {
 		f.Add(writeColumns(f, "t"+ending, randomColumns(rand.New(rand.NewPCG(1, 1)))))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		s := streamSource(bytes.NewReader(data))
-		s.text = false
-		file, err := newFile("t", s, Options{})
-		b, err := gatherAndClose(file, err)
+		file := newFile("t", Options{})
+		b, err := gatherAndClose(file.opened(file.openAny(file.record(bytes.NewReader(data)))))
 		if err != nil {
 			if message := err.Error(); strings.Count(message, "\n") > 1 || strings.Contains(message, "disagree") {
 				t.Fatal(err)

@@ -4,18 +4,25 @@ import (
 	"bytes"
 	"errors"
 	"slices"
-	"strconv"
-	"strings"
+
+	"github.com/kernfit/kernfit/internal/cell"
+	"github.com/kernfit/kernfit/internal/parquetfile"
 )
 
 // layout says where a table's rows and columns are.
 type layout struct {
-	origin    origin
-	delimiter byte
-	offset    int // of the first byte below the header
-	line      int // of that byte
-	headings  []string
-	columns   []int // for each cell of a row: its index in headings, rowNames or unnamed
+	delimiter  byte // a comma in formats that have none
+	typed      bool // the format gives cells their types
+	bare       bool // there are no headings, and every row is data
+	byPosition bool // rows have numbers and no lines, and every row is data
+	line       int  // the first below the headings
+
+	headings []string
+	units    []string            // for each heading, if a row of units gives them
+	declared []parquetfile.Field // for each heading, if the format gives a column one type
+	columns  []int               // for each cell of a row: its index in headings, rowNames or unnamed
+	repeats  []string            // the rows of headings, as rowKey gives them
+	notes    []string
 }
 
 const (
@@ -23,118 +30,94 @@ const (
 	unnamed  = -2 // any other cell without a heading, which must be empty
 )
 
+func (l *layout) column(position int) int {
+	if position >= len(l.columns) {
+		return unnamed
+	}
+	return l.columns[position]
+}
+
+func (l *layout) keepsEveryRow() bool { return l.bare || l.byPosition }
+
+const (
+	sampleRows = 100
+	widestRow  = 4 * maxColumns // cells, counting empty ones
+)
+
 // sampleRow is one of the first rows that are not empty.
 type sampleRow struct {
-	cells          [][]byte // up to the last that is not empty
-	filled, values int      // cells that are not empty; those that are numbers, times or NA
+	cells          []cell.Value // up to the last that is not empty
+	filled, values int          // cells that are not empty; those that are no words
 	line, nextLine int
-	start, end     int
-	split          bool // it has a delimiter
 	afterGap       bool // an empty row is above it
+	start, end     int  // in text
+	split          bool // it has a delimiter
 }
 
-func findLayout(head []byte, from origin) (layout, error) {
-	l := layout{origin: from, delimiter: ','}
-	var rows []sampleRow
-	if from == fromText {
-		l.delimiter, rows = findDelimiter(head)
-	} else {
-		rows = l.sample(head)
-	}
-	if len(rows) == 0 {
-		if _, err := toUTF8(head, 1); err != nil {
-			return l, err
-		}
-		if bytes.Count(head, []byte(`"`))%2 == 1 {
-			return l, errOpenQuote
-		}
-		return l, errors.New("the table is empty; it needs a row of headings and rows of data")
-	}
-	at := 0
-	if from != fromParquet {
-		at = findHeader(rows)
-	}
-	header, body := rows[at], rows[at+1:]
-	if from != fromParquet && header.values == header.filled {
-		return l, faultAt(header.line, "the table starts with data; add a row of headings above it")
-	}
-	if header.end-header.start > maxLine {
-		return l, lineTooLong(header.line)
-	}
-	l.offset, l.line = header.end, header.nextLine
-	switch {
-	case from != fromText:
-	case !header.split && l.delimiter == ',' && commasAreInNumbers(head, body):
-		l.delimiter = noDelimiter
-	case lacksCorner(head, header, body):
-		header.cells = slices.Insert(header.cells, 0, nil)
-	}
-	return l, l.name(header)
-}
-
-// findDelimiter picks the delimiter that splits the most rows and yields the most values.
-func findDelimiter(head []byte) (byte, []sampleRow) {
-	best, bestScore := byte(noDelimiter), 0
-	var bestRows []sampleRow
-	for _, delimiter := range []byte("\t;,|") {
-		if bytes.IndexByte(head, delimiter) < 0 {
+func newSampleRow(cells []cell.Value) sampleRow {
+	r := sampleRow{cells: cells}
+	for i := range cells {
+		if cells[i].IsEmpty() {
 			continue
 		}
-		rows, score := (&layout{delimiter: delimiter}).sample(head), 0
-		for _, r := range rows {
-			if r.split {
-				score += 1 + r.values
-			}
-		}
-		if score > bestScore {
-			best, bestScore, bestRows = delimiter, score, rows
+		if r.filled++; isValue(&cells[i]) || cell.IsMissing(cells[i].Text) {
+			r.values++
 		}
 	}
-	if bestScore == 0 {
-		bestRows = (&layout{delimiter: best}).sample(head)
-	}
-	return best, bestRows
+	return r
 }
 
-func (l *layout) sample(head []byte) (rows []sampleRow) {
-	const enough, widest = 100, 4 * maxColumns
-	s := scanner{text: head, delimiter: l.delimiter}
-	var cells [][]byte
-	for line, gap := 1, false; !s.done() && len(rows) < enough; {
-		r := sampleRow{line: line, start: s.pos, afterGap: gap}
-		first := s
-		_, r.split = first.next()
-		cells = s.row(cells[:0], widest)
-		line += l.linesPassed(&s)
-		r.cells, r.nextLine, r.end = slices.Clone(cells), line, s.pos
-		for _, cell := range cells {
-			if len(cell) > 0 {
-				r.filled++
-				if isMissing(cell) || classify(cell).kind != Text {
-					r.values++
-				}
-			}
-		}
-		if gap = r.filled == 0 || len(cells) == 1 && string(cells[0]) == "sep="; !gap {
-			rows = append(rows, r)
-		}
+// cellAt returns an empty cell beyond the end of a row.
+func cellAt(cells []cell.Value, position int) *cell.Value {
+	if position >= len(cells) {
+		return &cell.Value{}
 	}
-	return rows
+	return &cells[position]
 }
 
-// linesPassed returns the lines taken by the row just scanned. In a workbook a line is a row.
-func (l *layout) linesPassed(s *scanner) int {
-	breaks := s.breaks
-	if s.breaks = 0; l.origin != fromText {
-		return 1
+// isValue reports whether a cell is a number, a time or the like, which no row of headings is made of.
+func isValue(v *cell.Value) bool {
+	return v.Type != cell.Text || cell.Classify(v.Text).Type != cell.Text
+}
+
+// isMeasure also takes a number with a unit, and a target's marks.
+func isMeasure(v *cell.Value) bool {
+	if isValue(v) || cell.IsFailed(v.Text) {
+		return true
 	}
-	return 1 + breaks
+	text, side := cell.CutBound(v.Text)
+	_, unit := cutQuantity(text)
+	return unit != nil || side != 0 && cell.Classify(text).Type == cell.Number
+}
+
+// findHeadings returns the rows of headings and units, and the rows below them.
+func findHeadings(rows []sampleRow) (top, body []sampleRow, err error) {
+	const mostRows = 3
+	if len(rows) == 0 {
+		return nil, nil, errors.New("the table is empty; it needs a row of headings and rows of data")
+	}
+	first := findHeader(rows)
+	if rows[first].values == rows[first].filled {
+		return nil, nil, faultAt(rows[first].line, "the table starts with data; add a row of headings above it")
+	}
+	end := first + 1
+	for end < len(rows) && end-first < mostRows && continuesHeadings(rows[first], rows[end], rows[end+1:]) {
+		end++
+	}
+	if first > 0 && !rows[first].afterGap && completes(rows[first-1], rows[first]) {
+		first--
+	}
+	return rows[first:end], rows[end:], nil
 }
 
 // findHeader returns the first row that spans the data and is no title.
 func findHeader(rows []sampleRow) int {
+	data := slices.DeleteFunc(slices.Clone(rows), func(r sampleRow) bool { return r.values == 0 })
+	if len(data) == 0 || 4*len(data) < len(rows) {
+		data = rows
+	}
 	var widths, fills []int
-	for _, r := range rows[len(rows)/2:] {
+	for _, r := range data[len(data)/2:] {
 		widths, fills = append(widths, len(r.cells)), append(fills, r.filled)
 	}
 	width, filled := median(widths), median(fills)
@@ -158,9 +141,14 @@ func findHeader(rows []sampleRow) int {
 func isTitle(rows []sampleRow) bool {
 	const longestBlock = 10
 	for i := 1; i+1 < len(rows) && i <= longestBlock; i++ {
-		above, r := rows[i-1], rows[i]
-		apart := r.afterGap || bytes.HasPrefix(above.cells[0], []byte("#"))
-		if apart && r.values == 0 && r.filled >= rows[i+1].filled && rows[i+1].values > 0 {
+		above, r, below := rows[i-1], rows[i], rows[i+1]
+		if hasUnits(below.cells) && i+2 < len(rows) {
+			below = rows[i+2]
+		}
+		apart := r.afterGap || bytes.HasPrefix(above.cells[0].Text, []byte("#"))
+		isUnits := i == 1 && above.values == 0 && len(above.cells) >= len(below.cells) && below.afterGap &&
+			hasUnits(r.cells)
+		if apart && r.values == 0 && r.filled >= below.filled && below.values > 0 && !isUnits {
 			return true
 		}
 		if r.values > 0 && (r.values == r.filled || r.filled > 2) {
@@ -175,54 +163,67 @@ func median(values []int) int {
 	return values[(len(values)-1)/2]
 }
 
-// commasAreInNumbers reports whether the rows are single numbers such as 1,5.
-func commasAreInNumbers(head []byte, body []sampleRow) bool {
-	return !slices.ContainsFunc(body, func(r sampleRow) bool {
-		return r.split && classify(bytes.TrimSpace(head[r.start:r.end])).kind != Number
-	})
-}
-
-// lacksCorner reports whether the header has no cell above the row names, as R
-// writes it. Row names are distinct, and are words, quoted or the row's number.
-func lacksCorner(head []byte, header sampleRow, body []sampleRow) bool {
-	seen := map[string]bool{}
-	for i, r := range body {
-		name := string(r.cells[0])
-		isName := head[r.start] == '"' || name == strconv.Itoa(i+1) && len(body) > 2 || classify(r.cells[0]).kind == Text
-		if !isName || seen[name] || len(r.cells) != len(header.cells)+1 {
+// continuesHeadings reports whether a row has words where the rows below have values, and so is no data.
+func continuesHeadings(header, r sampleRow, below []sampleRow) bool {
+	misplaced := 0
+	for position := range r.cells {
+		v := &r.cells[position]
+		if v.IsEmpty() || cell.IsPlaceholder(v.Text) && v.Type == cell.Text {
+			continue
+		}
+		if isMeasure(v) {
 			return false
 		}
-		seen[name] = true
+		filled, measures := 0, 0
+		for _, row := range below[:min(len(below), 20)] {
+			switch other := cellAt(row.cells, position); {
+			case bytes.Equal(other.Text, v.Text) && row.values > 0:
+				return false // it is a label that data has too
+			case other.IsEmpty() || cell.IsPlaceholder(other.Text) && other.Type == cell.Text:
+			case isMeasure(other):
+				measures++
+				fallthrough
+			default:
+				filled++
+			}
+		}
+		if measures > 0 && 2*measures >= filled {
+			misplaced++
+		}
 	}
-	return len(body) > 0 && len(header.cells[0]) > 0
+	switch {
+	case misplaced == 0:
+		return false
+	case hasUnits(r.cells), hasGapsOver(header, r), hasDuplicates(header):
+		return true
+	}
+	return misplaced > 1 && !hasDuplicates(r)
 }
 
-func (l *layout) name(header sampleRow) error {
-	if header.filled > maxColumns || len(header.cells) >= 4*maxColumns {
-		return faultAt(header.line, "the table has more than the limit of %d columns; remove some", maxColumns)
+// completes reports whether a row that is too sparse for headings of its own is needed by those below it.
+func completes(above, header sampleRow) bool {
+	if above.values == above.filled || bytes.HasPrefix(above.cells[0].Text, []byte("#")) {
+		return false
 	}
-	seen := make(map[string]int, len(header.cells))
-	for i, cell := range header.cells {
-		cell, err := toUTF8(cell, header.line)
-		if err != nil {
-			return err
-		}
-		heading := strings.Join(strings.Fields(string(unguard(cell))), " ")
-		switch {
-		case heading == "" && len(l.headings) == 0:
-			l.columns = append(l.columns, rowNames)
-		case heading == "":
-			l.columns = append(l.columns, unnamed)
-		case seen[heading] > 0:
-			return faultAt(header.line, "columns %d and %d are both headed %s; rename one", seen[heading], i+1, quote(heading))
-		default:
-			seen[heading] = i + 1
-			l.columns = append(l.columns, len(l.headings))
-			l.headings = append(l.headings, heading)
+	return above.filled > 1 && (hasDuplicates(header) || hasGapsOver(header, above))
+}
+
+// hasGapsOver reports whether a row is empty where another is not. The corner, above any row names, does not count.
+func hasGapsOver(r, other sampleRow) bool {
+	for position := 1; position < len(other.cells); position++ {
+		if !other.cells[position].IsEmpty() && cellAt(r.cells, position).IsEmpty() {
+			return true
 		}
 	}
-	if len(l.headings) == 0 {
-		return faultAt(header.line, "the headings are blank; name the columns")
+	return false
+}
+
+func hasDuplicates(r sampleRow) bool {
+	seen := make(map[string]bool, len(r.cells))
+	for i := range r.cells {
+		if text := r.cells[i].String(); text != "" {
+			seen[text] = true
+		}
 	}
-	return nil
+	return len(seen) < r.filled
 }

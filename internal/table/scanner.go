@@ -3,6 +3,8 @@ package table
 import (
 	"bytes"
 	"errors"
+
+	"github.com/kernfit/kernfit/internal/cell"
 )
 
 // noDelimiter is the delimiter of a file of one column. Text never holds it.
@@ -21,13 +23,14 @@ type scanner struct {
 
 var (
 	errOpenQuote  = errors.New("a quote is never closed; close it or remove it")
-	errStrayQuote = errors.New(`a quoted cell runs over several lines and has text after its closing quote; look for a stray "`)
+	errStrayQuote = errors.New(`a quoted cell runs over several lines and has text after its closing quote; ` +
+		`look for a stray "`)
 )
 
 func (s *scanner) done() bool { return s.pos >= len(s.text) }
 
 // next returns the next cell, unquoted and trimmed, and whether its row goes on.
-func (s *scanner) next() (cell []byte, more bool) {
+func (s *scanner) next() (content []byte, more bool) {
 	text, start := s.text, s.pos
 	for isPadding(text[start], s.delimiter) {
 		start++
@@ -43,21 +46,21 @@ func (s *scanner) next() (cell []byte, more bool) {
 	for text[end] != s.delimiter && text[end] != '\n' {
 		end++
 	}
-	s.pos, cell = end+1, text[start:end]
+	s.pos, content = end+1, text[start:end]
 	if s.quoted {
 		inside := text[start+1 : closing]
 		breaks := countLines(inside)
 		s.breaks += breaks
 		switch {
 		case len(bytes.TrimSpace(text[closing+1:end])) == 0:
-			if cell = inside; bytes.IndexByte(cell, '"') >= 0 {
-				cell = bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`))
+			if content = inside; bytes.IndexByte(content, '"') >= 0 {
+				content = bytes.ReplaceAll(content, []byte(`""`), []byte(`"`))
 			}
 		case breaks > 0:
 			s.err = errStrayQuote
 		}
 	}
-	return bytes.TrimSpace(cell), text[end] != '\n'
+	return bytes.TrimSpace(content), text[end] != '\n'
 }
 
 func (s *scanner) skipRow() {
@@ -68,18 +71,25 @@ func (s *scanner) skipRow() {
 
 // row appends the cells of the next row to cells, up to the last that is not
 // empty and at most limit of them.
-func (s *scanner) row(cells [][]byte, limit int) [][]byte {
+func (s *scanner) row(cells []cell.Value, limit int) []cell.Value {
 	used := len(cells)
 	for more := true; more; {
-		var cell []byte
-		if cell, more = s.next(); len(cells) < limit {
-			cells = append(cells, cell)
+		var text []byte
+		if text, more = s.next(); len(cells) < limit {
+			cells = append(cells, cell.Value{Text: text})
 		}
-		if len(cell) > 0 {
+		if len(text) > 0 {
 			used = len(cells)
 		}
 	}
 	return cells[:used]
+}
+
+// linesPassed returns the lines taken by the row just scanned.
+func (s *scanner) linesPassed() int {
+	lines := 1 + s.breaks
+	s.breaks = 0
+	return lines
 }
 
 // closingQuote returns the position of the quote that closes the one at open, or -1.
@@ -96,12 +106,3 @@ func closingQuote(text []byte, open int) int {
 }
 
 func isPadding(b, delimiter byte) bool { return b == ' ' || b == '\t' && delimiter != '\t' }
-
-// isMissing goes by exact spellings, because Na and None are good labels.
-func isMissing(cell []byte) bool {
-	switch string(cell) {
-	case "", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "-nan", "NaT", "NULL", "null":
-		return true
-	}
-	return false
-}

@@ -1,9 +1,9 @@
 // Package table reads tables as people keep them, and writes clean ones.
 //
-// Every format becomes delimited text (source.go, xlsx.go, parquet.go). Its first
-// lines give the layout (layout.go), a survey settles how each column is read
-// (survey.go, convention.go), and chunks of whole rows (chunk.go) are parsed
-// in parallel (parse.go).
+// Each format is a grid that gives its rows in pieces (text.go, sheet.go, columns.go). The first
+// rows give the layout (layout.go, heading.go), and a survey settles a rule for each column
+// (survey.go, rule.go). Pieces are then parsed in parallel (builder.go), and a sieve sets aside
+// totals and notes (sieve.go).
 package table
 
 import (
@@ -13,137 +13,74 @@ import (
 	"io"
 	"iter"
 	"slices"
-	"time"
+
+	"github.com/kernfit/kernfit/internal/cell"
 )
 
 const (
-	maxColumns  = 5000
-	maxLine     = 16 << 20
-	maxWorkbook = 4 << 30
+	maxColumns = 5000
+	maxLine    = 16 << 20
+	maxArchive = 4 << 30
 )
 
-// Kind is what a column holds.
-type Kind int
-
-// The kinds of column. Unknown asks for the kind to be inferred. A Skip column
-// is not parsed and never causes an error, but is passed through to a Writer.
-const (
-	Unknown Kind = iota
-	Number
-	Text
-	Time
-	Skip
-)
-
-// Column is one column of a batch. Only the slice for its kind is set. A missing
-// cell is NaN, "" or the zero time.
-type Column struct {
-	Name    string
-	Kind    Kind
-	Format  string // how the cells were read, to give back in a Hint
-	Numbers []float64
-	Labels  []string
-	Times   []time.Time // in UTC
-}
-
-// Batch is a run of rows. Kinds and formats are the same in every batch of a file.
-type Batch struct {
-	Columns []Column
-	Lines   []int // the line of the file on which each row starts
-
-	file *File // nil for rows made by the program
-	text []byte
-	rows []span
-}
-
-// span locates a row in a batch's text, without its line end.
-type span struct {
-	start, end int32
-	clean      bool // it can be copied to a CSV file as it is
-}
-
-// NewBatch returns rows made by the program, for writing.
-func NewBatch(columns []Column) *Batch {
-	rows := 0
-	for _, c := range columns {
-		rows = max(rows, c.len())
-	}
-	lines := make([]int, rows)
-	for i := range lines {
-		lines[i] = i + 2
-	}
-	return &Batch{Columns: columns, Lines: lines}
-}
-
-func (c *Column) len() int { return len(c.Numbers) + len(c.Labels) + len(c.Times) }
-
-// Hint is what the caller knows of a column. Its Format only breaks ties.
+// Hint is what the caller knows of a column.
 type Hint struct {
 	Kind   Kind
-	Format string
+	Format string // of the column that a model was fitted on; it only breaks ties
+	Unit   string // of that column
+	Target bool   // the cells are numbers, perhaps with marks, or else two words
 }
 
 // Options say how to read a table. The zero value infers everything.
 type Options struct {
-	Sheet   string // of a workbook; the default is the first visible one with a table
-	Decimal string // "point" or "comma"
-	Dates   string // "dmy" or "mdy"
-	Hint    func(heading string) Hint
-	Once    bool // one pass is enough, so a stream need not be kept
+	Sheet    string   // of a workbook; the default is the first visible one with a table
+	Encoding string   // of text, by any name that the web knows it
+	Decimal  string   // "point" or "comma"
+	Dates    string   // "dmy" or "mdy"
+	Expect   []string // headings that will be asked for, which choose among several rows of headings
+	Hint     func(heading string) Hint
+	Once     bool // one pass is enough, so a stream need not be kept
+}
+
+// ParseTime is [cell.ParseTime].
+var ParseTime = cell.ParseTime
+
+// grid is a table in some format, which can be read from the start as often as asked.
+type grid interface {
+	// pieces yields the rows below the headings. The last piece holds the last footerRows rows, if it can.
+	pieces(p pass) iter.Seq2[piece, error]
+}
+
+// pass says what a reading is for.
+type pass struct {
+	size   int    // of a piece, in bytes of text or the like
+	wanted []bool // the columns that are needed, or nil for all
+	last   bool   // no other reading will follow
+}
+
+// piece is a run of whole rows.
+type piece interface {
+	isLast() bool
+	// visit hands over the cells of the wanted columns, each column's in order.
+	visit(wanted []bool, do func(column, line int, v *cell.Value)) error
+	// build parses the rows into a batch.
+	build(f *File) (*Batch, error)
+	// cells appends the cells of a built row, as they were given.
+	cells(dst []cell.Value, row span) []cell.Value
 }
 
 // File is an open table. It serves one pass at a time.
 type File struct {
 	name    string
 	options Options
-	source  source
+	grid    grid
 	layout  layout
-	rules   []rule // one for each heading, settled before the first batch
-	spent   bool
-}
+	stream  *tape // if the grid reads from one
+	closers []io.Closer
 
-// Open opens a table in any format. The path "-" is standard input.
-func Open(path string, o Options) (*File, error) {
-	s, err := openPath(path)
-	if path == "-" {
-		path = "standard input"
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return newFile(path, s, o)
-}
-
-// Read opens a table of delimited text that arrives as a stream.
-func Read(name string, r io.Reader, o Options) (*File, error) {
-	return newFile(name, streamSource(r), o)
-}
-
-func newFile(name string, s source, o Options) (*File, error) {
-	f := &File{name: name, options: o, source: s}
-	if err := f.start(); err != nil {
-		_ = f.Close()
-		return nil, f.describe(err)
-	}
-	return f, nil
-}
-
-func (f *File) start() error {
-	if d := f.options.Decimal; d != "" && !slices.Contains(decimalMarks[:], d) {
-		return fmt.Errorf("--decimal is point or comma, not %q", d)
-	}
-	if d := f.options.Dates; d != "" && !slices.Contains(dateOrders[:], d) {
-		return fmt.Errorf("--dates is dmy or mdy, not %q", d)
-	}
-	if err := f.source.unpack(f.options.Sheet); err != nil {
-		return err
-	}
-	head, err := f.source.head()
-	if err != nil {
-		return err
-	}
-	f.layout, err = findLayout(head, f.source.origin)
-	return err
+	rules []rule         // one for each heading, settled before the first batch
+	aside map[int]reason // by line, the rows found so far that are not data
+	spent bool
 }
 
 // Name returns the name by which messages call the table.
@@ -152,8 +89,26 @@ func (f *File) Name() string { return f.name }
 // Headings returns the names of the data columns. Row names are not among them.
 func (f *File) Headings() []string { return slices.Clone(f.layout.headings) }
 
+// Notes says what has been set aside or decided in reading so far.
+func (f *File) Notes() []string {
+	notes := slices.Clone(f.layout.notes)
+	for _, r := range f.rules {
+		notes = append(notes, r.notes...)
+	}
+	if text, ok := f.grid.(*textGrid); ok && text.guessedWindows.Load() {
+		notes = append(notes, "read the text as Windows-1252; if its letters look wrong, give --encoding")
+	}
+	return append(notes, describeAside(f.aside)...)
+}
+
 // Close releases the file and any temporary copy of it.
-func (f *File) Close() error { return f.source.close() }
+func (f *File) Close() (err error) {
+	for _, c := range f.closers {
+		err = errors.Join(err, c.Close())
+	}
+	f.closers = nil
+	return err
+}
 
 // Batches yields the rows in order, in constant memory. No batch is empty, and
 // the caller may keep them. An error ends the pass.
@@ -163,7 +118,7 @@ func (f *File) Batches(ctx context.Context) iter.Seq2[*Batch, error] {
 			yield(nil, f.describe(err))
 			return
 		}
-		for b, err := range inParallel(ctx, f.chunks(batchBytes, f.options.Once), f.parse) {
+		for b, err := range f.sifted(ctx, &sieve{file: f}, f.options.Once) {
 			if err != nil {
 				yield(nil, f.describe(err))
 				return
@@ -175,16 +130,37 @@ func (f *File) Batches(ctx context.Context) iter.Seq2[*Batch, error] {
 	}
 }
 
-func (f *File) prepare(ctx context.Context) (err error) {
+// sifted makes one pass under the file's rules.
+func (f *File) sifted(ctx context.Context, s *sieve, lastPass bool) iter.Seq2[*Batch, error] {
+	return func(yield func(*Batch, error) bool) {
+		build := func(p piece) (*Batch, error) { return p.build(f) }
+		for b, err := range inParallel(ctx, f.grid.pieces(pass{size: batchBytes, last: lastPass}), build) {
+			if err == nil {
+				err = s.sift(b)
+			}
+			if !yield(b, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func (f *File) prepare(ctx context.Context) error {
 	if f.spent {
 		return errors.New("the stream was opened for one pass and cannot be read again")
 	}
 	if f.rules == nil {
-		f.rules, err = f.survey(ctx)
+		rules, err := f.survey(ctx)
+		if f.rules = rules; err != nil {
+			return err
+		}
 	}
-	f.spent = err == nil && f.options.Once && f.source.tape != nil
-	return err
+	f.spent = f.streaming()
+	return nil
 }
+
+// streaming reports whether rows that have been read cannot be read again.
+func (f *File) streaming() bool { return f.options.Once && f.stream != nil && !f.stream.ended }
 
 // fault is an error at a place in a table.
 type fault struct {
@@ -197,18 +173,24 @@ func faultAt(line int, format string, args ...any) error {
 	return &fault{line: line, cause: fmt.Errorf(format, args...)}
 }
 
-func (e *fault) Error() string {
+func (e *fault) Error() string { return e.in("line") }
+
+func (e *fault) in(unit string) string {
 	if e.column == "" {
-		return fmt.Sprintf("line %d: %v", e.line, e.cause)
+		return fmt.Sprintf("%s %d: %v", unit, e.line, e.cause)
 	}
-	return fmt.Sprintf("line %d, column %s: %v", e.line, quote(e.column), e.cause)
+	return fmt.Sprintf("%s %d, column %s: %v", unit, e.line, quote(e.column), e.cause)
 }
 
 func (f *File) describe(err error) error {
-	if _, placed := errors.AsType[*fault](err); placed {
-		return fmt.Errorf("%s, %w", f.name, err)
+	placed, ok := errors.AsType[*fault](err)
+	switch {
+	case !ok:
+		return fmt.Errorf("%s: %w", f.name, err)
+	case f.layout.byPosition:
+		return fmt.Errorf("%s, %s", f.name, placed.in("row"))
 	}
-	return fmt.Errorf("%s: %w", f.name, err)
+	return fmt.Errorf("%s, %w", f.name, err)
 }
 
 // quote shows the user's text in a message, on one short line.

@@ -87,7 +87,7 @@ func show(columns []Column, first int) string {
 }
 
 func hinted(kind Kind, format string) Options {
-	return Options{Hint: func(string) Hint { return Hint{kind, format} }}
+	return Options{Hint: func(string) Hint { return Hint{Kind: kind, Format: format} }}
 }
 
 var readable = []struct {
@@ -196,7 +196,7 @@ func TestLateCellsDecide(t *testing.T) {
 			}
 		}
 	}
-	_, err := readText("x\n"+strings.Repeat("pending\n", rows)+strings.Repeat("1\n", 2*rows), Options{})
+	_, err := readText("x\n"+strings.Repeat("pending\n", rows)+strings.Repeat("1.5\n", 2*rows), Options{})
 	wantError(t, err, "line 2")
 }
 
@@ -249,8 +249,8 @@ func TestEndlessStreamIsNotKeptAndStops(t *testing.T) {
 	for _, err = range f.Batches(ctx) {
 		cancel()
 	}
-	if !errors.Is(err, context.Canceled) || f.source.tape.size > batchBytes {
-		t.Errorf("got %v, with %d bytes kept", err, f.source.tape.size)
+	if !errors.Is(err, context.Canceled) || f.stream.size > batchBytes {
+		t.Errorf("got %v, with %d bytes kept", err, f.stream.size)
 	}
 }
 

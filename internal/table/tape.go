@@ -74,3 +74,9 @@ func (t *tape) Close() error {
 	_ = os.Remove(t.file.Name())
 	return err
 }
+
+// whole reads the stream to its end.
+func (t *tape) whole() (*io.SectionReader, error) {
+	_, err := io.Copy(io.Discard, t)
+	return t.kept(), err
+}

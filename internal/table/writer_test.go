@@ -129,7 +129,7 @@ func TestWorkbookGivesStoredValues(t *testing.T) {
 func TestWorkbookSizeLimit(t *testing.T) {
 	var data bytes.Buffer
 	archive := zip.NewWriter(&data)
-	_, err := archive.CreateRaw(&zip.FileHeader{Name: "xl/worksheets/sheet1.xml", UncompressedSize64: maxWorkbook + 1})
+	_, err := archive.CreateRaw(&zip.FileHeader{Name: "xl/worksheets/sheet1.xml", UncompressedSize64: maxArchive + 1})
 	must(t, err)
 	must(t, archive.Close())
 	_, err = Open(save(t, data.Bytes()), Options{})

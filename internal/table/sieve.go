@@ -1,0 +1,200 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kernfit/kernfit/internal/cell"
+)
+
+// footerRows is the most rows of totals and notes that are looked for at the end of a table.
+const footerRows = 50
+
+// reason says why a row is set aside.
+type reason uint8
+
+const (
+	isData reason = iota
+	isSummary
+	isNote
+	isRepeat
+)
+
+// sieve takes out of each batch in turn the rows that are not data, and refuses any other row with a flaw.
+type sieve struct {
+	file    *File
+	lenient bool // flaws are let through
+
+	// whole sums up the data so far, and section the data since the last summary.
+	whole, section summary
+	afterSummary   bool // the next row of data starts a section
+
+	// These follow the section row by row, to find cheaply the rows that are worth a look.
+	pivot, group int     // a column of numbers and one of labels, or -1
+	running      float64 // the pivot's sum
+	label        string  // that all rows have, if uniform
+	uniform      bool
+
+	batch  *Batch
+	summed int // the rows of the batch that the summaries have passed
+	cells  []cell.Value
+}
+
+func (s *sieve) sift(b *Batch) error {
+	s.start(b)
+	var removed []int
+	footer := len(b.Lines)
+	if b.piece.isLast() {
+		footer -= footerRows
+	}
+	for row := 0; row < len(b.Lines); row++ {
+		var reasons []reason
+		if !s.file.layout.keepsEveryRow() && (row >= footer || s.isWorthALook(row)) {
+			reasons = s.judge(row, row >= footer)
+		}
+		if reasons == nil {
+			if b.flaws != nil && b.flaws[row].err != nil && !s.lenient {
+				return b.flaws[row].err
+			}
+			s.pass(row)
+			continue
+		}
+		for i, why := range reasons {
+			s.setAside(row+i, why)
+			removed = append(removed, row+i)
+		}
+		row += len(reasons) - 1
+	}
+	s.sumUpTo(len(b.Lines))
+	b.remove(removed)
+	b.flaws = nil
+	return nil
+}
+
+func (s *sieve) start(b *Batch) {
+	s.batch, s.summed = b, 0
+	if s.whole.columns != nil {
+		return
+	}
+	s.whole, s.section = newSummary(len(b.Columns)), newSummary(len(b.Columns))
+	s.pivot, s.group, s.afterSummary = -1, -1, true
+	for i, c := range b.Columns {
+		if c.Kind == Number && (s.pivot < 0 || !s.file.rules[s.pivot].hint.Target) {
+			s.pivot = i
+		}
+		if c.Kind == Text && s.group < 0 {
+			s.group = i
+		}
+	}
+}
+
+// isWorthALook reports whether a row above the footer could be anything but data.
+func (s *sieve) isWorthALook(row int) bool {
+	b := s.batch
+	if s.afterSummary || s.endsGroup(row) {
+		return true
+	}
+	if b.flaws != nil && b.flaws[row].err != nil || s.file.aside != nil && s.file.aside[b.Lines[row]] != isData {
+		return true
+	}
+	return s.pivot >= 0 && math.Abs(b.Columns[s.pivot].Numbers[row]-s.running) < roughly*math.Abs(s.running)
+}
+
+// endsGroup reports whether a row is the first of its section to have another label.
+func (s *sieve) endsGroup(row int) bool {
+	return s.uniform && s.batch.Columns[s.group].Labels[row] != s.label
+}
+
+// pass takes a row as data.
+func (s *sieve) pass(row int) {
+	if s.afterSummary {
+		s.afterSummary, s.running, s.uniform = false, 0, s.group >= 0
+		if s.section.reset(); s.uniform {
+			s.label = s.batch.Columns[s.group].Labels[row]
+		}
+	}
+	s.uniform = s.uniform && !s.endsGroup(row)
+	if s.pivot >= 0 && !math.IsNaN(s.batch.Columns[s.pivot].Numbers[row]) {
+		s.running += s.batch.Columns[s.pivot].Numbers[row]
+	}
+}
+
+func (s *sieve) setAside(row int, why reason) {
+	if s.file.aside == nil {
+		s.file.aside = map[int]reason{}
+	}
+	if why != isData {
+		s.file.aside[s.batch.Lines[row]] = why
+	}
+	s.summed, s.afterSummary = row+1, s.afterSummary || why == isSummary
+}
+
+func (s *sieve) sumUpTo(row int) {
+	for i := range s.batch.Columns {
+		if numbers := s.batch.Columns[i].Numbers; numbers != nil {
+			m := momentsOf(numbers[s.summed:row])
+			s.whole.columns[i].merge(m)
+			s.section.columns[i].merge(m)
+		}
+	}
+	s.whole.rows, s.section.rows, s.summed = s.whole.rows+row-s.summed, s.section.rows+row-s.summed, row
+}
+
+// judge returns the reasons to set aside a row and perhaps all that follow it, or nil if it is data.
+func (s *sieve) judge(row int, nearEnd bool) []reason {
+	s.sumUpTo(row)
+	if nearEnd {
+		if reasons := s.footer(row); reasons != nil {
+			return reasons
+		}
+	}
+	if known := s.file.aside[s.batch.Lines[row]]; known != isData {
+		return []reason{known}
+	}
+	if s.batch.flaws[row].err != nil {
+		switch cells := s.cellsOf(row); {
+		case slices.Contains(s.file.layout.repeats, rowKey(cells)):
+			return []reason{isRepeat}
+		case len(cells) > 0 && bytes.HasPrefix(cells[0].Text, []byte("# ")):
+			return []reason{isNote}
+		}
+	}
+	if s.summarizes(row, s.standing(row, false)) {
+		return []reason{isSummary}
+	}
+	return nil
+}
+
+func (s *sieve) cellsOf(row int) []cell.Value {
+	s.cells = s.batch.piece.cells(s.cells[:0], s.batch.rows[row])
+	return s.cells
+}
+
+func describeAside(aside map[int]reason) (notes []string) {
+	const mostListed = 8
+	lines := slices.Sorted(maps.Keys(aside))
+	for why, what := range [...]string{
+		isSummary: "a total, average or the like of the rows above", isNote: "notes", isRepeat: "the headings again",
+	} {
+		var listed []string
+		for _, line := range lines {
+			if aside[line] == reason(why) {
+				listed = append(listed, strconv.Itoa(line))
+			}
+		}
+		if more := len(listed) - mostListed; more > 1 {
+			listed = append(listed[:mostListed], fmt.Sprintf("and %d more", more))
+		}
+		if len(listed) == 1 {
+			notes = append(notes, fmt.Sprintf("set aside line %s, which holds %s", listed[0], what))
+		} else if len(listed) > 1 {
+			notes = append(notes, fmt.Sprintf("set aside lines %s, which hold %s", strings.Join(listed, ", "), what))
+		}
+	}
+	return notes
+}

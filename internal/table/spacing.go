@@ -1,0 +1,203 @@
+package table
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+
+	"github.com/kernfit/kernfit/internal/cell"
+)
+
+// spacing is how spaces part a table's columns: by runs of them, or by gutters that run down the page.
+type spacing struct {
+	columns int
+	least   int      // spaces in a run that parts two cells
+	gutters [][2]int // from and to, in characters; if there are any, they are used in place of runs
+}
+
+// toTabs puts tabs between the cells. A line that does not split into the table's columns stays one cell.
+func (s *spacing) toTabs(text []byte) []byte {
+	out := make([]byte, 0, len(text)+len(text)/8)
+	var cells [][]byte
+	for line := range bytes.Lines(text) {
+		line = bytes.TrimRight(line, " \t\r\n")
+		if cells = s.split(cells[:0], line); len(cells) != s.columns {
+			cells = append(cells[:0], bytes.Join(bytes.Fields(line), []byte(" ")))
+		}
+		for _, text := range cells {
+			if text = bytes.TrimSpace(text); len(text) > 0 && text[0] == '"' && closingQuote(text, 0) < 0 {
+				text = appendText(nil, text, '\t')
+			}
+			out = append(append(out, text...), '\t')
+		}
+		out[len(out)-1] = '\n'
+	}
+	return out
+}
+
+func (s *spacing) split(cells [][]byte, line []byte) [][]byte {
+	if s.gutters != nil {
+		return s.splitAtGutters(cells, bytes.Runes(line))
+	}
+	for line = bytes.TrimLeft(line, " \t"); len(line) > 0; line = bytes.TrimLeft(line, " \t") {
+		end := 0
+		if line[0] == '"' {
+			end = max(closingQuote(line, 0), 0)
+		}
+		for end < len(line) && !s.parts(line[end:]) {
+			end++
+		}
+		cells, line = append(cells, line[:end]), line[end:]
+	}
+	return cells
+}
+
+// parts reports whether text starts with what parts two cells.
+func (s *spacing) parts(text []byte) bool {
+	return text[0] == '\t' || text[0] == ' ' && (s.least == 1 || len(text) > 1 && text[1] == ' ')
+}
+
+func (s *spacing) splitAtGutters(cells [][]byte, line []rune) [][]byte {
+	start := 0
+	for _, gutter := range s.gutters {
+		end := gutter[0]
+		for end < len(line) && line[end] != ' ' {
+			if end++; end == gutter[1] {
+				return nil
+			}
+		}
+		end = min(end, len(line))
+		cells, start = append(cells, []byte(string(line[start:end]))), end
+	}
+	return append(cells, []byte(string(line[start:])))
+}
+
+// findSpacing returns the spacing that yields the most values below a row of headings, if any does, and its rows.
+func findSpacing(head []byte, bare bool) (best *spacing, rows []sampleRow) {
+	lines := slices.Collect(bytes.Lines(head[:offsetOfLine(head, min(countLines(head), sampleRows)+1)]))
+	bestScore := 0
+	for _, s := range []*spacing{byRuns(lines, 2), byRuns(lines, 1), byGutters(lines)} {
+		if s.columns < 2 {
+			continue
+		}
+		sample := s.sample(lines, bare)
+		score := 0
+		for _, r := range sample {
+			for i := range r.cells {
+				if r.split && isMeasure(&r.cells[i]) {
+					score++
+				}
+			}
+		}
+		if score > bestScore {
+			best, bestScore, rows = s, score, sample
+		}
+	}
+	return best, rows
+}
+
+// byRuns takes the number of columns that most lines with a value have.
+func byRuns(lines [][]byte, least int) *spacing {
+	s, votes := &spacing{least: least}, map[int]int{}
+	for _, line := range lines {
+		cells := s.split(nil, bytes.TrimSpace(line))
+		if slices.ContainsFunc(cells, isValueText) {
+			if votes[len(cells)]++; votes[len(cells)] >= votes[s.columns] {
+				s.columns = len(cells)
+			}
+		}
+	}
+	return s
+}
+
+func isValueText(text []byte) bool { return isMeasure(&cell.Value{Text: text}) }
+
+// byGutters finds where the longest block of lines with values, and the line above it, all have spaces.
+func byGutters(lines [][]byte) *spacing {
+	var block [][]byte
+	for start, end := 0, 0; end < len(lines); end++ {
+		if !slices.ContainsFunc(bytes.Fields(lines[end]), isValueText) {
+			start = end
+		} else if end-start >= len(block) {
+			block = lines[start : end+1]
+		}
+	}
+	var inked []bool
+	for _, line := range block {
+		for at, r := range bytes.Runes(bytes.TrimRight(line, " \r\n")) {
+			if at == len(inked) {
+				inked = append(inked, false)
+			}
+			inked[at] = inked[at] || r != ' '
+		}
+	}
+	s := &spacing{}
+	for at := slices.Index(inked, true) + 1; at < len(inked); at++ {
+		if !inked[at] && inked[at-1] {
+			s.gutters = append(s.gutters, [2]int{at, at + slices.Index(inked[at:], true)})
+		}
+	}
+	s.columns = len(s.gutters) + 1
+	return s
+}
+
+// sample returns the rows under this spacing, or none if they do not make a table with a heading for each column.
+func (s *spacing) sample(lines [][]byte, bare bool) []sampleRow {
+	rows := sampleText(s.toTabs(slices.Concat(lines...)), '\t')
+	first := slices.IndexFunc(rows, func(r sampleRow) bool { return r.split && r.values > 0 && 2*r.values >= r.filled })
+	if first < 0 {
+		first = slices.IndexFunc(rows, func(r sampleRow) bool { return r.split && r.values > 0 })
+	}
+	if first < 0 || isMeasure(&cell.Value{Text: bytes.TrimSpace(lines[rows[first].line-1])}) && rows[first].values < 2 {
+		return nil // each line is one value, such as 50 °C
+	}
+	if whole := cell.Classify(bytes.TrimSpace(lines[rows[first].line-1])); whole.Type.IsTime() {
+		return nil
+	}
+	if bare {
+		return rows
+	}
+	if first == 0 {
+		return nil
+	}
+	header := &rows[first-1]
+	if !header.split || bytes.HasPrefix(header.cells[0].Text, []byte("#")) {
+		s.mendHeader(header, lines[header.line-1], rows[first:])
+	}
+	named := func(r sampleRow) bool {
+		return len(r.cells) == s.columns && !slices.ContainsFunc(r.cells[1:], func(v cell.Value) bool { return v.IsEmpty() })
+	}
+	if !slices.ContainsFunc(rows[max(first-2, 0):first], named) {
+		return nil
+	}
+	return rows
+}
+
+// mendHeader reads headings that follow a #, as NumPy writes them, or that have none above the row names.
+func (s *spacing) mendHeader(header *sampleRow, line []byte, body []sampleRow) {
+	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("#")))
+	found := (&spacing{least: max(s.least, 1)}).split(nil, line)
+	if len(found) == s.columns-1 && hasRowNames(body) {
+		found = slices.Insert(found, 0, nil)
+	}
+	if len(found) != s.columns {
+		return
+	}
+	row := scanner{text: append(bytes.Join(found, []byte("\t")), '\n'), delimiter: '\t'}
+	mended := newSampleRow(row.row(nil, widestRow))
+	header.cells, header.filled, header.values, header.split = mended.cells, mended.filled, mended.values, true
+}
+
+// hasRowNames reports whether the first cells count the rows, or are words that all differ.
+func hasRowNames(body []sampleRow) bool {
+	seen := map[string]bool{}
+	for i, r := range body {
+		name := string(r.cells[0].Text)
+		counts := name == strconv.Itoa(i) || name == strconv.Itoa(i+1)
+		if r.split && (seen[name] || !counts && isValue(&r.cells[0])) {
+			return false
+		}
+		seen[name] = true
+	}
+	return true
+}
