@@ -3,11 +3,11 @@ package frame
 import (
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/kernfit/kernfit/fault"
+	"github.com/kernfit/kernfit/internal/cell"
 	"github.com/kernfit/kernfit/internal/levels"
 	"github.com/kernfit/kernfit/internal/names"
 	"github.com/kernfit/kernfit/internal/plan"
@@ -68,12 +68,8 @@ func (in Input) Column(values []float64) Column {
 	return c
 }
 
-var dateLayouts = []string{
-	time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02T15:04", "2006-01-02 15:04",
-}
-
 // Coordinate returns what a setting is in a point. A setting is a number, a
-// category's label, or a date as text or a time.Time.
+// category's label, or a time.Time. As text, a number or a date is written as in a table.
 func (in Input) Coordinate(setting any) (float64, error) {
 	text := strings.TrimSpace(fmt.Sprint(setting))
 	switch in.Kind {
@@ -86,14 +82,15 @@ func (in Input) Coordinate(setting any) (float64, error) {
 		if t, ok := setting.(time.Time); ok {
 			return Days(t), nil
 		}
-		for _, layout := range dateLayouts {
-			if t, err := time.Parse(layout, text); err == nil {
-				return Days(t), nil
-			}
+		if t, err := cell.ParseTime(text); err == nil {
+			return Days(t), nil
 		}
 		return 0, fault.Argument("%s takes a date such as 2025-03-04, not %q", in.Name, text)
 	}
-	v, err := strconv.ParseFloat(text, 64)
+	v, err := cell.ParseNumber(text, in.Unit)
+	if err != nil && strings.Contains(text, ",") {
+		return 0, fault.Argument("%s: %v", in.Name, err)
+	}
 	if err != nil || !(math.Abs(v) <= plan.LargestNumber) {
 		return 0, fault.Argument("%s takes a number, not %q", in.Name, text)
 	}

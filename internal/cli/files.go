@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/internal/safefile"
@@ -24,8 +25,11 @@ import (
 func tableFlags(command *cobra.Command) *table.Options {
 	o, flags := &table.Options{}, command.Flags()
 	flags.StringVar(&o.Sheet, "sheet", "", "sheet of a workbook (default: the first with a table)")
-	flags.Var(&choice{&o.Decimal, []string{"point", "comma"}}, "decimal", "decimal mark, where the table leaves it in doubt")
-	flags.Var(&choice{&o.Dates, []string{"dmy", "mdy"}}, "dates", "order of day and month, where the table leaves it in doubt")
+	flags.StringVar(&o.Encoding, "encoding", "", "of a text table, such as shift_jis (default: UTF-8 or Windows-1252)")
+	flags.Var(&choice{&o.Decimal, []string{"point", "comma"}}, "decimal",
+		"decimal mark, where the table leaves it in doubt")
+	flags.Var(&choice{&o.Dates, []string{"dmy", "mdy"}}, "dates",
+		"order of day and month, where the table leaves it in doubt")
 	return o
 }
 
@@ -46,13 +50,20 @@ func (c *choice) Set(word string) error {
 func (c *choice) String() string { return *c.value }
 func (c *choice) Type() string   { return strings.Join(c.words, "|") }
 
-// withTable opens a table for as long as use runs.
+// withTable opens a table for as long as use runs, and then tells what was set aside in it.
 func withTable(path string, o *table.Options, use func(*source.Source) error) error {
 	data, err := source.Open(path, *o)
 	if err != nil {
 		return err
 	}
-	return errors.Join(use(data), data.Close())
+	err = use(data)
+	for _, note := range data.Notes() {
+		if term.IsTerminal(int(os.Stderr.Fd())) {
+			_, _ = fmt.Fprint(os.Stderr, "\r\x1b[K") // a progress bar may be on this line
+		}
+		_, _ = fmt.Fprintf(os.Stderr, "kernfit: %s\n", printable(data.Name()+": "+note))
+	}
+	return errors.Join(err, data.Close())
 }
 
 // loadModel reads a model file, or standard input for "-".

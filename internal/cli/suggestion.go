@@ -24,8 +24,8 @@ func (a *app) writeSuggestion(ctx context.Context, s *kernfit.Suggestion, output
 // suggestionColumns returns those that follow the settings.
 func suggestionColumns(s *kernfit.Suggestion) (headings []string, columns [][]float64) {
 	for k, target := range s.Targets {
-		headings = append(headings, source.ResultNames(target, false)...)
-		columns = append(columns, source.Results(&s.Predictions[k], false)...)
+		names, results := source.Described(target, &s.Predictions[k])
+		headings, columns = append(headings, names...), append(columns, results...)
 	}
 	if s.Chance != nil {
 		headings, columns = append(headings, "chance"), append(columns, s.Chance)

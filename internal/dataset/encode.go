@@ -22,6 +22,7 @@ type Encoder struct {
 	// grows says that it learns the columns' kinds and levels, and writes them into the schema.
 	grows   bool
 	columns []encoding // the inputs, then the other columns
+	names   []string   // of those
 }
 
 // encoding is how one column is read.
@@ -51,7 +52,7 @@ func NewEncoder(schema *Schema, s spec.Spec, grows bool) *Encoder {
 			column.refusals = append(column.refusals, refuseSD)
 		}
 		column.refusals = slices.DeleteFunc(column.refusals, func(f func(float64) string) bool { return f == nil })
-		e.columns = append(e.columns, column)
+		e.columns, e.names = append(e.columns, column), append(e.names, in.Name)
 	}
 	return e
 }
@@ -104,7 +105,7 @@ func (e *Encoder) find(t *frame.Table, headings []string, c int) *frame.Column {
 	if c < len(headings) && headings[c] == name {
 		return &t.Columns[c]
 	}
-	if at := names.Index(name, headings); at >= 0 {
+	if at := names.Among(name, e.names, headings); at >= 0 {
 		return &t.Columns[at]
 	}
 	return nil
@@ -117,7 +118,8 @@ func (e *Encoder) column(t *frame.Table, headings []string, c int) ([]float64, e
 		return nil, fault.Column(in.Name, "%s has no column %q, which the model needs; %s",
 			t.Title(), in.Name, names.Hint(in.Name, headings))
 	}
-	if first := slices.IndexFunc(column.Times, func(t time.Time) bool { return !t.IsZero() }); first >= 0 && in.Kind == "" {
+	first := slices.IndexFunc(column.Times, func(t time.Time) bool { return !t.IsZero() })
+	if first >= 0 && in.Kind == "" {
 		_, in.Zone = column.Times[first].Zone()
 	}
 	if e.grows {

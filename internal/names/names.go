@@ -2,7 +2,9 @@
 package names
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -15,20 +17,56 @@ import (
 // Fold returns the form in which two names are compared: letter case and width,
 // padding and the Unicode spelling of accents make no difference.
 func Fold(name string) string {
-	name = strings.Join(strings.Fields(name), " ")
-	if !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
+	name = Normal(name)
+	if isASCII(name) {
 		return strings.ToLower(name)
 	}
-	return norm.NFC.String(cases.Fold().String(width.Fold.String(name)))
+	return norm.NFC.String(cases.Fold().String(name))
 }
 
-// FoldLabel is Fold, and also drops a full stop that was typed after a label.
-func FoldLabel(label string) string {
-	folded := Fold(label)
-	if folded == "." {
-		return folded
+// Normal is Fold, but keeps the letter case.
+func Normal(name string) string {
+	name = strings.Join(strings.Fields(name), " ")
+	if isASCII(name) {
+		return name
 	}
-	return strings.TrimSuffix(folded, ".")
+	return norm.NFC.String(width.Fold.String(name))
+}
+
+func isASCII(name string) bool {
+	return !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII })
+}
+
+// NormalLabel is Normal, and also drops a full stop that was typed after a label.
+func NormalLabel(label string) string {
+	label = Normal(label)
+	return cmp.Or(strings.TrimSuffix(label, "."), label)
+}
+
+// FoldLabel is NormalLabel in one letter case.
+func FoldLabel(label string) string { return Fold(NormalLabel(label)) }
+
+// Match returns the position of each wanted name among known, or -1. It is Index,
+// except that names which differ only in case, such as T and t, must match exactly.
+func Match(wanted, known []string) []int {
+	positions := make([]int, len(wanted))
+	for i, name := range wanted {
+		positions[i] = Among(name, wanted, known)
+	}
+	return positions
+}
+
+// Among is Match for one of the wanted names.
+func Among(name string, wanted, known []string) int {
+	at := Index(name, known)
+	if at < 0 || known[at] == name {
+		return at
+	}
+	folded := Fold(name)
+	if slices.ContainsFunc(wanted, func(other string) bool { return other != name && Fold(other) == folded }) {
+		return -1
+	}
+	return at
 }
 
 // Index returns the position of name among known, or -1. An exact match wins

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/internal/names"
@@ -14,7 +15,7 @@ import (
 // Source is an open table, as kernfit.Data.
 type Source struct {
 	*table.File
-	wanted []kernfit.Field
+	wanted map[string]kernfit.Field // by heading
 }
 
 // Open opens a file in any format. The path "-" is standard input.
@@ -40,16 +41,30 @@ func FromColumns(name string, columns []table.Column) (s *Source, err error) {
 	return s, err
 }
 
-var kinds = map[kernfit.Kind]table.Kind{kernfit.Numeric: table.Number, kernfit.Categorical: table.Text, kernfit.Temporal: table.Time}
+var kinds = map[kernfit.Kind]table.Kind{
+	kernfit.Numeric: table.Number, kernfit.Categorical: table.Text, kernfit.Temporal: table.Time,
+}
 
 // hint has the wanted columns read as their kind, and the others passed over.
 func (s *Source) hint(heading string) table.Hint {
-	for _, field := range s.wanted {
-		if field.Name == heading {
-			return table.Hint{Kind: kinds[field.Kind], Format: field.Format}
+	field, ok := s.wanted[heading]
+	if !ok {
+		return table.Hint{Kind: table.Skip}
+	}
+	return table.Hint{Kind: kinds[field.Kind], Format: field.Format, Unit: field.Unit, Target: field.Target}
+}
+
+func (s *Source) want(fields []kernfit.Field) {
+	headings, asked := s.Headings(), make([]string, len(fields))
+	for i, field := range fields {
+		asked[i] = field.Name
+	}
+	s.wanted = make(map[string]kernfit.Field, len(fields))
+	for i, at := range slices.Backward(names.Match(asked, headings)) {
+		if at >= 0 {
+			s.wanted[headings[at]] = fields[i]
 		}
 	}
-	return table.Hint{Kind: table.Skip}
 }
 
 // Rows is a batch, both as it was read and as the library takes it.
@@ -58,17 +73,10 @@ type Rows struct {
 	Table *kernfit.Table
 }
 
-// Rows yields the batches, with the wanted columns parsed. Every pass wants the columns of the first.
+// Rows yields the batches, with the wanted columns parsed.
 func (s *Source) Rows(ctx context.Context, wanted []kernfit.Field) iter.Seq2[Rows, error] {
 	return func(yield func(Rows, error) bool) {
-		headings := s.Headings()
-		s.wanted = nil
-		for _, field := range wanted {
-			if i := names.Index(field.Name, headings); i >= 0 {
-				field.Name = headings[i]
-				s.wanted = append(s.wanted, field)
-			}
-		}
+		s.want(wanted)
 		for batch, err := range s.File.Batches(ctx) {
 			if err != nil {
 				yield(Rows{}, err)
@@ -76,7 +84,10 @@ func (s *Source) Rows(ctx context.Context, wanted []kernfit.Field) iter.Seq2[Row
 			}
 			t := &kernfit.Table{Name: s.Name(), Lines: batch.Lines}
 			for _, c := range batch.Columns {
-				t.Columns = append(t.Columns, kernfit.Column{Name: c.Name, Numbers: c.Numbers, Labels: c.Labels, Times: c.Times, Format: c.Format})
+				t.Columns = append(t.Columns, kernfit.Column{
+					Name: c.Name, Format: c.Format, Unit: c.Unit,
+					Numbers: c.Numbers, Marks: c.Marks, Labels: c.Labels, Times: c.Times,
+				})
 			}
 			if !yield(Rows{batch, t}, nil) {
 				return
@@ -124,4 +135,13 @@ func Results(p *kernfit.Prediction, meanOnly bool) [][]float64 {
 		return [][]float64{p.Mean}
 	}
 	return [][]float64{p.Mean, p.SD, p.Lower, p.Upper}
+}
+
+// Described returns the headings and columns of a whole prediction, with its median if it has one.
+func Described(stem string, p *kernfit.Prediction) ([]string, [][]float64) {
+	headings, columns := ResultNames(stem, false), Results(p, false)
+	if p.Median == nil {
+		return headings, columns
+	}
+	return append(headings, stem+"_median"), append(columns, p.Median)
 }

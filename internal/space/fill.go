@@ -141,7 +141,7 @@ func (s Space) polished(x []float64) []float64 {
 // filling is a design that is being improved.
 type filling struct {
 	metric         Metric // with the pooled coordinates first
-	latin, pooled  []int // the coordinates that are swapped singly, and those that move together
+	latin, pooled  []int  // the coordinates that are swapped singly, and those that move together
 	points, placed [][]float64
 	pool           [][]float64 // the points whose pooled coordinates are not in use
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/cell"
 )
 
@@ -20,17 +21,6 @@ const (
 	Skip
 )
 
-// Mark says how a target's number stands to the truth.
-type Mark uint8
-
-// The marks.
-const (
-	Exact  Mark = iota
-	Below       // <0.5
-	Above       // >100
-	Failed      // the run gave no result, and the number is NaN
-)
-
 // Column is one column of a batch. Only the slice for its kind is set. A missing
 // cell is NaN, "" or the zero time.
 type Column struct {
@@ -39,7 +29,7 @@ type Column struct {
 	Format  string // how the cells were read, to give back in a Hint
 	Unit    string
 	Numbers []float64
-	Marks   []Mark // beside Numbers, or nil if all are Exact
+	Marks   []frame.Mark // beside Numbers, or nil if all are exact
 	Labels  []string
 	Times   []time.Time // in UTC, unless they had another offset
 }
@@ -50,7 +40,7 @@ func (c *Column) len() int { return len(c.Numbers) + len(c.Labels) + len(c.Times
 func (c *Column) isBlank(row int) bool {
 	switch c.Kind {
 	case Number:
-		return math.IsNaN(c.Numbers[row]) && (c.Marks == nil || c.Marks[row] == Exact)
+		return math.IsNaN(c.Numbers[row]) && (c.Marks == nil || c.Marks[row] == frame.Exact)
 	case Text:
 		return c.Labels[row] == ""
 	case Time:

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/cell"
 )
 
@@ -79,10 +80,10 @@ func (b *builder) store(position, row, line int, v *cell.Value) {
 	var err error
 	switch c.Kind {
 	case Number:
-		var mark Mark
+		var mark frame.Mark
 		c.Numbers[row], mark, err = b.file.markedNumber(r, v)
-		if mark != Exact && c.Marks == nil {
-			c.Marks = make([]Mark, len(c.Numbers))
+		if mark != frame.Exact && c.Marks == nil {
+			c.Marks = make([]frame.Mark, len(c.Numbers))
 		}
 		if c.Marks != nil {
 			c.Marks[row] = mark
@@ -114,26 +115,26 @@ func (b *builder) label(r *rule, v *cell.Value) string {
 }
 
 // markedNumber returns NaN for a blank, a failed run or an error.
-func (f *File) markedNumber(r *rule, v *cell.Value) (float64, Mark, error) {
+func (f *File) markedNumber(r *rule, v *cell.Value) (float64, frame.Mark, error) {
 	if v.Type != cell.Text {
 		value, err := r.typedNumber(v)
-		return value, Exact, err
+		return value, frame.Exact, err
 	}
-	text, mark := unguard(v.Text), Exact
+	text, mark := unguard(v.Text), frame.Exact
 	switch bound, side := cell.CutBound(text); {
 	case cell.IsPlaceholder(text):
-		return math.NaN(), Exact, nil
+		return math.NaN(), frame.Exact, nil
 	case !r.hint.Target:
 	case cell.IsFailed(text):
-		return math.NaN(), Failed, nil
+		return math.NaN(), frame.Failed, nil
 	case side < 0:
-		text, mark = bound, Below
+		text, mark = bound, frame.Below
 	case side > 0:
-		text, mark = bound, Above
+		text, mark = bound, frame.Above
 	}
 	value, err := f.number(r, text)
 	if err != nil {
-		return math.NaN(), Exact, err
+		return math.NaN(), frame.Exact, err
 	}
 	return value, mark, nil
 }

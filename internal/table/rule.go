@@ -22,6 +22,11 @@ type rule struct {
 	notes          []string
 }
 
+// serves reports whether a rule from an earlier pass reads a column as a hint asks.
+func (r rule) serves(hint Hint) bool {
+	return hint == r.hint || hint.Kind == r.kind && hint.Target == r.hint.Target
+}
+
 // The formats of a column, beside its decimal mark or its order of dates.
 const (
 	groupedSuffix  = ", grouped"

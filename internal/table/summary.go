@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/cell"
 )
 
@@ -168,7 +169,7 @@ func (s *sieve) standing(row int, atEnd bool) standing {
 			place.apart = place.apart || atEnd && int(s.whole.columns[i].count) == s.whole.rows
 		case blank:
 			place.apart = place.apart || atEnd && row > 0 && !c.isBlank(row-1)
-		case c.Kind == Time, c.Marks != nil && c.Marks[row] != Exact:
+		case c.Kind == Time, c.Marks != nil && c.Marks[row] != frame.Exact:
 			place.excluded = true
 		case c.Kind == Text:
 			place.labeled = true

@@ -9,13 +9,7 @@ import (
 )
 
 // survey settles how each column is read.
-func (f *File) survey(ctx context.Context) ([]rule, error) {
-	hints := make([]Hint, len(f.layout.headings))
-	for i, heading := range f.layout.headings {
-		if f.options.Hint != nil {
-			hints[i] = f.options.Hint(heading)
-		}
-	}
+func (f *File) survey(ctx context.Context, hints []Hint) ([]rule, error) {
 	tallies, err := f.tally(ctx, hints)
 	if err != nil {
 		return nil, err

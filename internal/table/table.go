@@ -78,7 +78,7 @@ type File struct {
 	stream  *tape // if the grid reads from one
 	closers []io.Closer
 
-	rules []rule         // one for each heading, settled before the first batch
+	rules []rule         // one for each heading, settled before the first batch of a pass
 	aside map[int]reason // by line, the rows found so far that are not data
 	spent bool
 }
@@ -92,9 +92,6 @@ func (f *File) Headings() []string { return slices.Clone(f.layout.headings) }
 // Notes says what has been set aside or decided in reading so far.
 func (f *File) Notes() []string {
 	notes := slices.Clone(f.layout.notes)
-	for _, r := range f.rules {
-		notes = append(notes, r.notes...)
-	}
 	if text, ok := f.grid.(*textGrid); ok && text.guessedWindows.Load() {
 		notes = append(notes, "read the text as Windows-1252; if its letters look wrong, give --encoding")
 	}
@@ -149,14 +146,35 @@ func (f *File) prepare(ctx context.Context) error {
 	if f.spent {
 		return errors.New("the stream was opened for one pass and cannot be read again")
 	}
-	if f.rules == nil {
-		rules, err := f.survey(ctx)
+	if hints := f.hints(); !slices.EqualFunc(f.rules, hints, rule.serves) {
+		rules, err := f.survey(ctx, hints)
 		if f.rules = rules; err != nil {
 			return err
+		}
+		for _, r := range rules {
+			for _, note := range r.notes {
+				f.addNote(note)
+			}
 		}
 	}
 	f.spent = f.streaming()
 	return nil
+}
+
+func (f *File) hints() []Hint {
+	hints := make([]Hint, len(f.layout.headings))
+	for i, heading := range f.layout.headings {
+		if f.options.Hint != nil {
+			hints[i] = f.options.Hint(heading)
+		}
+	}
+	return hints
+}
+
+func (f *File) addNote(note string) {
+	if !slices.Contains(f.layout.notes, note) {
+		f.layout.notes = append(f.layout.notes, note)
+	}
 }
 
 // streaming reports whether rows that have been read cannot be read again.
