@@ -201,8 +201,10 @@ func TestAwkwardData(t *testing.T) {
 		m := fit(x, y, c.yaml)
 		z, want := measure(rng, 200, c.dim, 0, wave)
 		got := predict(m, z).Mean
-		for i := 0; c.undo != nil && i < len(got); i++ {
-			got[i] = c.undo(got[i])
+		if c.undo != nil {
+			for i := range got {
+				got[i] = c.undo(got[i])
+			}
 		}
 		if off := rmse(got, want); !(off < max(c.tolerance, 0.02)) {
 			t.Errorf("%s: the error is %g", name, off)
