@@ -38,6 +38,9 @@ func NewEncoder(schema *Schema, s spec.Spec, grows bool) *Encoder {
 	e := &Encoder{schema: schema, grows: grows}
 	for c, in := range schema.all() {
 		column := encoding{Input: in, levels: levels.New(in.Levels, grows)}
+		if grows && in.Levels == nil && c != len(schema.Inputs) {
+			column.levels = levels.NewSpellings()
+		}
 		w, _ := s.WarpOf(in.Name)
 		if c == len(schema.Inputs) {
 			noise, _ := likelihood.Find(s.Noise.Distribution)

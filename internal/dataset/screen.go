@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/kernfit/kernfit/fault"
 	"github.com/kernfit/kernfit/frame"
@@ -14,14 +15,66 @@ import (
 
 // screen marks the inputs that cannot help as unused, and says why. It spares those that are named.
 func (c cells) screen(s *Schema, named map[string]bool) (notes []string) {
+	notes = leaveOutResults(s, named, []string{s.Target().Name})
+	if group := s.Column(Group); group != nil {
+		notes = append(notes, mergeSpellings(&group.Input, c.others[Group])...)
+	}
 	for _, column := range s.Used() {
 		in := &s.Inputs[column]
+		merged := mergeSpellings(in, c.inputs[column])
 		if cause := useless(in, c.inputs[column]); cause != "" && !named[in.Name] {
-			notes = append(notes, fmt.Sprintf("left out %s, %s", in.Name, cause))
-			in.Unused, in.Levels = true, nil
+			notes = append(notes, leaveOut(in, cause))
+		} else {
+			notes = append(notes, merged...)
 		}
 	}
+	counters := slices.DeleteFunc(s.Used(), func(column int) bool {
+		return named[s.Inputs[column].Name] || !isCounter(&s.Inputs[column], c.inputs[column])
+	})
+	if len(counters) == len(s.Used()) {
+		return notes // a series that has nothing but its count
+	}
+	for _, column := range counters {
+		notes = append(notes, leaveOut(&s.Inputs[column], "which only numbers the rows; list it under inputs to use it"))
+	}
 	return notes
+}
+
+func leaveOut(in *frame.Input, cause string) (note string) {
+	in.Unused, in.Levels = true, nil
+	return fmt.Sprintf("left out %s, %s", in.Name, cause)
+}
+
+// mergeSpellings gives one level to the labels of a category that differ by a slip of letter case.
+func mergeSpellings(in *frame.Input, codes []float64) (notes []string) {
+	if in.Kind != frame.Categorical {
+		return nil
+	}
+	merger := levels.Merge(in.Levels, codes)
+	if in.Levels = merger.Levels; merger.Merged != nil {
+		notes = append(notes, fmt.Sprintf("in %s, took for one level %s", in.Name, listGroups(merger.Merged)))
+	}
+	if merger.Apart != nil {
+		notes = append(notes, fmt.Sprintf("in %s, took for different levels %s", in.Name, listGroups(merger.Apart)))
+	}
+	return notes
+}
+
+func listGroups(groups [][]string) string {
+	const mostGroups, mostSpellings = 3, 4
+	var listed []string
+	for _, group := range groups[:min(len(groups), mostGroups)] {
+		var quoted []string
+		for _, spelling := range group[:min(len(group), mostSpellings)] {
+			quoted = append(quoted, fmt.Sprintf("%.40q", spelling))
+		}
+		last := len(quoted) - 1
+		listed = append(listed, strings.Join(quoted[:last], ", ")+" and "+quoted[last])
+	}
+	if more := len(groups) - mostGroups; more > 0 {
+		listed = append(listed, fmt.Sprintf("%d more", more))
+	}
+	return strings.Join(listed, ", and likewise ")
 }
 
 // useless says why an input cannot help, or returns "".

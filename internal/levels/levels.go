@@ -2,12 +2,12 @@
 package levels
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/kernfit/kernfit/internal/cell"
 	"github.com/kernfit/kernfit/internal/names"
 	"github.com/kernfit/kernfit/internal/plan"
 )
@@ -16,26 +16,54 @@ import (
 const Unseen = -1
 
 // Dictionary holds the levels of one category. One that does not grow is safe for concurrent use.
+//
+// A label matches a level in another letter case, unless that would match several.
 type Dictionary struct {
-	Levels []string
-	codes  map[string]float64 // by folded label
-	cache  map[string]float64 // by label as it is written
-	grows  bool
+	Levels  []string
+	codes   map[string]float64 // by key
+	cache   map[string]float64 // by label as it is written
+	aliases map[string]float64 // of the levels that it began with; Unseen where two share one
+	byCase  bool
+	grows   bool
 }
 
 // New returns a dictionary that adds new labels to its levels, or one that marks them Unseen.
 func New(levels []string, grows bool) *Dictionary {
-	d := &Dictionary{slices.Clone(levels), map[string]float64{}, map[string]float64{}, grows}
+	d := &Dictionary{Levels: slices.Clone(levels), cache: map[string]float64{}, grows: grows}
+	if d.index(); len(d.codes) < len(levels) {
+		d.byCase = true
+		d.index()
+	}
+	d.aliases = make(map[string]float64, len(levels))
 	for code, level := range levels {
-		d.codes[fold(level)] = float64(code)
+		key := alias(level)
+		_, taken := d.aliases[key]
+		if d.aliases[key] = float64(code); taken {
+			d.aliases[key] = Unseen
+		}
 	}
 	return d
 }
 
-// fold also drops a full stop that was typed after a label.
-func fold(label string) string {
-	folded := names.Fold(label)
-	return cmp.Or(strings.TrimSuffix(folded, "."), folded)
+// NewSpellings returns an empty dictionary that gives each letter case a level, for [Merge] to judge.
+func NewSpellings() *Dictionary {
+	d := New(nil, true)
+	d.byCase = true
+	return d
+}
+
+func (d *Dictionary) index() {
+	d.codes = make(map[string]float64, len(d.Levels))
+	for code, level := range d.Levels {
+		d.codes[d.key(level)] = float64(code)
+	}
+}
+
+func (d *Dictionary) key(label string) string {
+	if d.byCase {
+		return names.NormalLabel(label)
+	}
+	return names.FoldLabel(label)
 }
 
 // Code returns NaN for a blank. Past the limit on levels, it returns Unseen.
@@ -43,18 +71,21 @@ func (d *Dictionary) Code(label string) float64 {
 	if code, ok := d.cache[label]; ok {
 		return code
 	}
-	folded := fold(label)
-	code, ok := d.codes[folded]
-	switch {
-	case folded == "":
+	key := d.key(label)
+	if key == "" {
 		return math.NaN()
-	case !ok && !d.grows:
-		return d.sameNumber(folded)
-	case !ok && len(d.Levels) == plan.MostLevels:
+	}
+	code, ok := d.codes[key]
+	if !ok && len(d.aliases) > 0 {
+		code, ok = d.respelled(key)
+	}
+	switch {
+	case ok:
+	case !d.grows || len(d.Levels) == plan.MostLevels:
 		return Unseen
-	case !ok:
+	default:
 		code = float64(len(d.Levels))
-		d.Levels, d.codes[folded] = append(d.Levels, strings.Clone(strings.TrimSpace(label))), code
+		d.Levels, d.codes[key] = append(d.Levels, strings.Clone(strings.TrimSpace(label))), code
 	}
 	if d.grows && len(d.cache) < 4*plan.MostLevels {
 		d.cache[strings.Clone(label)] = code
@@ -62,16 +93,23 @@ func (d *Dictionary) Code(label string) float64 {
 	return code
 }
 
-// sameNumber finds the level 2 for the label 2.0, and the other way round.
-func (d *Dictionary) sameNumber(label string) float64 {
-	if number, err := strconv.ParseFloat(label, 64); err == nil {
-		for _, spelling := range []string{Label(number), Label(number) + ".0"} {
-			if code, ok := d.codes[spelling]; ok {
-				return code
-			}
-		}
+// respelled finds the one level that a label could be another spelling of.
+func (d *Dictionary) respelled(key string) (code float64, ok bool) {
+	code, ok = d.aliases[alias(key)]
+	return code, ok && code != Unseen
+}
+
+// alias is the same for spellings that formats confuse: 2 and 2.0, 313 and 00313, 1 and true.
+func alias(label string) string {
+	label = names.FoldLabel(label)
+	if truth, ok := cell.ReadBoolean([]byte(label)); ok {
+		return Label(truth)
 	}
-	return Unseen
+	const exactDigits = 15
+	if number, ok := cell.PlainNumber([]byte(label)); ok && len(label) <= exactDigits && !strings.Contains(label, "e") {
+		return Label(number)
+	}
+	return label
 }
 
 // Label writes a number that stands for a level.
