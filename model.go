@@ -98,10 +98,15 @@ func (m *Model) Inputs() (inputs []Input) {
 func (m *Model) TargetField() Input { return cloned(m.first().Schema.Target().Input) }
 
 // Fields lists the columns that a prediction of any target reads: the inputs in use,
-// and the rows' sds if the spec has them. A reader of files takes their kinds from here.
+// then those that a table may lack: the rows' sds, and inputs that never varied.
+// A reader of files takes their kinds from here.
 func (m *Model) Fields() (fields []Field) {
 	for _, one := range m.targets {
-		for _, field := range one.Schema.Fields(dataset.SD) {
+		read := one.Schema.Fields(dataset.SD)
+		for _, c := range one.Schema.Constants() {
+			read = append(read, one.Schema.Inputs[c].Field)
+		}
+		for _, field := range read {
 			if !slices.ContainsFunc(fields, func(f Field) bool { return f.Name == field.Name }) {
 				fields = append(fields, field)
 			}

@@ -36,6 +36,9 @@ type Spec struct {
 	Shape   *Shape   `yaml:"shape,omitempty,flow"`
 
 	Noise Noise `yaml:"noise,omitempty"`
+	// Strays lists values of the target, such as a code for "missing", whose rows are left out wherever
+	// the other rows contradict them. If it is nil, the default kernel finds them. An empty list keeps all rows.
+	Strays []float64 `yaml:"strays,omitempty,flow"`
 	// Gamma stands in place of Noise.
 	Gamma *Gamma `yaml:"gamma,omitempty"`
 	// Gradients names, for an input, the column that holds the target's slope by it.
@@ -66,6 +69,11 @@ type Warp struct {
 type Calibration struct {
 	Function float64 `yaml:"function"`
 	Noise    float64 `yaml:"noise"`
+	// Tail shapes the errors at that sd: 0 is normal, and more has a sharper peak and heavier tails.
+	Tail float64 `yaml:"tail,omitempty"`
+	// Optimism is the factor by which held-out errors grow when the kernel, too, is learned
+	// without the rows. It is at least 1 in a calibration that was learned, and otherwise 0.
+	Optimism float64 `yaml:"optimism,omitempty"`
 }
 
 // Number is a hyperparameter. The zero Number is learned.

@@ -134,6 +134,12 @@ func (s Spec) checkPrior() error {
 	switch {
 	case !(min(c.Function, c.Noise) > 1e-50 && max(c.Function, c.Noise) < 1e50):
 		return fault.Spec("calibration is a positive number, or one for each of function and noise")
+	case !(c.Tail >= -0.8 && c.Tail <= 20):
+		return fault.Spec("calibration's tail is from -0.8 to 20, and 0 for normal errors")
+	case c.Optimism != 0 && !(c.Optimism >= 1 && c.Optimism < 1e50):
+		return fault.Spec("calibration's optimism is a factor of at least 1")
+	case stats.FirstNotFinite(s.Strays) >= 0:
+		return fault.Spec("strays lists values of the target, which are finite numbers")
 	case s.Tails != nil && !(s.Tails.DOF > 0 && stats.Finite(s.Tails.DOF)):
 		return fault.Spec("tails needs a dof above 0, such as tails: {dof: 4}")
 	case s.Density != nil:

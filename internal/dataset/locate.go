@@ -46,6 +46,7 @@ func (e *Encoder) Locate(t *frame.Table) (*Located, error) {
 			}
 		}
 	}
+	e.markDepartures(t, headings, far)
 	l := &Located{Index: make([]int, 0, n), table: t, encoder: e}
 	for i := range n {
 		if lacking[i] {
@@ -61,6 +62,21 @@ func (e *Encoder) Locate(t *frame.Table) (*Located, error) {
 	}
 	l.Points = read.gather(e.schema, l.Index).Inputs
 	return l, nil
+}
+
+// markDepartures marks the rows that give another value to an input which never varied.
+// A table need not have such an input, so one that cannot be read is passed over.
+func (e *Encoder) markDepartures(t *frame.Table, headings []string, marks []bool) {
+	for _, c := range e.schema.Constants() {
+		if e.find(t, headings, c) == nil {
+			continue
+		}
+		values, _ := e.column(t, headings, c)
+		only := e.schema.Inputs[c].Min
+		for i, v := range values {
+			marks[i] = marks[i] || math.Abs(v-only) > 1e-9*math.Abs(only)
+		}
+	}
 }
 
 // ErrorAt returns an error about the row of point i.

@@ -81,6 +81,14 @@ func (s *Schema) Unused() []string {
 	return list
 }
 
+// Constants lists the positions of the inputs that were left out as they never varied.
+// Only those among the unused have been measured, and so have a scale.
+func (s *Schema) Constants() []int {
+	return slices.DeleteFunc(problem.Span(0, len(s.Inputs)), func(c int) bool {
+		return !s.Inputs[c].Unused || s.Inputs[c].Scale == 0
+	})
+}
+
 // Input finds an input by its name. key says, for an error, what named it.
 func (s *Schema) Input(name, key string) (int, error) {
 	known := s.InputNames()

@@ -26,7 +26,9 @@ type Parts struct {
 	Rows dataset.Rows
 	// Unmeasured holds the runs that are pending or failed.
 	Unmeasured dataset.Rows
-	Record     Record
+	// Strays holds some of the rows that were left out for a target that the others contradict.
+	Strays dataset.Rows
+	Record Record
 	// Checked holds the diagnostics, if they came with the fit.
 	Checked *posterior.Diagnostics
 	// Memory limits the model's own later work.

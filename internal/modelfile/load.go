@@ -80,6 +80,9 @@ func (t *target) model(ctx context.Context, memory int64) (*model.Model, error) 
 	if parts.Unmeasured = parts.Rows.Subset(nil); t.Has("unmeasured") {
 		parts.Unmeasured = t.rows("unmeasured", schema)
 	}
+	if t.Has("strays") {
+		parts.Strays = t.rows("strays", schema)
+	}
 	var err error
 	if parts.Setup, err = t.setup(schema, parts.Rows); err != nil {
 		return nil, err

@@ -42,6 +42,9 @@ func describe(m *model.Model) target {
 	if m.Unmeasured.Len() > 0 {
 		t.putRows("unmeasured", m.Schema, m.Unmeasured)
 	}
+	if m.Strays.Len() > 0 {
+		t.putRows("strays", m.Schema, m.Strays)
+	}
 	t.putPrior(m)
 	if g := m.Diagnostics(); g != nil {
 		g.Save(&t.Store)
