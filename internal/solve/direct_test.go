@@ -125,6 +125,25 @@ func TestDependentTrendTermsGiveFewerDirections(t *testing.T) {
 	near(t, "the trend plus the residual", rest, c.values, 1e-12)
 }
 
+func TestASplinesPathHoldsUnderATinyShift(t *testing.T) {
+	c := newCurve(6, 2, cubic)
+	c.x, c.noise = []float64{0, 1, 2, 3, 4, 5}, slices.Repeat([]float64{1e-12}, 6)
+	s := c.system()
+	s.Conditional = true
+	path := must(NewPath(t.Context(), s))
+	want, _ := c.reference().leaveOneOut()
+	near(t, "the residuals", must(path.At(t.Context(), 1e-12, 1)).Residuals, want, 1e-8)
+
+	var projected mat.Dense
+	var svd mat.SVD
+	q := s.Trend.Basis
+	p := toGonum(tabulate(6, 6, func(i, j int) float64 { return -q.At(0, i)*q.At(0, j) - q.At(1, i)*q.At(1, j) }))
+	p.Add(p, mat.NewDiagDense(6, slices.Repeat([]float64{1}, 6)))
+	projected.Product(p, toGonum(c.cross(c.x, c.x)), p)
+	svd.Factorize(&projected, mat.SVDNone)
+	near(t, "the eigenvalues", must(path.Eigenvalues(t.Context())), svd.Values(nil), 1e-12)
+}
+
 func TestThePathMatchesASolveAtEachShift(t *testing.T) {
 	for _, spline := range []bool{false, true} {
 		c := newCurve(75, 2, matern)

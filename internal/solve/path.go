@@ -34,6 +34,9 @@ func NewPath(ctx context.Context, s System) (*Path, error) {
 			q.AddRows(b.Row(k), -0.5, q.Apply(b.Row(k)))
 		}
 		fill = plusProduct(plusProduct(fill, -1, q, b), -1, b, q)
+		// Left at 0, the trend's directions would swamp the inverse's diagonal under a small shift. Any
+		// eigenvalue there gives the same solution, and this one exceeds all the others.
+		fill = plusProduct(fill, s.definiteShift()/4, q, q)
 	}
 	reduction, err := dense.Reduce(ctx, n, fill)
 	if err != nil {
@@ -48,7 +51,12 @@ func NewPath(ctx context.Context, s System) (*Path, error) {
 
 // Eigenvalues returns those of K, the largest first.
 func (p *Path) Eigenvalues(ctx context.Context) ([]float64, error) {
-	return p.reduction.Eigenvalues(ctx)
+	values, err := p.reduction.Eigenvalues(ctx)
+	if err != nil || !p.system.Conditional {
+		return values, err
+	}
+	rank := p.system.Trend.Rank()
+	return append(values[rank:], make([]float64, rank)...), nil
 }
 
 // Step is the solution at one shift, for the observations that were asked for.
