@@ -1,0 +1,5 @@
+// Package crossing holds only tests. They cross every pair of features with every solver and every command. Each
+// combination must agree with the exact solver, or be refused with an error that names what conflicts.
+//
+// A new feature is one entry in features_test.go, and a new command one in commands_test.go.
+package crossing
