@@ -43,7 +43,7 @@ func TestALikelihoodIsOneFile(t *testing.T) {
 	}
 	y[6] += 5
 	x, k := table(y).Columns[0].Numbers, mat.NewDense(n, n, nil)
-	k.Apply(func(i, j int, _ float64) float64 { return math.Exp(-math.Pow((x[i]-x[j])/0.3, 2) / 2) }, k)
+	k.Apply(func(i, j int, _ float64) float64 { return math.Exp(-(x[i] - x[j]) * (x[i] - x[j]) / (2 * 0.3 * 0.3)) }, k)
 
 	// The cost is convex, so a damped iteration on that condition reaches its one minimum.
 	c, want := mat.NewVecDense(n, nil), mat.NewVecDense(n, nil)
