@@ -27,7 +27,9 @@ func TestDesignKeepsToEveryKindOfSetting(t *testing.T) {
 			At:   map[string]any{"station": "007"},
 			Over: map[string][2]any{"passes": {1, 4}, "dose": {1e-3, 1e8}, "day": {"2025-01-01", "2025-01-12"}},
 		},
-		Choices: kernfit.Choices{Steps: map[string]float64{"passes": 1}, Levels: map[string][]any{"solvent": {"A", "B"}}},
+		Choices: kernfit.Choices{
+			Steps: map[string]float64{"passes": 1}, Levels: map[string][]any{"solvent": {"A", "B"}},
+		},
 	}
 	runs := designOf(t, plan)
 	headings, columns := runs.Settings.Headings(), runs.Settings.Columns
@@ -59,7 +61,8 @@ func TestDesignOfAMixture(t *testing.T) {
 		Region:  kernfit.Region{Over: map[string][2]any{"a": {0, 100}, "b": {0, 100}, "c": {10, 100}, "heat": {0, 1}}},
 		Choices: kernfit.Choices{Steps: map[string]float64{"a": 5, "b": 5, "c": 5}},
 		Sums: []kernfit.Sum{
-			{Inputs: []string{"a", "b", "c"}, Total: 100}, {Inputs: []string{"a", "b"}, Total: 80, Relation: kernfit.AtMost},
+			{Inputs: []string{"a", "b", "c"}, Total: 100},
+			{Inputs: []string{"a", "b"}, Total: 80, Relation: kernfit.AtMost},
 		},
 	})
 	seen := map[[2]float64]bool{}
@@ -100,6 +103,7 @@ func TestDesignRefuses(t *testing.T) {
 	}
 	steps := func(a, b float64) kernfit.Choices { return kernfit.Choices{Steps: map[string]float64{"a": a, "b": b}} }
 	both := []string{"a", "b"}
+	tooMuch := kernfit.Sum{Inputs: both, Total: 21, Relation: kernfit.AtLeast}
 	ragged := &kernfit.Table{Columns: []kernfit.Column{{Name: "a", Numbers: []float64{1, 2}}, {Name: "b"}}}
 	for words, plan := range map[string]kernfit.Plan{
 		"from 1 to 10000 runs":   {Region: square},
@@ -114,7 +118,7 @@ func TestDesignRefuses(t *testing.T) {
 		"also held or given":     choosing(kernfit.Choices{Levels: map[string][]any{"a": {1}}}),
 		"has 0 cells":            choosing(kernfit.Choices{From: ragged}),
 		"meet all the sums":      choosing(steps(2, 2), kernfit.Sum{Inputs: both, Total: 7}),
-		"cannot be at least 21":  choosing(steps(0, 0), kernfit.Sum{Inputs: both, Total: 21, Relation: kernfit.AtLeast}),
+		"cannot be at least 21":  choosing(steps(0, 0), tooMuch),
 	} {
 		if _, err := kernfit.Design(t.Context(), plan); err == nil || !strings.Contains(err.Error(), words) {
 			t.Errorf("got %v, want an error with %q", err, words)

@@ -92,8 +92,8 @@ func TestSuggestKeepsTheHabitsOfTheRows(t *testing.T) {
 		// The shares are apart, and each is rounded.
 		a, b, c := rng.ExpFloat64(), rng.ExpFloat64(), rng.ExpFloat64()
 		share := func(v float64) float64 { return math.Round(1000*v/(a+b+c)) / 10 }
-		dose := math.Pow(10, 4*rng.Float64()-2)
-		runs = append(runs, []float64{share(a), float64(1 + i%7), share(b), float64(i%3 - 1), share(c), dose, rng.Float64()})
+		passes, coded, dose := float64(1+i%7), float64(i%3-1), math.Pow(10, 4*rng.Float64()-2)
+		runs = append(runs, []float64{share(a), passes, share(b), coded, share(c), dose, rng.Float64()})
 	}
 	model := laboratory(func(x []float64) []float64 {
 		return []float64{(x[0]+2*x[2]+3*x[4])/100 - 0.2*math.Pow(x[1]-3.4, 2) - math.Pow(x[3]-0.4, 2)}
@@ -108,7 +108,7 @@ func TestSuggestKeepsTheHabitsOfTheRows(t *testing.T) {
 	if x := points[0]; !reflect.DeepEqual(s.Assumptions, want) || x[1] != 3 || math.Abs(x[0]+x[2]+x[4]-100) > 1e-12 {
 		t.Errorf("got %v, assuming %v", x, s.Assumptions)
 	}
-	goal.Choices = kernfit.Choices{Steps: map[string]float64{"x2": 0}, Log: map[string]bool{"x6": false}, FreeShares: true}
+	goal.Steps, goal.Log, goal.FreeShares = map[string]float64{"x2": 0}, map[string]bool{"x6": false}, true
 	if s, points = suggestPoints(t, model, goal); s.Assumptions != nil || points[0][1] == math.Round(points[0][1]) {
 		t.Errorf("once lifted, got %v, assuming %v", points[0], s.Assumptions)
 	}
@@ -118,7 +118,8 @@ func TestSuggestMeetsLimitsWithTheChanceThatItShows(t *testing.T) {
 	model := laboratory(func(x []float64) []float64 {
 		return []float64{x[0] + x[1], 0.02*math.Sin(1e4*x[0]) - squaredDistance(x, 0.7, 0.7)}
 	}).fit(t, firstRuns(t, 60))
-	goal := kernfit.Goal{Aims: minimizing("y1"), Limits: []kernfit.Limit{{Target: "y2", Relation: kernfit.AtLeast, Value: -0.2}}}
+	goal := kernfit.Goal{Aims: minimizing("y1")}
+	goal.Limits = []kernfit.Limit{{Target: "y2", Relation: kernfit.AtLeast, Value: -0.2}}
 	for _, goal.Chance = range []float64{0.5, 0.99} {
 		s, points := suggestPoints(t, model, goal)
 		margin := distuv.UnitNormal.Quantile(goal.Chance) * s.Predictions[1].SD[0]
@@ -255,7 +256,8 @@ func TestExploringSpreadsOutWhileResultsAreEqual(t *testing.T) {
 }
 
 func TestSuggestFromCandidates(t *testing.T) {
-	model := laboratory(func(x []float64) []float64 { return []float64{squaredDistance(x, 0.3, 0.6)} }).fit(t, firstRuns(t, 30))
+	lab := laboratory(func(x []float64) []float64 { return []float64{squaredDistance(x, 0.3, 0.6)} })
+	model := lab.fit(t, firstRuns(t, 30))
 	stock := &kernfit.Table{Columns: []kernfit.Column{
 		{Name: "lot", Labels: []string{"far", "near", "blank", "fair"}},
 		{Name: "X1", Numbers: []float64{0.9, 0.31, math.NaN(), 0.5}},

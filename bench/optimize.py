@@ -4,8 +4,8 @@
     micromamba run -n botorch python bench/optimize.py [PROBLEM...] [--seeds N] [--cache FOLDER]
 
 For each seed, both sides start from the same Latin hypercube and ask for one run at a time, on one thread. The gap is
-what the best run falls short of the optimum by: in hypervolume for two aims, and at the recommended settings for a noisy
-problem. Seconds are CPU seconds for one fit and one suggestion; kernfit's include starting the command twice.
+what the best run falls short of the optimum by: in hypervolume for two aims, and at the recommended settings for a
+noisy problem. Seconds are CPU seconds for one fit and one suggestion; kernfit's include starting the command twice.
 """
 
 import json
@@ -86,7 +86,7 @@ def main() -> None:
     parser = command.parser(__doc__)
     parser.add_argument("problems", nargs="*", default=list(PROBLEMS), help=f"of {', '.join(PROBLEMS)} (default: all)")
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--cache", type=Path, help="a folder that keeps BoTorch's results, which take half an hour")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps BoTorch's results, which take ten minutes")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         run, cache = command.Kernfit(Path(folder), args.kernfit), args.cache or Path(folder)
@@ -99,7 +99,8 @@ def main() -> None:
             theirs = np.array([peer_loop(name, seed, cache) for seed in seeds])
             (gap, seconds), (peer_gap, peer_seconds) = np.median(ours, 0), np.median(theirs, 0)
             won = f"{(ours[:, 0] < theirs[:, 0]).sum()} of {args.seeds}"
-            print(f"| {name} | {problem.runs} | {gap:.2g} | {peer_gap:.2g} | {won} | {seconds:.2g} | {peer_seconds:.2g} |", flush=True)
+            gaps, times = f"{gap:.3g} | {peer_gap:.3g}", f"{seconds:.2g} | {peer_seconds:.2g}"
+            print(f"| {name} | {problem.runs} | {gaps} | {won} | {times} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -33,7 +33,11 @@ class BoTorch:
             model = models.ModelListGP(*(models.SingleTaskGP(x, column) for column in values.split(1, dim=1)))
             fit_gpytorch_mll(SumMarginalLogLikelihood(model.likelihood, model))
             return model
-        model = models.MixedSingleTaskGP(x, values, cat_dims=[-1]) if self.problem.levels else models.SingleTaskGP(x, values)
+        model = (
+            models.MixedSingleTaskGP(x, values, cat_dims=[-1])
+            if self.problem.levels
+            else models.SingleTaskGP(x, values)
+        )
         fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
         return model
 

@@ -1,4 +1,4 @@
-"""Standard problems for a loop of fit, suggest and measure. Every input is scaled to [0, 1], and every aim is a minimum."""
+"""Standard problems for a loop of fit, suggest and measure. Inputs are scaled to [0, 1], and every aim is a minimum."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -72,7 +72,12 @@ def hartmann3(u: Array) -> Array:
 
 
 def hartmann6(u: Array) -> Array:
-    steepness = [[10, 3, 17, 3.5, 1.7, 8], [0.05, 10, 17, 0.1, 8, 14], [3, 3.5, 1.7, 10, 17, 8], [17, 8, 0.05, 10, 0.1, 14]]
+    steepness = [
+        [10, 3, 17, 3.5, 1.7, 8],
+        [0.05, 10, 17, 0.1, 8, 14],
+        [3, 3.5, 1.7, 10, 17, 8],
+        [17, 8, 0.05, 10, 0.1, 14],
+    ]
     centers = [
         [1312, 1696, 5569, 124, 8283, 5886],
         [2329, 4135, 8307, 3736, 1004, 9991],

@@ -29,7 +29,8 @@ type Suggestion struct {
 	Predictions []Prediction
 	// Chance holds each row's chance of meeting all the limits. It is nil if there are none.
 	Chance []float64
-	// Missed says that no allowed settings hit the goal's value, or that none meet its limits. Unmet names those limits.
+	// Missed says that no allowed settings hit the goal's value, or that none meet its limits.
+	// Unmet names those limits.
 	Missed bool
 	Unmet  []string
 	// Settled says that more experiments are unlikely to do better.

@@ -5,10 +5,12 @@
 LC_ALL=C awk -F, -v OFS=, '
 function noise(salt) { return sin(1e3 * ($1 + 3 * $2 + 70 * $4 + salt)) }
 NR == 1 || $6 != "" { print; next }
-$4 < 0.31 + 0.001 * $3 { print $1, $2, $3, $4, $5, "failed", "failed"; next } # too dry to cast
+$4 < 0.295 + 0.001 * $3 { print $1, $2, $3, $4, $5, "failed", "failed"; next } # too dry to cast
 {
 	binder = $1 + $2
-	strength = 190 * exp(-2.9 * $4) * (1 - exp(-($1 + 0.7 * $2) / 18)) + 9 * $2 / 15 * exp(1 - $2 / 15)
+	compaction = 1 - exp((0.31 - $4) / 0.035)
+	strength = 190 * exp(-2.9 * $4) * compaction * (1 - exp(-($1 + 0.7 * $2) / 18))
+	strength += 9 * $2 / 15 * exp(1 - $2 / 15)
 	shrinkage = 150 + 30 * binder * $4 + 3 * $2
 	if ($5 == "fiber") { strength += 2; shrinkage *= 0.9 }
 	if ($5 == "latex") { strength -= 5; shrinkage *= 0.85 }

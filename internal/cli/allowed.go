@@ -63,7 +63,7 @@ func (f *allowedFlags) plan() (kernfit.Plan, error) {
 			p.At[name] = value
 		case !valued && f.from != "": // it only names a column
 		case !readOver(&p, name, value):
-			return p, usagef("--over %s: write NAME=LOW:HIGH, NAME=LOW:HIGH:STEP, NAME=LOW:HIGH:log or NAME=A,B,C", flag)
+			return p, usagef("--over %s: write NAME=LOW:HIGH, perhaps with :STEP or :log, or NAME=A,B,C", flag)
 		}
 	}
 	for _, flag := range f.sums {

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -45,10 +47,10 @@ order. Make them in that order, fill in the results, and fit the table.
 		for _, flag := range *targets {
 			plan.Targets = append(plan.Targets, list(flag)...)
 		}
-		if plan.From, err = allowed.candidates(command.Context(), namedFields(plan, len(allowed.over) > 0)); err != nil {
-			if len(allowed.over) == 0 {
-				return fmt.Errorf("%w; if --over NAME names the inputs, other columns pass through", err)
-			}
+		plan.From, err = allowed.candidates(command.Context(), namedFields(plan, len(allowed.over) > 0))
+		if err != nil && len(allowed.over) == 0 && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%w; if --over NAME names the inputs, other columns pass through", err)
+		} else if err != nil {
 			return err
 		}
 		design, err := kernfit.Design(command.Context(), plan, a.options()...)

@@ -65,17 +65,19 @@ are pending, and rows whose result is "failed" show where not to go.
   kernfit suggest model.kf --maximize=yield --minimize=waste -n 10`,
 	}
 	g, flags := &goalFlags{}, command.Flags()
-	flags.Var(aimFlag{kernfit.Maximize, g, flags}, "maximize", "make some targets as large as they can be, as `NAME,NAME`")
-	flags.Var(aimFlag{kernfit.Minimize, g, flags}, "minimize", "make some targets as small as they can be, as `NAME,NAME`")
+	flags.Var(aimFlag{kernfit.Maximize, g, flags}, "maximize", "make targets as large as can be, as `NAME,NAME`")
+	flags.Var(aimFlag{kernfit.Minimize, g, flags}, "minimize", "make targets as small as can be, as `NAME,NAME`")
 	flags.Lookup("maximize").NoOptDefVal, flags.Lookup("minimize").NoOptDefVal = onlyTarget, onlyTarget
-	flags.Var(aimFlag{kernfit.Hit, g, flags}, "hit", "make a target equal to a value, as `[NAME=]VALUE`; can be repeated")
+	flags.Var(aimFlag{kernfit.Hit, g, flags}, "hit", "make a target equal a value, as `[NAME=]VALUE`")
 	flags.StringArrayVar(&g.limits, "require", nil, "limit a target, as `'NAME>=VALUE'` or with <=; can be repeated")
 	flags.StringVar(&g.chance, "chance", "", "`CHANCE` with which the best settings must meet each limit (default 0.9)")
 	flags.BoolVar(&g.explore, "explore", false, "propose experiments to make next, by expected improvement")
 	flags.IntVarP(&g.count, "experiments", "n", 0, "number of experiments (default 1), or of trade-offs (default 7)")
 	allowed, output := addAllowedFlags(command), flags.StringP("output", "o", "", tableOutputHelp)
 	interval, asJSON := intervalFlags(command), jsonFlag(command)
-	command.Args = func(command *cobra.Command, args []string) error { return arguments("MODEL")(command, g.claim(args)) }
+	command.Args = func(command *cobra.Command, args []string) error {
+		return arguments("MODEL")(command, g.claim(args))
+	}
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		ctx, path := command.Context(), g.model
 		plan, err := allowed.plan()
@@ -116,7 +118,8 @@ func (g *goalFlags) claim(args []string) []string {
 	for i, word := range slices.Backward(g.aims) {
 		last := i == len(g.aims)-1 || g.aims[i+1].after > word.after
 		if word.text == onlyTarget && last && word.after < len(args) && len(args) > 1 {
-			g.aims[i].text, args = args[word.after], slices.Delete(args, word.after, word.after+1)
+			g.aims[i].text = args[word.after]
+			args = slices.Delete(args, word.after, word.after+1)
 		}
 	}
 	if len(args) > 0 {
@@ -130,12 +133,14 @@ func (g *goalFlags) check(counted bool) error {
 	unnamed := func(w aimWord) bool {
 		return w.text == onlyTarget || w.aim == kernfit.Hit && !strings.Contains(w.text, "=")
 	}
-	several := len(g.aims) > 1 || len(g.aims) == 1 && g.aims[0].aim != kernfit.Hit && strings.Contains(g.aims[0].text, ",")
+	listed := func(w aimWord) bool { return w.aim != kernfit.Hit && strings.Contains(w.text, ",") }
+	several := len(g.aims) > 1 || slices.ContainsFunc(g.aims, listed)
 	switch {
 	case len(g.aims)+len(g.limits) == 0:
 		return usagef("choose one of --maximize, --minimize and --hit VALUE, or give a limit with --require")
 	case several && slices.ContainsFunc(g.aims, unnamed):
-		return usagef("choose one of --maximize, --minimize and --hit VALUE, or name a target for each, as in --maximize=a")
+		return usagef("choose one of --maximize, --minimize and --hit VALUE, " +
+			"or name a target for each, as in --maximize=a")
 	case counted && g.count < 1:
 		return usagef("-n must be at least 1")
 	case g.count > 1 && !g.explore && !several:
@@ -157,7 +162,7 @@ func (g *goalFlags) goal(model *kernfit.Model) (goal kernfit.Goal, err error) {
 		target, relation, text := cutRelation(flag)
 		value, err := cell.ParseNumber(text, targetUnit(model, target))
 		if err != nil || relation == kernfit.Equal {
-			return goal, usagef("--require %s: write 'NAME>=VALUE' or 'NAME<=VALUE', in quotes to keep it from the shell", flag)
+			return goal, usagef("--require %s: write 'NAME>=VALUE' or 'NAME<=VALUE', in quotes", flag)
 		}
 		goal.Limits = append(goal.Limits, kernfit.Limit{Target: target, Relation: relation, Value: value})
 	}

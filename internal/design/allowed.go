@@ -189,7 +189,8 @@ func (a *allowed) setStep(c int, step float64) error {
 func (a *allowed) setScale(c int, log bool) error {
 	in := a.schema.Inputs[c]
 	if log && (in.Kind != frame.Numeric || a.Axes[c].Low <= 0) {
-		return fault.Argument("a log scale needs numbers above 0, and %s starts at %v", in.Name, in.Setting(a.Axes[c].Low))
+		return fault.Argument("a log scale needs numbers above 0, and %s starts at %v",
+			in.Name, in.Setting(a.Axes[c].Low))
 	}
 	a.Axes[c].Log, a.scaled[c] = log, true
 	return nil

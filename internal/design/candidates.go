@@ -24,7 +24,8 @@ func (a *allowed) readCandidates(d description) ([][]float64, error) {
 		return nil, fault.Data("%s has no candidates", d.From.Title())
 	}
 	if d.From.Len() > plan.MostCandidates {
-		return nil, fault.Data("%s has more than %d candidates, which is the limit", d.From.Title(), plan.MostCandidates)
+		return nil, fault.Data("%s has more than %d candidates, which is the limit",
+			d.From.Title(), plan.MostCandidates)
 	}
 	if err := checkCandidates(d.From); err != nil {
 		return nil, err
@@ -105,7 +106,8 @@ func checkCandidates(t *frame.Table) error {
 	for _, c := range t.Columns {
 		if longest := max(len(c.Numbers), len(c.Labels), len(c.Times)); c.Len() != t.Len() || longest != t.Len() ||
 			c.Marks != nil && len(c.Marks) != longest {
-			return fault.Data("column %q of %s has %d cells, and the others have %d", c.Name, t.Title(), c.Len(), t.Len())
+			return fault.Data("column %q of %s has %d cells, and the others have %d",
+				c.Name, t.Title(), c.Len(), t.Len())
 		}
 	}
 	return nil

@@ -189,7 +189,8 @@ func addTargets(t *frame.Table, targets, inputs []string) error {
 		case names.Index(name, inputs) >= 0:
 			return fault.Argument("%s is both an input and a target", name)
 		case names.Index(name, t.Headings()) < 0:
-			t.Columns = append(t.Columns, frame.Column{Name: name, Numbers: slices.Repeat([]float64{math.NaN()}, t.Len())})
+			blanks := slices.Repeat([]float64{math.NaN()}, t.Len())
+			t.Columns = append(t.Columns, frame.Column{Name: name, Numbers: blanks})
 		}
 	}
 	return nil

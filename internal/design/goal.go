@@ -111,7 +111,8 @@ func (l *wishList) addLimit(limit spec.Limit) error {
 	limit.Target = l.targets[w.model]
 	switch {
 	case !(math.Abs(limit.Value) <= plan.LargestNumber):
-		return fault.Argument("the limit on %s is %g, and must be a finite number within 1e100", limit.Target, limit.Value)
+		return fault.Argument("the limit on %s is %g, and must be a finite number within 1e100",
+			limit.Target, limit.Value)
 	case limit.Relation == spec.AtLeast:
 		w.least = max(w.least, limit.Value)
 	case limit.Relation == spec.AtMost:

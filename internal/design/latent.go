@@ -68,7 +68,8 @@ func newLatent(ctx context.Context, m *model.Model, schema *dataset.Schema) *lat
 		in := m.Schema.Inputs[k]
 		c := names.Index(in.Name, schema.InputNames())
 		if f.columns[c] = k; in.Kind == frame.Categorical {
-			f.own[c], f.united[c] = codesOf(schema.Inputs[c].Levels, in.Levels), codesOf(in.Levels, schema.Inputs[c].Levels)
+			all := schema.Inputs[c].Levels
+			f.own[c], f.united[c] = codesOf(all, in.Levels), codesOf(in.Levels, all)
 		}
 	}
 	middle := make([]float64, count)

@@ -70,7 +70,8 @@ func (s *study) noteUnmet(nearest *result.Suggestion, found search.Result, subje
 	for _, k := range found.Unmet {
 		w := s.wishes[k]
 		nearest.Unmet = append(nearest.Unmet, w.limitTexts()...)
-		results = append(results, fmt.Sprintf("%s = %.4g", nearest.Targets[w.model], nearest.Predictions[w.model].Mean[0]))
+		mean := nearest.Predictions[w.model].Mean[0]
+		results = append(results, fmt.Sprintf("%s = %.4g", nearest.Targets[w.model], mean))
 	}
 	nearest.Missed = true
 	limits := prose.List(nearest.Unmet, prose.MostListed)
@@ -132,8 +133,8 @@ func (s *study) noteSupport(x []float64) error {
 			return nil
 		}
 		if max(slices.Min(t.Measured)-means[0], means[0]-slices.Max(t.Measured)) > t.Spread/4 {
-			s.note("the prediction of %s lies beyond the measured values, %.6g to %.6g; measure it before you rely on it",
-				f.Target(), slices.Min(f.Rows.Targets()), slices.Max(f.Rows.Targets()))
+			s.note("the prediction of %s lies beyond the measured values, %.6g to %.6g; "+
+				"measure it before you rely on it", f.Target(), slices.Min(f.Rows.Targets()), slices.Max(f.Rows.Targets()))
 			return nil
 		}
 	}

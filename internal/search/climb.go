@@ -20,13 +20,13 @@ func (o optimizer) climb(f objective, start trial, steps int) (trial, error) {
 	if err != nil {
 		return trial{}, err
 	}
+	rounded := slices.ContainsFunc(o.Axes, func(a space.Axis) bool { return a.Discrete() && !a.Categorical })
 	for round := range min(steps, 4) {
 		hopped, err := o.hop(f, top, steps)
 		if err != nil {
 			return trial{}, err
 		}
-		rounded := round == 0 && slices.ContainsFunc(o.Axes, func(a space.Axis) bool { return a.Discrete() && !a.Categorical })
-		if !rounded && slices.Equal(hopped.x, top.x) {
+		if slices.Equal(hopped.x, top.x) && (round > 0 || !rounded) {
 			break
 		}
 		if top, err = o.ascend(f, hopped, steps, false); err != nil {

@@ -30,6 +30,8 @@ type exploration struct {
 	taken, believed [][]float64
 	// merits holds those of the known and believed runs that meet the limits.
 	merits [][]float64
+	// shortlist holds the points to choose among, where a whole search would cost too much.
+	shortlist [][]float64
 }
 
 // Explore returns the next runs, each of the greatest expected gain if the pending runs and those before it come out
@@ -207,7 +209,7 @@ func (e *exploration) next(batch *Batch, first bool) ([]float64, error) {
 	}
 	gain := e.gain()
 	score := func(results []acquire.Normal) float64 { return gain(results) + e.logWorth(results) }
-	trials, err := e.rank(e.objective(score, 1e-4, e.believed))
+	trials, err := e.rankGivenPending(score)
 	if err != nil {
 		return nil, err
 	}
@@ -221,6 +223,32 @@ func (e *exploration) next(batch *Batch, first bool) ([]float64, error) {
 		batch.Settled = e.settled(gain(best.results), best.results)
 	}
 	return e.challenge(best, trials[0])
+}
+
+// rankGivenPending ranks points as if the believed runs were known. That takes joint covariances, which a large model
+// or a long list can afford only for a shortlist: the best of one survey that takes no account of those runs.
+func (e *exploration) rankGivenPending(score formula) ([]trial, error) {
+	const tolerance, longList, mostBelieved = 1e-4, 4096, 32
+	if len(e.believed) == 0 || e.effort >= 0.5 && len(e.listed) <= longList {
+		return e.rank(e.objective(score, tolerance, e.believed))
+	}
+	if e.shortlist = slices.DeleteFunc(e.shortlist, e.barred); len(e.shortlist) < 16 {
+		trials, err := e.survey(e.objective(score, tolerance, nil))
+		if err != nil {
+			return nil, err
+		}
+		e.shortlist = nil
+		for _, t := range trials {
+			if len(e.shortlist) < e.scaled(256, 48) && !e.Within(0.01, t.x, e.shortlist) && e.allows(t) {
+				e.shortlist = append(e.shortlist, t.x)
+			}
+		}
+		if e.shortlist == nil {
+			return trials, nil
+		}
+	}
+	latest := e.believed[max(len(e.believed)-mostBelieved, 0):]
+	return e.objective(score, tolerance, latest).ranked(nil, e.shortlist)
 }
 
 // settled reports whether an expected gain is slight: under a thousandth of the spread, or a fiftieth of the noise.

@@ -66,9 +66,10 @@ func (c *cautious) findMargin() (met bool, err error) {
 	if !slices.ContainsFunc(c.targets, Target.limited) {
 		return true, nil
 	}
+	compliance := c.objective(func(results []acquire.Normal) float64 { return -1e4 * c.violation(results) }, fine, nil)
 	for _, margin := range slices.Compact([]float64{c.margin, c.margin * 2 / 3, c.margin / 3, 0}) {
 		c.margin = margin
-		least, err := c.maximize(c.objective(func(r []acquire.Normal) float64 { return -1e4 * c.violation(r) }, fine, nil))
+		least, err := c.maximize(compliance)
 		if err != nil {
 			return false, err
 		}

@@ -27,12 +27,12 @@ type Model interface {
 	Smooth(along []int) bool
 }
 
-// belief is a model as it would be once the function is known at some pending points. Results are taken to come out
-// as predicted, which leaves the mean as it is and removes the variance around them.
+// belief is a model as it would be once some pending points are measured. Results are taken to come out as
+// predicted, which leaves the mean as it is and takes away variance around them.
 type belief struct {
 	Model
-	pending  [][]float64
-	meanOnly bool
+	pending [][]float64
+	noise   float64 // the variance of those measurements
 	// leastSD keeps a variance that is lost to rounding from reading as certainty.
 	leastSD float64
 }
@@ -43,15 +43,12 @@ func (b belief) normal(mean, variance float64) acquire.Normal {
 
 // at returns the belief at each point.
 func (b belief) at(points [][]float64) ([]acquire.Normal, error) {
-	conditioned := !b.meanOnly && len(b.pending) > 0
-	means, variances, err := b.Predict(Query{Points: points}, !b.meanOnly && !conditioned)
+	means, variances, err := b.Predict(Query{Points: points}, len(b.pending) == 0)
 	if err != nil {
 		return nil, err
 	}
-	if b.meanOnly || conditioned {
+	if len(b.pending) > 0 {
 		variances = make([]float64, len(points))
-	}
-	if conditioned {
 		if err := b.condition(variances, points, means); err != nil {
 			return nil, err
 		}
@@ -73,7 +70,7 @@ func (b belief) condition(variances []float64, points [][]float64, means []float
 	}
 	// A joint covariance costs the square of its size, and only its first rows and its diagonal are needed.
 	known := len(b.pending)
-	for index := range slices.Chunk(defined, max(64-known, 2*known)) {
+	for index := range slices.Chunk(defined, max(24, 2*known)) {
 		joint := slices.Clone(b.pending)
 		for _, i := range index {
 			joint = append(joint, points[i])
@@ -82,7 +79,7 @@ func (b belief) condition(variances []float64, points [][]float64, means []float
 		if err != nil {
 			return err
 		}
-		pivots := eliminate(covariance, known)
+		pivots := eliminate(covariance, known, b.noise)
 		for k, i := range index {
 			variances[i] = conditional(covariance, pivots, known+k, known+k)
 		}
@@ -90,11 +87,12 @@ func (b belief) condition(variances []float64, points [][]float64, means []float
 	return nil
 }
 
-// eliminate takes the first steps of Cholesky's method in place, and returns the rows that it used. It passes over a
-// variable that those before it already determine.
-func eliminate(covariance dense.Matrix, known int) (pivots []int) {
+// eliminate takes the first steps of Cholesky's method in place, with noise on those variables, and returns the rows
+// that it used. It passes over a variable that those before it already determine.
+func eliminate(covariance dense.Matrix, known int, noise float64) (pivots []int) {
 	prior := make([]float64, known)
 	for k := range prior {
+		covariance.Row(k)[k] += noise
 		prior[k] = covariance.At(k, k)
 	}
 	for k := range known {
@@ -134,17 +132,19 @@ func (b belief) slopes(s space.Space, x []float64, along []int) (ofMean, ofVaria
 		return b.differences(s, x, along)
 	}
 	ofMean, ofVariance = means[1:], make([]float64, len(along))
-	if b.meanOnly {
-		return ofMean, ofVariance, nil
-	}
-	known := len(b.pending)
-	covariance, err := b.Covariance(Query{append(slices.Clone(b.pending), x), along})
-	if err != nil {
-		return nil, nil, err
-	}
-	pivots := eliminate(covariance, known)
-	for i := range along {
-		ofVariance[i] = 2 * conditional(covariance, pivots, known, known+1+i)
+	// The covariances of slopes with each other are not needed, so only a few slopes are asked for at a time.
+	known, points := len(b.pending), append(slices.Clone(b.pending), x)
+	chunk := 4 + known/4
+	for from := 0; from < len(along); from += chunk {
+		some := along[from:min(from+chunk, len(along))]
+		covariance, err := b.Covariance(Query{points, some})
+		if err != nil {
+			return nil, nil, err
+		}
+		pivots := eliminate(covariance, known, b.noise)
+		for i := range some {
+			ofVariance[from+i] = 2 * conditional(covariance, pivots, known, known+1+i)
+		}
 	}
 	return ofMean, ofVariance, nil
 }

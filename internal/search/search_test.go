@@ -140,10 +140,13 @@ func TestBestFindsKnownMinima(t *testing.T) {
 		"kinks":       {box(cube(4, 0, 1)...), nearest(1, 0.1, 0.7, 0.3, 0.5), []float64{0.1, 0.7, 0.3, 0.5}},
 		"bounds":      {box(cube(3, 0, 1)...), nearest(2, -1, 0.4, 3), []float64{0, 0.4, 1}},
 		"many inputs": {box(cube(200, 0, 1)...), nearest(2, ramp...), ramp},
-		"steps":       {box(space.Stepped(0, 900, 1), space.Axis{High: 1}), nearest(2, 417.3, 0.2), []float64{417, 0.2}},
+		"steps": {
+			box(space.Stepped(0, 900, 1), space.Axis{High: 1}), nearest(2, 417.3, 0.2), []float64{417, 0.2},
+		},
 		"log scale": {
 			box(space.Axis{Low: 1e-9, High: 1e3, Log: true}, space.Axis{High: 1}),
-			func(x []float64) float64 { return square(math.Log(x[0]/1e-7)) + square(x[1]-1e7*x[0]/2) }, []float64{0, 0.5},
+			func(x []float64) float64 { return square(math.Log(x[0]/1e-7)) + square(x[1]-1e7*x[0]/2) },
+			[]float64{0, 0.5},
 		},
 		"face of a mixture": {
 			shares(1, 1, cube(5, 0, 1)), nearest(2, 0.7, 0.5, 0.4, 0, -1), []float64{0.5, 0.3, 0.2, 0, 0},

@@ -139,7 +139,9 @@ func (s *search) chooseStarts() {
 func (s *search) objective(score formula, tolerance float64, pending [][]float64) objective {
 	f := objective{score: score, tolerance: tolerance}
 	for _, t := range s.targets {
-		f.beliefs = append(f.beliefs, belief{Model: t.Model, pending: pending, leastSD: 1e-9 * t.Spread})
+		// Under its whole noise a pending run would settle so little that a batch would crowd around it.
+		b := belief{Model: t.Model, pending: pending, noise: t.Noise / 4, leastSD: 1e-9 * t.Spread}
+		f.beliefs = append(f.beliefs, b)
 	}
 	return f
 }
