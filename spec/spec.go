@@ -20,7 +20,10 @@ type Spec struct {
 	Ignore []string `yaml:"ignore,omitempty,flow"`
 	// Categorical lists columns of numbers that are only labels. Text is categorical anyway.
 	Categorical []string `yaml:"categorical,omitempty,flow"`
-	Sphere      *Sphere  `yaml:"sphere,omitempty,flow"`
+	// Missing lists, by column, the numbers that stand for a blank. In a column that is
+	// not listed, a usual code such as -999 does so if it lies far from all other values.
+	Missing map[string][]float64 `yaml:"missing,omitempty,flow"`
+	Sphere  *Sphere              `yaml:"sphere,omitempty,flow"`
 	// Transform names the warp of the target, such as "log".
 	Transform string `yaml:"transform,omitempty"`
 	// Warps holds, by column, the warps of inputs and the numbers of the target's.

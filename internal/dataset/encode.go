@@ -28,7 +28,8 @@ type Encoder struct {
 // encoding is how one column is read.
 type encoding struct {
 	*frame.Input
-	levels *levels.Dictionary
+	levels  *levels.Dictionary
+	missing []float64 // the codes for a blank
 	// refusals each say why a number cannot stand in the column, or return "".
 	refusals []func(v float64) string
 }
@@ -56,6 +57,9 @@ func NewEncoder(schema *Schema, s spec.Spec, grows bool) *Encoder {
 		}
 		column.refusals = slices.DeleteFunc(column.refusals, func(f func(float64) string) bool { return f == nil })
 		e.columns, e.names = append(e.columns, column), append(e.names, in.Name)
+	}
+	for c := range e.columns {
+		e.columns[c].missing, _ = missingOf(s.Missing, e.names[c], e.names)
 	}
 	return e
 }
@@ -156,7 +160,7 @@ func (in encoding) encode(t *frame.Table, c *frame.Column) ([]float64, error) {
 				return nil, t.ErrorAt(i, c.Name, "%g is too large; numbers must be finite, and within 1e100", v)
 			}
 		}
-		return c.Numbers, nil
+		return blanked(c.Numbers, in.missing), nil
 	}
 	values := make([]float64, rows)
 	for i := range values {

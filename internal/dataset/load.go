@@ -24,6 +24,8 @@ type Training struct {
 	Streamed int
 	// Seen counts all rows, usable or not.
 	Seen int
+	// Missing is the spec's, with the codes that were found.
+	Missing map[string][]float64
 	// Name is the table's.
 	Name string
 	// Notes says which columns were left out, and Gaps which rows.
@@ -57,7 +59,11 @@ func Load(ctx context.Context, data frame.Data, s spec.Spec, memory int64, seed 
 	if read.seen > limit && (!streams || limit < 100) {
 		return nil, schema.tooMany(read.seen, memory, "use solver: sparse with independent Gaussian noise, which streams")
 	}
-	t := &Training{Schema: schema, Seen: read.seen, Name: read.name, Notes: read.screen(schema, roles.named)}
+	t := &Training{Schema: schema, Seen: read.seen, Name: read.name}
+	if t.Missing, t.Notes, err = read.findCodes(schema, s.Missing, data.Headings()); err != nil {
+		return nil, err
+	}
+	t.Notes = append(t.Notes, read.screen(schema, roles.named, s.Ignore)...)
 	if err := read.checkLevels(schema); err != nil {
 		return nil, err
 	}

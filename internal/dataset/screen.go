@@ -14,8 +14,9 @@ import (
 )
 
 // screen marks the inputs that cannot help as unused, and says why. It spares those that are named.
-func (c cells) screen(s *Schema, named map[string]bool) (notes []string) {
-	notes = leaveOutResults(s, named, []string{s.Target().Name})
+// The ignored columns may be other targets.
+func (c cells) screen(s *Schema, named map[string]bool, ignored []string) (notes []string) {
+	notes = leaveOutResults(s, named, append([]string{s.Target().Name}, ignored...))
 	if group := s.Column(Group); group != nil {
 		notes = append(notes, mergeSpellings(&group.Input, c.others[Group])...)
 	}

@@ -42,6 +42,7 @@ func Fit(ctx context.Context, data frame.Data, given spec.Spec, s Settings) (*mo
 	if err := compile.CheckCovariance(ctx, given.Noise, training.Seen); err != nil {
 		return nil, err
 	}
+	given.Missing = training.Missing
 	j := &job{Settings: s, Training: training, given: given, data: data}
 	m, err := j.fitWithoutStrays(ctx)
 	if err != nil {
