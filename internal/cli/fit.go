@@ -11,13 +11,11 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/internal/names"
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/source"
-	"github.com/kernfit/kernfit/internal/table"
 )
 
 // specFlags are the keys of a spec that are flags too. A flag overrides the file.
@@ -78,6 +76,7 @@ be left out if the spec has facts. With no spec, all is learned from the data.`,
 		if len(args) == 0 {
 			model, err = kernfit.Fit(ctx, nil, given.withTargets(spec, nil), a.options()...)
 		} else {
+			reading.Expect = slices.Concat(given.targets, given.withTargets(spec, nil).Targets, []string{spec.Target})
 			err = withTable(args[0], reading, func(data *source.Source) (err error) {
 				model, err = kernfit.Fit(ctx, data, given.withTargets(spec, data.Headings()), a.options()...)
 				return naming(data.Name(), err)
@@ -134,18 +133,11 @@ func (f *specFlags) spec() (spec kernfit.Spec, covariancePath string, err error)
 			return spec, "", fmt.Errorf("%s: %w", f.path, err)
 		}
 	}
-	if err := f.override(&spec); err != nil || spec.Noise.CovarianceFile == "" {
+	if err := f.override(&spec); err != nil {
 		return spec, "", err
 	}
-	if covariancePath = spec.Noise.CovarianceFile; !filepath.IsAbs(covariancePath) {
-		covariancePath = filepath.Join(filepath.Dir(f.path), covariancePath)
-	}
-	rows, err := table.ReadMatrix(covariancePath)
-	if err != nil {
-		return spec, "", err
-	}
-	spec.Noise.Covariance = mat.NewDense(len(rows), len(rows), slices.Concat(rows...))
-	return spec, covariancePath, nil
+	covariancePath, err = readCovariance(&spec, filepath.Dir(f.path))
+	return spec, covariancePath, err
 }
 
 func (f *specFlags) override(spec *kernfit.Spec) error {

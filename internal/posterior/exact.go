@@ -32,8 +32,10 @@ type Exact struct {
 
 // NewExact returns the posterior of a solution that is known. Its factor is built on first use.
 func NewExact(p *problem.Problem, solution solve.Solution, solver string, nearby bool, memory int64) *Exact {
-	network := Network{Kernel: p.Kernel, Units: p.Set, Solution: solution}
-	return &Exact{network: network, data: p, solver: solver, Nearby: nearby, memory: memory}
+	return &Exact{
+		network: Network{Kernel: p.Kernel, Units: p.Set, Solution: solution},
+		data:    p, solver: solver, Nearby: nearby, memory: memory,
+	}
 }
 
 // solveDirect factors a problem. Under plan.Direct, it turns to the pseudoinverse
