@@ -24,6 +24,7 @@ type (
 	Noise       = spec.Noise
 	Number      = spec.Number
 	Observation = spec.Observation
+	Parameter   = spec.Parameter
 	PerInput    = spec.PerInput
 	Quantity    = spec.Quantity
 	Region      = spec.Region

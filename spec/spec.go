@@ -30,8 +30,10 @@ type Spec struct {
 	Warps map[string]Warp `yaml:"warps,omitempty"`
 
 	// Mean is a formula for the prior model f0, which the data correct.
-	Mean  string `yaml:"mean,omitempty"`
-	Trend Trend  `yaml:"trend,omitempty,flow"`
+	Mean string `yaml:"mean,omitempty"`
+	// Parameters are the named numbers in Mean. Where any is unknown, the default trend is none.
+	Parameters map[string]Parameter `yaml:"parameters,omitempty"`
+	Trend      Trend                `yaml:"trend,omitempty,flow"`
 	// Kernel is nil for the default: Matern plus linear, with all else chosen by evidence.
 	Kernel  *Kernel  `yaml:"kernel,omitempty"`
 	Density *Density `yaml:"density,omitempty"`

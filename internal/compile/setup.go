@@ -46,7 +46,7 @@ func New(s spec.Spec, schema *dataset.Schema, reference Reference) (*Setup, erro
 	u := &Setup{Spec: s, Schema: schema, Reference: reference, Encoder: dataset.NewEncoder(schema, s, false)}
 	for _, bind := range []func() error{
 		u.bindDimensions, u.bindTargetWarp, u.bindLikelihood, u.bindMean, u.bindTrend, u.bindDensity,
-		u.bindObservations,
+		u.bindObservations, u.bindUnknowns,
 	} {
 		if err := bind(); err != nil {
 			return nil, err
@@ -81,8 +81,8 @@ func (u *Setup) LikelihoodUnder(standard likelihood.Standard) likelihood.Likelih
 }
 
 // formula compiles one over the inputs that are numbers or dates.
-func (u *Setup) formula(key, text string) (*formula.Formula, error) {
-	f, err := formula.Compile(text, u.Schema.InputNames())
+func (u *Setup) formula(key, text string, parameters ...formula.Parameter) (*formula.Formula, error) {
+	f, err := formula.Compile(text, u.Schema.InputNames(), parameters...)
 	if err != nil {
 		return nil, fault.Spec("%s %v", key, err)
 	}
@@ -99,7 +99,7 @@ func (u *Setup) bindMean() error {
 	if u.Spec.Mean == "" {
 		return nil
 	}
-	f, err := u.formula("mean", u.Spec.Mean)
+	f, err := u.formula("mean", u.Spec.Mean, u.parameters(u.Estimates())...)
 	if err != nil {
 		return err
 	}

@@ -65,8 +65,15 @@ func headingsFromFacts(s spec.Spec) []string {
 
 // formulaColumns lists the columns that the prior's formulas read.
 func formulaColumns(s spec.Spec, headings []string) (columns []string, err error) {
+	var parameters []formula.Parameter
+	for _, name := range slices.Sorted(maps.Keys(s.Parameters)) {
+		if slices.Contains(headings, name) && !slices.Contains(s.Ignore, name) {
+			return nil, fault.Spec("%s is both a parameter and a column; rename one", name)
+		}
+		parameters = append(parameters, formula.Parameter{Name: name})
+	}
 	for _, text := range s.Formulas() {
-		f, err := formula.Compile(text, headings)
+		f, err := formula.Compile(text, headings, parameters...)
 		if err != nil {
 			return nil, fault.Spec("the formula %v", err)
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -31,7 +30,12 @@ type Formula struct {
 type node func(p kernel.Points, i int) jet
 
 // Compile reads a formula over the named columns. A name that is not a plain word goes in backquotes.
-func Compile(text string, columns []string) (*Formula, error) {
+func Compile(text string, columns []string, parameters ...Parameter) (*Formula, error) {
+	c := compiler{columns: columns, parameters: parameters}
+	return c.formula(text)
+}
+
+func (c *compiler) formula(text string) (*Formula, error) {
 	if len(text) > MaxBytes {
 		return nil, fmt.Errorf("a formula may have at most 4 KiB, and this has %d bytes", len(text))
 	}
@@ -43,7 +47,6 @@ func Compile(text string, columns []string) (*Formula, error) {
 		cause, _, _ := strings.Cut(err.Error(), "\n")
 		return nil, fmt.Errorf("%q: %s; put a column name with spaces or signs in `backquotes`", text, cause)
 	}
-	c := compiler{columns: columns}
 	root := c.compile(tree.Node)
 	if c.err != nil {
 		return nil, fmt.Errorf("%q: %w", text, c.err)
@@ -64,9 +67,11 @@ func (f *Formula) Evaluate(dst []float64, points kernel.Points) {
 }
 
 type compiler struct {
-	columns []string
-	used    []int
-	err     error
+	columns    []string
+	parameters []Parameter
+	open       bool // any other name is a further column
+	used       []int
+	err        error
 }
 
 func (c *compiler) fail(err error) node {
@@ -93,9 +98,9 @@ func (c *compiler) compile(n ast.Node) node {
 	case *ast.FloatNode:
 		return constant(n.Value)
 	case *ast.IdentifierNode:
-		return c.column(n.Value)
+		return c.named(n.Value)
 	case *ast.StringNode:
-		return c.column(n.Value)
+		return c.named(n.Value)
 	case *ast.UnaryNode:
 		if n.Operator == "-" || n.Operator == "+" {
 			return binary(operators[n.Operator], constant(0), c.compile(n.Node))
@@ -124,23 +129,11 @@ func (c *compiler) compile(n ast.Node) node {
 
 func (c *compiler) column(name string) node {
 	column := names.Index(name, c.columns)
-	if name == "pi" && !slices.Contains(c.columns, name) {
-		return constant(math.Pi)
-	}
 	if column < 0 {
 		return c.fail(fmt.Errorf("there is no column %q; %s", name, names.Hint(name, c.columns)))
 	}
 	c.used = append(c.used, column)
-	return func(p kernel.Points, i int) jet {
-		x := jet{value: p.At(i, column)}
-		if len(p.Derivative) > 0 && p.Derivative[0] == column {
-			x.first = 1
-		}
-		if len(p.Derivative) > 1 && p.Derivative[1] == column {
-			x.second = 1
-		}
-		return x
-	}
+	return func(p kernel.Points, i int) jet { return variable(p.At(i, column), column, p.Derivative) }
 }
 
 func (c *compiler) call(name string, arguments []ast.Node) node {
