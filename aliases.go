@@ -75,14 +75,15 @@ func Matrix(x mat.Matrix, y []float64) *Table { return frame.Matrix(x, y) }
 
 // What a model answers. Package [result] describes each.
 type (
-	Prediction = result.Prediction
-	Importance = result.Importance
-	Network    = result.Network
-	PathPoint  = result.PathPoint
-	Score      = result.Score
-	Spectrum   = result.Spectrum
-	Summary    = result.Summary
-	Warnings   = result.Warnings
+	Prediction  = result.Prediction
+	Importance  = result.Importance
+	Coefficient = result.Coefficient
+	Network     = result.Network
+	PathPoint   = result.PathPoint
+	Score       = result.Score
+	Spectrum    = result.Spectrum
+	Summary     = result.Summary
+	Warnings    = result.Warnings
 )
 
 // The errors, for errors.As. Package [fault] describes each.
