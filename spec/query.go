@@ -24,6 +24,9 @@ func (t Trend) Word() string {
 // Combines reports whether the kernel is a sum or a product.
 func (k *Kernel) Combines() bool { return k.Family == "sum" || k.Family == "product" }
 
+// IsNone reports whether the kernel is "none", which leaves the mean and the trend to be fitted by least squares.
+func (k *Kernel) IsNone() bool { return k != nil && k.Family == "none" }
+
 // Leaves lists the kernels that k adds and multiplies. A nil kernel has none.
 func (k *Kernel) Leaves() (leaves []*Kernel) {
 	if k == nil {

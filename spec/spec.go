@@ -108,7 +108,7 @@ type PerInput struct {
 type Kernel struct {
 	// Family is "gaussian", "matern", "rational_quadratic", "periodic", "spherical",
 	// "linear", "polynomial", "thin_plate", "cubic", "operator", a name given to
-	// kernfit.RegisterKernel, or "sum" or "product" of the Parts.
+	// kernfit.RegisterKernel, or "sum" or "product" of the Parts. A whole kernel may be "none".
 	Family string   `yaml:"-"`
 	Parts  []Kernel `yaml:"-"`
 

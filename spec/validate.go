@@ -114,7 +114,7 @@ func (s Spec) checkWarps() error {
 }
 
 func (s Spec) checkKernel() error {
-	if s.Kernel == nil {
+	if s.Kernel == nil || s.Kernel.IsNone() {
 		return nil
 	}
 	if err := s.Kernel.check(0); err != nil || !s.Kernel.HasSpline() {

@@ -177,6 +177,9 @@ func (k *Kernel) UnmarshalYAML(node *yaml.Node) error {
 
 // MarshalYAML writes what UnmarshalYAML reads.
 func (k Kernel) MarshalYAML() (any, error) {
+	if k.IsNone() {
+		return k.Family, nil
+	}
 	if k.Combines() {
 		return map[string][]Kernel{k.Family: k.Parts}, nil
 	}

@@ -52,6 +52,9 @@ func power(x, y jet) jet {
 		return multiply(y, x.through(functions["log"])).through(functions["exp"])
 	}
 	n := y.value
+	if x.first == 0 && x.second == 0 && x.mixed == 0 {
+		return jet{value: math.Pow(x.value, n)}
+	}
 	return x.through(func(v float64) (float64, float64, float64) {
 		return math.Pow(v, n), times(n, math.Pow(v, n-1)), times(n*(n-1), math.Pow(v, n-2))
 	})

@@ -19,7 +19,7 @@ import (
 	"github.com/kernfit/kernfit/spec"
 )
 
-// correctionPenalty is the evidence that the default kernel must add to a formula's, so that chance seldom brings it in.
+// correctionPenalty is the evidence that the default kernel must add to a formula's, which chance seldom does.
 const correctionPenalty = 3
 
 // estimate is learn, with the unknowns of the formula if it has any.
@@ -27,6 +27,12 @@ func (d *draft) estimate(ctx context.Context) error {
 	unknowns := d.Spec.Unknowns()
 	if len(unknowns) > 0 && len(d.Spec.Trend) == 0 {
 		if err := d.restate(func(s *spec.Spec) { s.Trend = spec.Trend{"none"} }); err != nil {
+			return err
+		}
+	}
+	if d.Spec.Kernel.IsNone() {
+		_, sd := stats.MeanSD(d.Rows.Targets())
+		if err := d.restate(func(s *spec.Spec) { s.Kernel = negligible(d.Dimensions, 1e-12*sd*sd) }); err != nil {
 			return err
 		}
 	}
@@ -49,7 +55,7 @@ func (d *draft) estimate(ctx context.Context) error {
 	if err == nil && rival > evidence-correctionPenalty && alone.Scale().Warp == d.Scale().Warp {
 		*d = alone
 		d.Record.Choices = append(d.Record.Choices,
-			"the rows show no departure from the formula, so the kernel adds nothing to it; name a kernel to allow for one")
+			"the rows show no departure from the formula, so nothing is added to it; name a kernel to allow for one")
 	}
 	return err
 }
@@ -214,7 +220,11 @@ func (d *draft) leastSquares(ctx context.Context) (scatter float64, err error) {
 	// Another optimum must be clearly better, by a nat and by more than rounding, to displace the first.
 	margin, rounding := math.Exp(-2/float64(r.Len())), 1e-24*floats.Dot(r.Values, r.Values)
 	for _, start := range d.starts(stats.RMS(r.Values)) {
-		if values, sum := s.Marquardt(ctx, start, 40); sum < margin*least-rounding {
+		values, sum := s.Marquardt(ctx, start, 10)
+		if sum < 10*least { // only a start that shows promise is followed
+			values, sum = s.Marquardt(ctx, values, 30)
+		}
+		if sum < margin*least-rounding {
 			best, least = s.Marquardt(ctx, values, 500)
 		}
 	}
