@@ -42,7 +42,7 @@ func (j *job) fit(ctx context.Context) (reply, error) {
 	if err != nil {
 		return reply{}, fmt.Errorf("the spec: %w", err)
 	}
-	data, err := decodeTable(j.Table)
+	data, err := openRows(j.Table)
 	if err != nil {
 		return reply{}, err
 	}
@@ -50,11 +50,11 @@ func (j *job) fit(ctx context.Context) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	return j.keep(model)
+	return j.keep(model, data)
 }
 
 func (j *job) update(ctx context.Context) (reply, error) {
-	data, err := decodeTable(j.Table)
+	data, err := openRows(j.Table)
 	if err != nil {
 		return reply{}, err
 	}
@@ -62,11 +62,11 @@ func (j *job) update(ctx context.Context) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	return j.keep(model)
+	return j.keep(model, data)
 }
 
-// keep holds a new model, and replies with its file and its notes.
-func (j *job) keep(model *kernfit.Model) (reply, error) {
+// keep holds a new model, and replies with its file, and with the notes on it and on its data.
+func (j *job) keep(model *kernfit.Model, data rows) (reply, error) {
 	var file bytes.Buffer
 	if err := model.Save(&file); err != nil {
 		return reply{}, err
@@ -76,7 +76,7 @@ func (j *job) keep(model *kernfit.Model) (reply, error) {
 		return reply{}, err
 	}
 	j.session.models[j.Keep] = model
-	return reply{Model: info, Notes: model.Notes()}, nil
+	return reply{Model: info, Notes: slices.Concat(data.Notes(), model.Notes())}, nil
 }
 
 func (j *job) load(context.Context) (reply, error) {
@@ -89,7 +89,7 @@ func describe(model *kernfit.Model, file []byte) (*modelInfo, error) {
 	if err != nil {
 		return nil, err
 	}
-	info := &modelInfo{File: file, Targets: model.Targets(), Spec: string(spec)}
+	info := &modelInfo{File: file, Targets: model.Targets(), Spec: string(spec), Classes: model.TargetField().Levels}
 	for _, one := range model.Each() {
 		for _, in := range one.Inputs() {
 			if !slices.Contains(info.Inputs, in.Name) {
@@ -111,6 +111,15 @@ func (j *job) write(context.Context) (reply, error) {
 	})
 }
 
+// points returns the call's table, with the columns that the model reads.
+func (j *job) points(ctx context.Context) (*kernfit.Table, error) {
+	data, err := openRows(j.Table)
+	if err != nil {
+		return nil, err
+	}
+	return data.read(ctx, j.model.Fields())
+}
+
 func (j *job) predict(ctx context.Context) (reply, error) {
 	var options serving.Options
 	for _, name := range slices.Sorted(maps.Keys(j.Options)) {
@@ -118,7 +127,7 @@ func (j *job) predict(ctx context.Context) (reply, error) {
 			return reply{}, err
 		}
 	}
-	points, err := decodeTable(j.Table)
+	points, err := j.points(ctx)
 	if err != nil {
 		return reply{}, err
 	}
@@ -126,28 +135,17 @@ func (j *job) predict(ctx context.Context) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	r := reply{Notes: j.session.shell.Warnings(answer.Warnings)}
-	for i, name := range options.Names(j.model) {
-		r.Table = append(r.Table, numberColumn(name, answer.Columns[i]))
-	}
-	return r, nil
+	columns := numberColumns(options.Names(j.model), answer.Columns)
+	return reply{Table: columns, Notes: j.session.shell.Warnings(answer.Warnings)}, nil
 }
 
-func (j *job) sample(ctx context.Context) (r reply, err error) {
-	points, err := decodeTable(j.Table)
+func (j *job) sample(ctx context.Context) (reply, error) {
+	points, err := j.points(ctx)
 	if err != nil {
-		return r, err
+		return reply{}, err
 	}
-	for _, one := range j.model.Each() {
-		functions, err := one.Sample(ctx, points, j.Draws, j.options...)
-		if err != nil {
-			return r, err
-		}
-		for d, values := range functions {
-			r.Table = append(r.Table, numberColumn(fmt.Sprint(one.Target(), "_", d+1), values))
-		}
-	}
-	return r, nil
+	headings, draws, err := serving.Sample(ctx, j.model, points, j.Draws, j.Seed, j.options...)
+	return reply{Table: numberColumns(headings, draws)}, err
 }
 
 func (j *job) verdict(ctx context.Context) (reply, error) {

@@ -1,12 +1,17 @@
 package pipe
 
 import (
+	"context"
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"math"
 	"time"
 
 	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/cell"
+	"github.com/kernfit/kernfit/internal/source"
+	"github.com/kernfit/kernfit/internal/table"
 )
 
 // The kinds of column.
@@ -26,6 +31,8 @@ type column struct {
 	Kind   string   `cbor:"kind"`
 	Values []byte   `cbor:"values,omitempty"`
 	Cells  []string `cbor:"cells,omitempty"`
+	Unit   string   `cbor:"unit,omitempty"`
+	Zone   int      `cbor:"zone,omitempty"` // seconds east of UTC, in which times are shown
 }
 
 func pack[T any](values []T, bits func(T) uint64) []byte {
@@ -52,46 +59,91 @@ func timeBits(t time.Time) uint64 {
 	return uint64(microseconds)
 }
 
-func timeFromBits(bits uint64) time.Time {
+func timeFromBits(bits uint64, zone *time.Location) time.Time {
 	if int64(bits) == noTime {
 		return time.Time{}
 	}
-	return time.UnixMicro(int64(bits)).UTC()
+	return time.UnixMicro(int64(bits)).In(zone)
 }
 
-func numberColumn(name string, numbers []float64) column {
-	return column{Name: name, Kind: numberKind, Values: pack(numbers, math.Float64bits)}
-}
-
-func encodeTable(t *kernfit.Table) []column {
-	columns := make([]column, len(t.Columns))
-	for i, c := range t.Columns {
-		switch {
-		case c.Labels != nil:
-			columns[i] = column{Name: c.Name, Kind: labelKind, Cells: c.Labels}
-		case c.Times != nil:
-			columns[i] = column{Name: c.Name, Kind: timeKind, Values: pack(c.Times, timeBits)}
-		default:
-			columns[i] = numberColumn(c.Name, c.Numbers)
-		}
+func numberColumns(headings []string, numbers [][]float64) (columns []column) {
+	for i, name := range headings {
+		columns = append(columns, column{Name: name, Kind: numberKind, Values: pack(numbers[i], math.Float64bits)})
 	}
 	return columns
 }
 
-func decodeTable(columns []column) (*kernfit.Table, error) {
-	t := &kernfit.Table{Columns: make([]kernfit.Column, len(columns))}
-	for i, c := range columns {
-		t.Columns[i].Name = c.Name
-		switch c.Kind {
-		case numberKind:
-			t.Columns[i].Numbers = unpack(c.Values, math.Float64frombits)
-		case timeKind:
-			t.Columns[i].Times = unpack(c.Values, timeFromBits)
-		case labelKind, textKind:
-			t.Columns[i].Labels = c.Cells
-		default:
-			return nil, fmt.Errorf("column %q is of the unknown kind %q", c.Name, c.Kind)
+// decode returns a column as the reader of tables takes it.
+func (c *column) decode() (table.Column, error) {
+	decoded := table.Column{Name: c.Name, Unit: c.Unit}
+	switch c.Kind {
+	case numberKind:
+		decoded.Kind, decoded.Numbers = table.Number, unpack(c.Values, math.Float64frombits)
+	case timeKind:
+		zone := time.FixedZone("", c.Zone)
+		decoded.Kind = table.Time
+		decoded.Times = unpack(c.Values, func(bits uint64) time.Time { return timeFromBits(bits, zone) })
+	case labelKind:
+		decoded.Kind, decoded.Labels = table.Text, c.Cells
+	case textKind:
+		decoded.Labels = c.Cells
+	default:
+		return decoded, fmt.Errorf("column %q is of the unknown kind %q", c.Name, c.Kind)
+	}
+	return decoded, nil
+}
+
+func decodeAll(columns []column) (decoded []table.Column, err error) {
+	decoded = make([]table.Column, len(columns))
+	for i := range columns {
+		if decoded[i], err = columns[i].decode(); err != nil {
+			return nil, err
 		}
 	}
-	return t, nil
+	return decoded, nil
+}
+
+// add appends a cell of the column's kind.
+func (c *column) add(v *cell.Value) {
+	switch {
+	case c.Kind == labelKind:
+		c.Cells = append(c.Cells, string(v.Text))
+	case c.Kind == timeKind:
+		c.Values = binary.LittleEndian.AppendUint64(c.Values, timeBits(v.Time))
+	case v.IsEmpty():
+		c.Values = binary.LittleEndian.AppendUint64(c.Values, math.Float64bits(math.NaN()))
+	default:
+		c.Values = binary.LittleEndian.AppendUint64(c.Values, math.Float64bits(v.Number))
+	}
+}
+
+// rows is a call's table, whose cells are read as those of a file are.
+type rows struct{ *source.Source }
+
+func openRows(columns []column) (rows, error) {
+	decoded, err := decodeAll(columns)
+	if err != nil {
+		return rows{}, err
+	}
+	data, err := source.FromColumns("the table", decoded)
+	return rows{data}, err
+}
+
+// Batches implements kernfit.Data. There is one batch, which has rows and no lines.
+func (r rows) Batches(ctx context.Context, wanted []kernfit.Field) iter.Seq2[*kernfit.Table, error] {
+	return func(yield func(*kernfit.Table, error) bool) { yield(r.read(ctx, wanted)) }
+}
+
+func (r rows) read(ctx context.Context, wanted []kernfit.Field) (*kernfit.Table, error) {
+	whole := &kernfit.Table{}
+	for _, heading := range r.Headings() {
+		whole.Columns = append(whole.Columns, kernfit.Column{Name: heading})
+	}
+	for t, err := range r.Source.Batches(ctx, wanted) {
+		if err != nil {
+			return nil, err
+		}
+		whole.Columns = t.Columns
+	}
+	return whole, nil
 }

@@ -1,6 +1,7 @@
 package pipe
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kernfit/kernfit"
-	"github.com/kernfit/kernfit/internal/source"
+	"github.com/kernfit/kernfit/internal/cell"
+	"github.com/kernfit/kernfit/internal/parquetfile"
 	"github.com/kernfit/kernfit/internal/table"
 )
 
@@ -46,7 +47,7 @@ func (j *job) command(ctx context.Context) (reply, error) {
 		r.Notes = append(r.Notes, unplace(note))
 	}
 	if slices.Contains(j.Words, resultWord) {
-		r.Table, err = j.readResult(ctx, filepath.Join(folder, resultWord))
+		r.Table, err = readResult(filepath.Join(folder, resultWord))
 	}
 	return r, err
 }
@@ -85,42 +86,50 @@ func create(path string, content func(io.Writer) error) error {
 }
 
 func (j *job) writeTable(out io.Writer) error {
-	t, err := decodeTable(j.Table)
+	columns, err := decodeAll(j.Table)
 	if err != nil {
 		return err
 	}
-	w, err := table.NewWriter(out, tableWord, t.Headings(), nil)
+	var headings []string
+	for _, c := range columns {
+		headings = append(headings, c.Name)
+	}
+	w, err := table.NewWriter(out, tableWord, headings, nil)
 	if err != nil {
 		return err
 	}
-	return errors.Join(w.Write(source.Made(t).Batch, nil), w.Close())
+	return errors.Join(w.Write(table.NewBatch(columns), nil), w.Close())
 }
 
-// readResult reads all columns of a table. A category of the model's stays one, though its levels look like numbers.
-func (j *job) readResult(ctx context.Context, path string) ([]column, error) {
-	data, err := source.Open(path, table.Options{})
+// readResult reads a Parquet file's cells just as they are stored.
+func readResult(path string) ([]column, error) {
+	const blockRows = 1 << 16
+	content, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	defer data.Close()
-	var fields []kernfit.Field
-	if j.model != nil {
-		fields = j.model.Fields()
+	data, err := parquetfile.Open(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
+	if err != nil {
+		return nil, err
 	}
-	for _, heading := range data.Headings() {
-		fields = append(fields, kernfit.Field{Name: heading})
+	columns := make([]column, len(data.Fields))
+	for i, field := range data.Fields {
+		columns[i] = column{Name: field.Name, Kind: numberKind}
+		if field.Type == cell.Text {
+			columns[i].Kind = labelKind
+		} else if field.Type.IsTime() {
+			columns[i].Kind = timeKind
+		}
 	}
-	var whole []column
-	for t, err := range data.Batches(ctx, fields) {
+	for block, err := range data.Blocks(blockRows, nil) {
 		if err != nil {
 			return nil, err
 		}
-		batch := encodeTable(t)
-		for i, before := range whole {
-			batch[i].Values = append(before.Values, batch[i].Values...)
-			batch[i].Cells = append(before.Cells, batch[i].Cells...)
+		for i := range columns {
+			if err := block.Each(i, func(_ int, v *cell.Value) { columns[i].add(v) }); err != nil {
+				return nil, err
+			}
 		}
-		whole = batch
 	}
-	return whole, nil
+	return columns, nil
 }

@@ -56,6 +56,8 @@ type modelInfo struct {
 	Targets []string `cbor:"targets"`
 	Inputs  []string `cbor:"inputs"`
 	Spec    string   `cbor:"spec"` // JSON
+	// Classes are the words for 0 and 1, if the target is one of two words.
+	Classes []string `cbor:"classes,omitempty"`
 }
 
 // decoder refuses what it does not know, so that a caller of another version is told so.

@@ -161,8 +161,10 @@ func TestACommandGetsFilesThatLastAsLongAsTheCall(t *testing.T) {
 	})
 	p.do(fitRuns)
 	words := []string{"copy", modelWord, tableWord, resultWord}
-	got := p.do(call{Action: "command", Model: 1, Table: fitRuns.Table, Words: words})
-	want := reply{Text: "output", Notes: []string{"a note on " + modelWord}, Table: fitRuns.Table}
+	gapped := runs()
+	gapped.Columns[0].Numbers[1], gapped.Columns[1].Labels[2], gapped.Columns[2].Times[3] = math.NaN(), "", time.Time{}
+	got := p.do(call{Action: "command", Model: 1, Table: encodeTable(gapped), Words: words})
+	want := reply{Text: "output", Notes: []string{"a note on " + modelWord}, Table: encodeTable(gapped)}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
@@ -205,15 +207,16 @@ func TestAStreamOfAnythingElseEndsTheSession(t *testing.T) {
 	}
 }
 
-func TestBlankCellsCrossThePipe(t *testing.T) {
-	columns := encodeTable(&kernfit.Table{Columns: []kernfit.Column{
-		{Name: "day", Times: []time.Time{{}, time.UnixMicro(-1)}},
-	}})
-	got := unpack(columns[0].Values, func(bits uint64) int64 { return int64(bits) })
-	if !slices.Equal(got, []int64{math.MinInt64, -1}) {
-		t.Errorf("got %v", got)
+func encodeTable(t *kernfit.Table) (columns []column) {
+	for _, c := range t.Columns {
+		switch c.Kind() {
+		case kernfit.Categorical:
+			columns = append(columns, column{Name: c.Name, Kind: labelKind, Cells: c.Labels})
+		case kernfit.Temporal:
+			columns = append(columns, column{Name: c.Name, Kind: timeKind, Values: pack(c.Times, timeBits)})
+		default:
+			columns = append(columns, numberColumns([]string{c.Name}, [][]float64{c.Numbers})...)
+		}
 	}
-	if times := unpack(columns[0].Values, timeFromBits); !times[0].IsZero() || times[1].UnixMicro() != -1 {
-		t.Errorf("got %v", times)
-	}
+	return columns
 }

@@ -20,7 +20,7 @@ func (s *Server) predictCSV(ctx context.Context, w http.ResponseWriter, q *reque
 		warnings kernfit.Warnings
 	)
 	err := s.gate.work(ctx, s.config.Timeout, func(ctx context.Context) error {
-		q.options.Reading.Once = true
+		q.options.Reading.Once, q.options.Reading.Expect = true, q.model.headings
 		data, err := source.Read("the request", bytes.NewReader(q.body.Bytes()), q.options.Reading)
 		if err != nil {
 			return err

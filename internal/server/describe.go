@@ -13,17 +13,20 @@ import (
 // description is what /model tells of one target. It lists what may be told, as a Summary also holds
 // the spec and the notes, which can quote rows and facts.
 type description struct {
-	Target    string      `json:"target"`
-	Columns   []string    `json:"columns"`
-	Inputs    []inputInfo `json:"inputs"`
-	Rows      int         `json:"rows"`
-	Solver    string      `json:"solver"`
-	Loaded    time.Time   `json:"loaded"`
-	LooRMSE   *float64    `json:"loo_rmse,omitempty"`
-	Coverage  *float64    `json:"coverage,omitempty"`
-	NoiseSD   *float64    `json:"noise_sd,omitempty"`
-	TargetSD  *float64    `json:"target_sd,omitempty"`
-	Estimates []string    `json:"estimates,omitempty"`
+	Target       string      `json:"target"`
+	Columns      []string    `json:"columns"`
+	Inputs       []inputInfo `json:"inputs"`
+	Rows         int         `json:"rows"`
+	Solver       string      `json:"solver"`
+	Loaded       time.Time   `json:"loaded"`
+	ExpectedRMSE *float64    `json:"expected_rmse,omitempty"`
+	ExpectedFor  string      `json:"expected_for,omitempty"`
+	Unreliable   bool        `json:"unreliable,omitempty"`
+	LooRMSE      *float64    `json:"loo_rmse,omitempty"`
+	Coverage     *float64    `json:"coverage,omitempty"`
+	NoiseSD      *float64    `json:"noise_sd,omitempty"`
+	TargetSD     *float64    `json:"target_sd,omitempty"`
+	Estimates    []string    `json:"estimates,omitempty"`
 }
 
 // inputInfo gives settings as a request writes them.
@@ -76,6 +79,7 @@ func describeInputs(one *kernfit.Model) []inputInfo {
 }
 
 func (d *description) addFigures(s *kernfit.Summary) {
+	d.ExpectedRMSE, d.ExpectedFor, d.Unreliable = s.ExpectedRMSE, s.ExpectedFor, s.Unreliable
 	d.LooRMSE, d.Coverage, d.NoiseSD = s.LooRMSE, s.Coverage, &s.NoiseSD
 	for i, in := range d.Inputs {
 		for _, importance := range s.Importance {
@@ -88,7 +92,7 @@ func (d *description) addFigures(s *kernfit.Summary) {
 		return
 	}
 	d.TargetSD = &s.TargetSD
-	for _, name := range []string{"loo_rmse", "coverage"} {
+	for _, name := range []string{"expected_rmse", "loo_rmse", "coverage"} {
 		if slices.Contains(s.Estimates, name) {
 			d.Estimates = append(d.Estimates, name)
 		}

@@ -13,9 +13,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/cell"
 	"github.com/kernfit/kernfit/internal/names"
 	"github.com/kernfit/kernfit/internal/serving"
-	"github.com/kernfit/kernfit/internal/table"
 )
 
 // jsonRows reads {"rows": [{...}, ...]} into a table, and writes the rows back with their results.
@@ -25,7 +25,7 @@ type jsonRows struct {
 	decoder jsontext.Decoder
 	unread  bytes.Buffer
 	body    []byte
-	cells   []cell // of the row being read, by field
+	cells   []jsonCell // of the row being read, by field
 	out     []byte
 }
 
@@ -34,8 +34,8 @@ type jsonRow struct {
 	clashes bool   // a key is also the name of a result
 }
 
-// cell is what a row has for a field. As in a table's header, the exact name wins over one in another letter case.
-type cell struct {
+// jsonCell is what a row has for a field. As in a table's header, the exact name wins over one in another letter case.
+type jsonCell struct {
 	value        jsontext.Value
 	exact, rival bool
 }
@@ -192,9 +192,9 @@ func (j *jsonRows) readRow(m *model) error {
 		}
 		value, err := j.value()
 		if i, ok := m.exact[string(key)]; ok {
-			j.cells[i] = cell{value: value, exact: true}
+			j.cells[i] = jsonCell{value: value, exact: true}
 		} else if i, ok := m.folded[names.Fold(string(key))]; ok && !j.cells[i].exact {
-			j.cells[i] = cell{value: value, rival: j.cells[i].value != nil}
+			j.cells[i] = jsonCell{value: value, rival: j.cells[i].value != nil}
 		}
 		clashes = clashes || slices.Contains(m.usual.names, string(key))
 		return err
@@ -203,13 +203,13 @@ func (j *jsonRows) readRow(m *model) error {
 		return err
 	}
 	j.rows = append(j.rows, jsonRow{j.body[start:j.decoder.InputOffset()], clashes})
-	for i, cell := range j.cells {
+	for i, given := range j.cells {
 		c := &j.table.Columns[i]
-		if cell.value == nil && m.required[i] {
+		if given.value == nil && m.required[i] {
 			keys, _ := split(j.rows[number-1].text)
 			return m.missing(fmt.Sprint("row ", number), c.Name, keys)
 		}
-		if err := cell.appendTo(c); err != nil {
+		if err := given.appendTo(c); err != nil {
 			return fmt.Errorf("row %d, column %q: %w", number, c.Name, err)
 		}
 	}
@@ -217,7 +217,7 @@ func (j *jsonRows) readRow(m *model) error {
 }
 
 // appendTo adds the cell to a column. Null and blank text are missing cells.
-func (c cell) appendTo(column *kernfit.Column) (err error) {
+func (c jsonCell) appendTo(column *kernfit.Column) (err error) {
 	if c.rival {
 		return errors.New("two keys differ only in letter case; send one")
 	}
@@ -231,7 +231,7 @@ func (c cell) appendTo(column *kernfit.Column) (err error) {
 	case column.Times != nil:
 		var t time.Time
 		if len(text) > 0 {
-			if t, err = table.ParseTime(string(text)); err != nil {
+			if t, err = cell.ParseTime(string(text)); err != nil {
 				return fmt.Errorf(`%.60s is not a date; write one as "2025-03-04" or "2025-03-04T10:30:00Z"`,
 					[]byte(c.value))
 			}

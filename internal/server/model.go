@@ -16,6 +16,7 @@ type model struct {
 	*kernfit.Model
 	// fields are the columns that a row is read for. Those that are inputs are required.
 	fields        []kernfit.Field
+	headings      []string // their names
 	required      []bool
 	exact, folded map[string]int // the position of a field, by name
 	// usual and means are the results with no options, and with mean_only.
@@ -47,6 +48,7 @@ func prepare(ctx context.Context, fitted *kernfit.Model) (m *model, err error) {
 	}
 	m.required = make([]bool, len(m.fields))
 	for i, field := range m.fields {
+		m.headings = append(m.headings, field.Name)
 		m.exact[field.Name], m.folded[names.Fold(field.Name)] = i, i
 	}
 	for _, one := range fitted.Each() {

@@ -62,6 +62,9 @@ func TestOpenAPIDescribesTheHandlers(t *testing.T) {
 		r.Header.Set("Authorization", "Bearer sesame")
 		holdAgainst(t, s, route, r, 200)
 	}
+	item = doc.Paths.Value("/model")
+	route = &routers.Route{Spec: doc, Path: "/model", PathItem: item, Method: http.MethodGet, Operation: item.Get}
+	holdAgainst(t, newServer(t, twoTargets(t)), route, newRequest("/model", ""), 200)
 }
 
 // provoke returns a request that should get a status.

@@ -39,7 +39,7 @@ func (s *Server) predict(w http.ResponseWriter, r *http.Request) error {
 	if err := s.gate.admit(&q.ticket, r); err != nil {
 		return err
 	}
-	isCSV, err := sendsCSV(r)
+	isCSV, err := q.setContentType(r.Header.Get("Content-Type"))
 	if err != nil {
 		return err
 	}
@@ -86,13 +86,14 @@ func (q *request) setQuery(query string) error {
 	return nil
 }
 
-func sendsCSV(r *http.Request) (bool, error) {
-	header := r.Header.Get("Content-Type")
+// setContentType takes the encoding that a table names, if any.
+func (q *request) setContentType(header string) (isCSV bool, err error) {
 	if header == jsonType || header == "" {
 		return false, nil
 	}
-	switch mediaType, _, _ := mime.ParseMediaType(header); mediaType {
+	switch mediaType, parameters, _ := mime.ParseMediaType(header); mediaType {
 	case csvType, "text/tab-separated-values":
+		q.options.Reading.Encoding = parameters["charset"]
 		return true, nil
 	case jsonType, "application/x-www-form-urlencoded": // which is what curl -d says of any body
 		return false, nil

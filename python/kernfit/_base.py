@@ -49,7 +49,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """
         check_is_fitted(self)
         if X is None:
-            return _command.run_for_table("predict", self._settings(), self._model, options)
+            return _command.run_for_table("predict", self._settings(), self._model, options, self._dtypes)
         X = _tables.as_table(X, "X")
         return _tables.decode(self._predict(X, options), X)
 
@@ -73,7 +73,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         >>> model.suggest(minimize="cost", require="strength>=40", explore=True, n=4)
         """
         check_is_fitted(self)
-        return _command.run_for_table("suggest", self._settings(), self._model, flags, candidates)
+        return _command.run_for_table("suggest", self._settings(), self._model, flags, self._dtypes, candidates)
 
     def update(self, X: Any, y: Any) -> Self:
         """Returns a new estimator with these rows added, and nothing learned again. This one stays as it is."""
@@ -122,7 +122,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         validate_data(self, X, skip_check_array=True)
         check_consistent_length(X, y)
         self._columns = list(X.columns) if has_names(X) else _tables.numbered("x", X.shape[1])
-        self._by_name = False
+        self._by_name, self._dtypes = False, dict(zip(self._columns, getattr(X, "dtypes", ()), strict=False))
         targets = name_targets(y, self._columns)
         table = _tables.encode(X, self._columns) + _tables.encode(y, targets)
         self._make("fit", None, table=table, targets=targets, **spec)
@@ -141,7 +141,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _open(self, model: Model, info: Message) -> Self:
         """Takes on a saved model. Its file does not tell the other columns of its table, so inputs match by name."""
         self._adopt(model, info)
-        self._columns, self._by_name = info["inputs"], True
+        self._columns, self._by_name, self._dtypes = info["inputs"], True, {}
         self.n_features_in_ = len(self._columns)
         if self._columns != _tables.numbered("x", self.n_features_in_):
             self.feature_names_in_ = np.array(self._columns, object)

@@ -43,7 +43,7 @@ def design(
 
     >>> design({"heat": (150, 220), "passes": (1, 5, 1), "solvent": ["water", "ethanol"]}, n=12, target="yield")
     """
-    return run_for_table("design", Settings(random_state), None, {"over": over, "n": n, **flags}, candidates)
+    return run_for_table("design", Settings(random_state), None, {"over": over, "n": n, **flags}, {}, candidates)
 
 
 def run(command: str, settings: Settings, model: Model | None, words: list[str], **fields: Any) -> Message:
@@ -55,12 +55,14 @@ def run_for_table(
     settings: Settings,
     model: Model | None,
     flags: Mapping[str, Any],
+    dtypes: Mapping[str, Any],
     candidates: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     words, table = [*spell_flags(flags), "--output", RESULT], []
     if candidates is not None:
         words, table = [*words, "--from", TABLE], _tables.encode(candidates, candidates.columns)
-    return _tables.decode(run(command, settings, model, words, table=table))
+    result = _tables.decode(run(command, settings, model, words, table=table))
+    return _tables.restore(result, dtypes if candidates is None else dict(candidates.dtypes))
 
 
 def spell_flags(flags: Mapping[str, Any]) -> Iterator[str]:
@@ -77,15 +79,16 @@ def spell_flags(flags: Mapping[str, Any]) -> Iterator[str]:
 
 
 def spell_setting(setting: Any) -> str:
-    """Two numbers or dates are a range, a tuple of three numbers has a step too, and any other list is of levels."""
+    """Two numbers or dates are a range, to which a tuple can add a step or a scale. Other lists are of levels."""
     if not isinstance(setting, SEQUENCES):
         return spell(setting)
-    is_range = len(setting) == 2 or (len(setting) == 3 and isinstance(setting, tuple))
-    if is_range and all(isinstance(end, numbers.Real) and not isinstance(end, bool) for end in setting):
-        return ":".join(map(spell, setting))
-    if len(setting) == 2 and all(isinstance(end, datetime.date | np.datetime64) for end in setting):
-        return "..".join(map(spell, setting))
-    return spell_list(setting)
+    items = list(setting)
+    if len(items) == 2 or (len(items) > 2 and isinstance(setting, tuple)):
+        if all(isinstance(end, numbers.Real | datetime.timedelta) and not isinstance(end, bool) for end in items[:2]):
+            return ":".join(map(spell, items))
+        if all(isinstance(end, datetime.date | np.datetime64) for end in items[:2]):
+            return "..".join(map(spell, items))
+    return spell_list(items)
 
 
 def spell_list(items: Any) -> str:
@@ -96,5 +99,5 @@ def spell(value: Any) -> str:
     if isinstance(value, datetime.date | np.datetime64):
         return pd.Timestamp(value).isoformat()
     if isinstance(value, datetime.timedelta | np.timedelta64):
-        return str(value / pd.Timedelta(days=1))
+        return str(value / _tables.SECOND)
     return str(value)

@@ -2,7 +2,7 @@
 
 import datetime
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +15,7 @@ from ._child import Message
 Table: TypeAlias = pd.DataFrame | NDArray[Any]
 
 NUMBER, TIME = np.dtype("<f8"), np.dtype("<M8[us]")
+SECOND = pd.Timedelta(seconds=1)
 
 # What pandas infers of a column of objects.
 NUMBERS = {"floating", "integer", "mixed-integer-float", "integer-na", "decimal", "empty"}
@@ -58,13 +59,20 @@ def encode_column(name: str, values: Any) -> Message:
     if held in NUMBERS:
         return encode_column(name, column.to_numpy(NUMBER, na_value=np.nan))
     if held in DURATIONS:
-        return encode_column(name, pd.to_timedelta(column) / pd.Timedelta(days=1))
+        return encode_column(name, pd.to_timedelta(column) / SECOND) | {"unit": "s"}
     if held == "period":
         return encode_column(name, pd.PeriodIndex(column).to_timestamp())
     if held in TIMES:
         times = pd.to_datetime(column, utc=True).dt.tz_localize(None).to_numpy(TIME)
-        return {"name": name, "kind": "time", "values": times.tobytes()}
+        return {"name": name, "kind": "time", "values": times.tobytes(), "zone": zone(column)}
     return {"name": name, "kind": "text", "cells": cells(name, column)}
+
+
+def zone(times: pd.Series) -> int:
+    """Returns the offset of a column's first time, in seconds east of UTC."""
+    known = times.notna().to_numpy()
+    offset = pd.Timestamp(times.iloc[known.argmax()]).utcoffset() if known.any() else None
+    return int(offset.total_seconds()) if offset else 0
 
 
 def cells(name: str, column: pd.Series) -> list[str]:
@@ -89,3 +97,27 @@ def decode(reply: Message, rows: Table | None = None) -> pd.DataFrame:
     """Returns a reply's table, with the index of the rows that it answers."""
     columns = {column["name"]: decode_column(column) for column in reply.get("table", ())}
     return pd.DataFrame(columns, index=getattr(rows, "index", None), copy=False)
+
+
+def restore(table: pd.DataFrame, dtypes: Mapping[str, Any]) -> pd.DataFrame:
+    """Gives settings the types that their columns came in, so that they can be added to the same table."""
+    for name in table.columns.intersection(list(dtypes)):
+        table[name] = restore_column(table[name], dtypes[name])
+    return table
+
+
+def restore_column(column: pd.Series, dtype: Any) -> pd.Series:
+    is_number = column.dtype == NUMBER
+    if isinstance(dtype, pd.DatetimeTZDtype) and column.dtype == TIME:
+        return column.dt.tz_localize("UTC").dt.tz_convert(dtype.tz)
+    if isinstance(dtype, pd.CategoricalDtype) and not is_number:
+        levels = column.map({str(level).strip(): level for level in dtype.categories})
+        return levels.astype(dtype) if levels.count() == column.count() else column
+    if dtype.kind == "m" and is_number:
+        return pd.to_timedelta(column, "s")
+    if dtype.kind == "b" and column.notna().all():
+        truths = column.map({0: False, 1: True, "False": False, "True": True})
+        return truths.astype(dtype) if truths.notna().all() else column
+    if dtype.kind in "iu" and is_number and (column.abs() < 2**53).all() and (column == column.round()).all():
+        return column.astype("int64")
+    return column

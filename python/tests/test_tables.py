@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import Command, assert_same, read
 
 from kernfit import KernfitRegressor, KernfitWarning
 
@@ -15,11 +16,12 @@ SPELLINGS: dict[str, tuple[str, Callable[[pd.Series], Any]]] = {
     "objects": ("heat", lambda heat: heat.astype(object)),
     "decimals": ("heat", lambda heat: heat.map(decimal.Decimal)),
     "big-endian": ("heat", lambda heat: heat.to_numpy().astype(">f8")),
-    "durations": ("water", lambda water: pd.to_timedelta(water, "D")),
+    "durations": ("water", lambda water: pd.to_timedelta(water, "s")),
     "category": ("metal", lambda metal: metal.astype(pd.CategoricalDtype(["zinc", "tin", "steel"]))),
     "strings": ("metal", lambda metal: metal.astype("string")),
     "seconds": ("day", lambda day: day.astype("datetime64[s]")),
     "zone": ("day", lambda day: day.dt.tz_localize("UTC").dt.tz_convert("Etc/GMT-9")),
+    "text": ("day", lambda day: day.dt.strftime("%d %b %Y")),
     "dates": ("day", lambda day: day.dt.date),
     "periods": ("day", lambda day: day.dt.to_period("D")),
 }
@@ -46,7 +48,36 @@ def test_arrays_and_lists_match_by_position(runs: pd.DataFrame, model: KernfitRe
 def test_a_category_of_numbers_has_no_order() -> None:
     X = pd.DataFrame({"lot": pd.Categorical([1, 2, 3] * 6), "x": np.linspace(0, 1, 18)})
     best = KernfitRegressor().fit(X, X.x + np.tile([0, 5, 1], 6)).suggest(maximize=True)
-    assert best.lot.tolist() == ["2"]
+    assert best.lot.tolist() == [2]
+
+
+def test_settings_come_back_in_their_columns_types(runs: pd.DataFrame) -> None:
+    X = pd.DataFrame(
+        {
+            "passes": (5 * runs.heat).astype(int),
+            "wait": pd.to_timedelta(runs.water.round(), "min"),
+            "tin": runs.metal == "tin",
+            "kiln": pd.Categorical(runs.index % 3),
+            "day": runs.day.dt.tz_localize("Etc/GMT-9"),
+        }
+    )
+    at = {"wait": pd.Timedelta(hours=2), "day": X.day[0], "kiln": 2}
+    best = KernfitRegressor().fit(X, runs.strength).suggest(maximize=True, at=at)[list(X)]
+    assert best.iloc[0].to_dict() == {"passes": 2, "tin": True, **at}
+    assert [dtype.kind for dtype in pd.concat([X, best]).dtypes] == [dtype.kind for dtype in X.dtypes]
+    assert best.kiln.dtype == X.kiln.dtype
+
+
+def test_text_is_read_as_the_command_reads_it(command: Command, runs: pd.DataFrame) -> None:
+    runs["water"] = runs.water.map("{:.1f} kg".format)
+    runs["strength"] = runs.strength.map(str).where(runs.index != 3, "failed").where(runs.strength > -0.8, "<-0.8")
+    runs.insert(0, "Run", range(1, 61))
+    runs.to_csv("text.csv", index=False)
+    command("fit", "text.csv", "--target=strength", "-o", "text.kf")
+    X = pd.read_csv("text.csv", float_precision="round_trip")
+    y = X.pop("strength")
+    want = read(command("predict", "text.kf", "text.csv")).filter(like="strength_")
+    assert_same(KernfitRegressor().fit(X, y).predict_table(X), want)
 
 
 def test_an_input_named_y_is_not_the_target() -> None:
