@@ -64,7 +64,7 @@ func TestOpenAPIDescribesTheHandlers(t *testing.T) {
 	}
 	item = doc.Paths.Value("/model")
 	route = &routers.Route{Spec: doc, Path: "/model", PathItem: item, Method: http.MethodGet, Operation: item.Get}
-	holdAgainst(t, newServer(t, twoTargets(t)), route, newRequest("/model", ""), 200)
+	holdAgainst(t, newServer(t, yieldAndCost(t)), route, newRequest("/model", ""), 200)
 }
 
 // provoke returns a request that should get a status.

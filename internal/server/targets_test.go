@@ -12,8 +12,8 @@ import (
 	"github.com/kernfit/kernfit"
 )
 
-// twoTargets returns a model of yield from heat alone, and of cost, on a log scale, from the other inputs.
-func twoTargets(t testing.TB) *kernfit.Model {
+// yieldAndCost returns a model of yield from heat alone, and of cost, on a log scale, from the other inputs.
+func yieldAndCost(t testing.TB) *kernfit.Model {
 	data := plant(0)
 	cost := kernfit.Column{Name: "cost"}
 	for i, day := range data.Columns[3].Times {
@@ -27,7 +27,7 @@ func twoTargets(t testing.TB) *kernfit.Model {
 }
 
 func TestEachTargetHasItsColumns(t *testing.T) {
-	m := twoTargets(t)
+	m := yieldAndCost(t)
 	s := newServer(t, m)
 	var want []float64
 	for _, one := range m.Each() {
@@ -59,7 +59,7 @@ func TestEachTargetHasItsColumns(t *testing.T) {
 }
 
 func TestARowNeedsTheInputsOfAllTargetsAndCountsOnce(t *testing.T) {
-	s := newServer(t, twoTargets(t))
+	s := newServer(t, yieldAndCost(t))
 	refusal := ask(t, s, newRequest("/predict", `{"rows": [{"heat": 1, "line": "south"}]}`), 400).Error
 	if !strings.Contains(refusal, `"day" is missing`) {
 		t.Errorf("got %q", refusal)
@@ -72,7 +72,7 @@ func TestARowNeedsTheInputsOfAllTargetsAndCountsOnce(t *testing.T) {
 
 func TestEachTargetIsDescribed(t *testing.T) {
 	var got struct{ Targets []description }
-	must(t, json.Unmarshal(send(newServer(t, twoTargets(t)), newRequest("/model", "")).Body.Bytes(), &got))
+	must(t, json.Unmarshal(send(newServer(t, yieldAndCost(t)), newRequest("/model", "")).Body.Bytes(), &got))
 	if len(got.Targets) != 2 {
 		t.Fatalf("got %+v", got)
 	}
