@@ -96,7 +96,11 @@ func CutUnit(text []byte) (number, unit []byte) {
 			continue
 		}
 		number, unit = bytes.TrimSpace(text[:at]), text[at:]
-		if at == 0 || len(unit) > longest || bytes.Count(unit, []byte(" ")) > 1 || Classify(number).Type != Number {
+		gap := text[len(number):at]
+		if at == 0 || utf8.RuneCount(gap) > 1 || len(unit) > longest || bytes.Count(unit, []byte(" ")) > 1 {
+			break
+		}
+		if bytes.ContainsAny(text[len(number):], "\t\n;,|") || Classify(number).Type != Number {
 			break
 		}
 		return number, unit

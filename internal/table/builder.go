@@ -103,7 +103,7 @@ func (b *builder) label(r *rule, v *cell.Value) string {
 	if v.Type != cell.Text {
 		text = v.Append(nil)
 	}
-	if cell.IsMissing(text) && (r.format != codesFormat || string(text) != "NA") {
+	if cell.IsMissing(text) && r.hint.Format != Verbatim && (r.format != codesFormat || string(text) != "NA") {
 		return ""
 	}
 	label, known := b.labels[string(text)]

@@ -25,11 +25,15 @@ func (g *textGrid) findDelimiter(head []byte) []sampleRow {
 		rows = sampleText(head, best)
 	}
 	g.layout.delimiter = best
-	// A comma in a title or in numbers does not rule out spaces, as one in both the headings and the data does.
-	if len(rows) == 0 || rows[findHeader(rows)].split && rows[len(rows)/2].split && !startsWithData(rows) {
+	if len(rows) == 0 {
+		return nil
+	}
+	// A comma in a title or in numbers leaves the question open, as one in both the headings and the data does not.
+	open := !rows[findHeader(rows)].split || !rows[len(rows)/2].split || startsWithData(rows)
+	if !open && !bytes.Contains(head[:rows[len(rows)/2].end], []byte("  ")) {
 		return rows
 	}
-	if spacing, spaced := findSpacing(head, g.layout.bare); spacing != nil && (bestScore == 0 || len(spaced) > 2) {
+	if spacing, spaced := findSpacing(head, g.layout.bare, open, measuredBytes(rows)); spacing != nil {
 		g.spacing, g.layout.delimiter = spacing, '\t'
 		return spaced
 	}
@@ -45,10 +49,10 @@ func startsWithData(rows []sampleRow) bool {
 func scoreSplits(rows []sampleRow) (score int) {
 	for _, r := range rows {
 		if r.split {
-			score += 1 + r.values
+			score += 1 + r.measures
 		}
 	}
-	return score
+	return score + measuredBytes(rows)
 }
 
 func sampleText(head []byte, delimiter byte) (rows []sampleRow) {

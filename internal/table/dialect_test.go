@@ -2,10 +2,12 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -14,6 +16,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 )
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -50,52 +54,143 @@ func randomColumns(random *rand.Rand) []Column {
 	return columns
 }
 
-// inRandomDialect writes columns without the help of this package.
+// dialect is a way to write a table as text, without the help of this package.
+type dialect struct {
+	random                         *rand.Rand
+	delimiter, lineEnd, tail       string
+	mark, blank, pad, layout       string
+	quoteAll, withRowNames, gaps   bool
+	unitsRow, unitCells, groupsRow bool
+	text                           strings.Builder
+}
+
+func randomDialect(random *rand.Rand) *dialect {
+	d := &dialect{random: random}
+	d.delimiter, d.lineEnd = pick(random, ",", ";", "\t", "  "), pick(random, "\n", "\r\n", "\r")
+	d.mark, d.blank, d.pad = pick(random, ".", ","), pick(random, "", "NA", "NaN"), pick(random, "", "", " ")
+	d.layout = pick(random, time.RFC3339, time.DateTime, "02/01/2006 15:04:05", "1/2/2006 3:04:05 PM",
+		"2 Jan 2006 15:04:05")
+	d.quoteAll, d.withRowNames, d.gaps = d.coin(), d.coin(), d.coin()
+	d.unitsRow, d.unitCells, d.groupsRow = d.coin(), d.coin(), d.coin()
+	d.tail = strings.Repeat(d.delimiter, pick(random, 0, 0, 2))
+	if d.spaced() {
+		d.blank, d.withRowNames, d.groupsRow = "NA", false, false
+	}
+	return d
+}
+
+func (d *dialect) coin() bool   { return d.random.IntN(3) == 0 }
+func (d *dialect) spaced() bool { return d.delimiter == "  " }
+
+func (d *dialect) line(text string) { d.text.WriteString(text + d.tail + d.lineEnd) }
+
+func (d *dialect) row(name string, cells []string) {
+	if d.withRowNames {
+		cells = append([]string{name}, cells...)
+	}
+	for i, cell := range cells {
+		if d.quoteAll || strings.Contains(cell, d.delimiter) || strings.ContainsAny(cell, "\"\n") {
+			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+		}
+		cells[i] = d.pad + cell + d.pad
+	}
+	if d.line(strings.Join(cells, d.delimiter)); d.gaps && d.coin() {
+		d.line("")
+	}
+}
+
+// each returns a cell for each column.
+func each(columns []Column, cell func(c *Column) string) (cells []string) {
+	for i := range columns {
+		cells = append(cells, cell(&columns[i]))
+	}
+	return cells
+}
+
+func (d *dialect) number(value float64) string {
+	return strings.Replace(fmt.Sprint(value), ".", d.mark, 1)
+}
+
+func (d *dialect) cell(c *Column, row int) string {
+	switch {
+	case c.Kind == Number && !math.IsNaN(c.Numbers[row]) && d.unitCells && c.Unit != "":
+		return d.number(c.Numbers[row]) + " " + c.Unit
+	case c.Kind == Number && !math.IsNaN(c.Numbers[row]):
+		return d.number(c.Numbers[row])
+	case c.Kind == Text && c.Labels[row] != "":
+		return c.Labels[row]
+	case c.Kind == Time && !c.Times[row].IsZero():
+		return c.Times[row].Format(d.layout)
+	case c.Kind != Text && d.coin():
+		return pick(d.random, "-", "?", ".")
+	}
+	return d.blank
+}
+
+func (d *dialect) writeTop(columns []Column) {
+	if d.coin() {
+		if d.line("Trial 4"); d.coin() {
+			d.line("")
+		}
+	}
+	gaps := d.gaps
+	if d.gaps = false; d.groupsRow {
+		d.row("", each(columns, func(*Column) string { return "Readings" }))
+	}
+	d.row("", each(columns, func(c *Column) string { return c.Name }))
+	for i := range columns {
+		if c := &columns[i]; c.Kind == Number && (d.unitsRow || d.unitCells && i > 0) {
+			c.Unit = pick(d.random, "°C", "kg/m³", "min")
+		}
+	}
+	if d.unitsRow {
+		d.row("", each(columns, func(c *Column) string { return cmp.Or(c.Unit, "-") }))
+	}
+	d.gaps = gaps
+}
+
+// writeFooter adds a total or an average, whose label takes the place of the first number, and then notes.
+func (d *dialect) writeFooter(columns []Column) {
+	rows, average := len(columns[0].Numbers), d.coin()
+	summable := false
+	cells := each(columns, func(c *Column) string {
+		values := slices.DeleteFunc(slices.Clone(c.Numbers), math.IsNaN)
+		if len(values) < 2 || c == &columns[0] {
+			return d.blank
+		}
+		if summable = true; average {
+			return d.number(stat.Mean(values, nil))
+		}
+		return d.number(floats.Sum(values))
+	})
+	if cells[0] = pick(d.random, "Total", "Moyenne", "Gesamt:"); summable && rows > 2 && d.coin() {
+		d.row("", cells)
+	}
+	if d.coin() {
+		d.line("")
+		d.line(pick(d.random, "Measured on line 2", "* oven was cold", "Source: lab"))
+	}
+}
+
+// inRandomDialect gives the columns the units that it writes.
 func inRandomDialect(t *testing.T, random *rand.Rand, columns []Column) (data []byte, text string) {
-	coin := func() bool { return random.IntN(3) == 0 }
-	delimiter, lineEnd := pick(random, ",", ";", "\t"), pick(random, "\n", "\r\n", "\r")
-	mark, blank, pad := pick(random, ".", ","), pick(random, "", "NA", "NaN"), pick(random, "", "", " ")
-	layout := pick(random, time.RFC3339, time.DateTime, "02/01/2006 15:04:05", "1/2/2006 3:04:05 PM", "2 Jan 2006 15:04:05")
-	quoteAll, withRowNames, gaps := coin(), coin(), coin()
-	tail := strings.Repeat(delimiter, pick(random, 0, 0, 2))
-	row := func(name string, cells []string) {
-		if withRowNames {
-			cells = append([]string{name}, cells...)
-		}
-		for i, cell := range cells {
-			if quoteAll || strings.ContainsAny(cell, delimiter+"\"\n") {
-				cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
-			}
-			cells[i] = pad + cell + pad
-		}
-		if text += strings.Join(cells, delimiter) + tail + lineEnd; gaps && coin() {
-			text += tail + lineEnd
-		}
-	}
-	if coin() {
-		text = "Trial 4" + tail + lineEnd + pick(random, "", tail+lineEnd)
-	}
-	var headings []string
+	d := randomDialect(random)
 	for _, c := range columns {
-		headings = append(headings, c.Name)
-	}
-	row("", headings)
-	for i := range columns[0].Numbers {
-		cells := make([]string, len(columns))
-		for j, c := range columns {
-			switch cells[j] = blank; {
-			case c.Kind == Number && !math.IsNaN(c.Numbers[i]):
-				cells[j] = strings.Replace(fmt.Sprint(c.Numbers[i]), ".", mark, 1)
-			case c.Kind == Text && c.Labels[i] != "":
-				cells[j] = c.Labels[i]
-			case c.Kind == Time && !c.Times[i].IsZero():
-				cells[j] = c.Times[i].Format(layout)
+		for i := range c.Labels {
+			if d.spaced() { // which has no way to write a line break
+				c.Labels[i] = strings.ReplaceAll(c.Labels[i], "\n", " ")
 			}
 		}
-		row(strconv.Itoa(i), cells)
 	}
+	d.writeTop(columns)
+	for i := range columns[0].Numbers {
+		d.row(strconv.Itoa(i), each(columns, func(c *Column) string { return d.cell(c, i) }))
+	}
+	d.writeFooter(columns)
+	text = d.text.String()
 	data, err := pick[encoding.Encoding](random, unicode.UTF8, unicode.UTF8BOM, charmap.Windows1252,
-		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)).NewEncoder().Bytes([]byte(text))
+		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	).NewEncoder().Bytes([]byte(text))
 	must(t, err)
 	if random.IntN(10) == 0 {
 		var zipped bytes.Buffer
@@ -115,10 +210,11 @@ func TestEveryDialectGivesTheSameColumns(t *testing.T) {
 		data, text := inRandomDialect(t, random, want)
 		got, err := gatherAndClose(Open(save(t, data), Options{}))
 		if err != nil {
-			t.Fatalf("seed %d: %v in %q", seed, err, text)
+			t.Errorf("seed %d: %v in %.220q", seed, err, text)
+			continue
 		}
-		if got, want := show(got.Columns, 0), show(want, 0); got != want {
-			t.Fatalf("seed %d: in %q\n got %s\nwant %s", seed, text, got, want)
+		if got, want := describe(got), describe(NewBatch(want)); got != want {
+			t.Errorf("seed %d: in %.220q\n got %.150s\nwant %.150s", seed, text, got, want)
 		}
 	}
 }

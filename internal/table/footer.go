@@ -50,21 +50,19 @@ func (s *sieve) isNote(row int, belowGap, belowNote bool) bool {
 		return false
 	}
 	cells := s.cellsOf(row)
-	first, filled := firstFilled(cells), 0
+	first := firstFilled(cells)
 	if first < 0 || !isWording(&cells[first]) {
 		return false
 	}
-	for i := range cells {
-		if !cells[i].IsEmpty() {
-			filled++
-		}
-	}
+	counts := newSampleRow(cells)
+	filled := counts.filled
 	text, width := cells[first].Text, len(b.Columns)
 	isName := text[len(text)-1] == ':'
-	isRemark := len(bytes.Fields(text)) > 2 || text[0] == '*' || bytes.HasPrefix(text, []byte("# "))
+	isRemark := len(bytes.Fields(text)) > 2 || text[0] == '*' || bytes.HasPrefix(text, []byte("# ")) ||
+		bytes.Contains(text, []byte(": "))
 	misplaced := flawed && flaw.position == first
 	switch {
-	case hasValues && misplaced && isRemark:
+	case hasValues && misplaced && (isRemark || belowGap && 2*counts.measures < filled):
 		return true
 	case hasValues:
 		return belowGap && filled <= max(2, width/2) && (misplaced || isName || belowNote && filled < width)

@@ -14,6 +14,9 @@ func FuzzRead(f *testing.F) {
 	for _, c := range readable {
 		f.Add([]byte(c.text))
 	}
+	for _, c := range layouts {
+		f.Add([]byte(c.text))
+	}
 	for _, c := range refused {
 		f.Add([]byte(c.text))
 	}
@@ -37,6 +40,7 @@ func FuzzRead(f *testing.F) {
 		if !slices.IsSorted(b.Lines) {
 			t.Fatalf("lines are out of order: %v", b.Lines)
 		}
-		passThrough(t, string(data), "", Options{})
+		passThrough(t, string(data), endings[len(data)%len(endings)], Options{})
+		_, _ = gatherAndClose(Open(save(t, data), targetY))
 	})
 }

@@ -48,6 +48,7 @@ const (
 type sampleRow struct {
 	cells          []cell.Value // up to the last that is not empty
 	filled, values int          // cells that are not empty; those that are no words
+	measures       int          // values, and also numbers with units or marks
 	line, nextLine int
 	afterGap       bool // an empty row is above it
 	start, end     int  // in text
@@ -62,6 +63,9 @@ func newSampleRow(cells []cell.Value) sampleRow {
 		}
 		if r.filled++; isValue(&cells[i]) || cell.IsMissing(cells[i].Text) {
 			r.values++
+			r.measures++
+		} else if isMeasure(&cells[i]) {
+			r.measures++
 		}
 	}
 	return r
@@ -104,7 +108,7 @@ func findHeadings(rows []sampleRow) (top, body []sampleRow, err error) {
 	for end < len(rows) && end-first < mostRows && continuesHeadings(rows[first], rows[end], rows[end+1:]) {
 		end++
 	}
-	if first > 0 && !rows[first].afterGap && completes(rows[first-1], rows[first]) {
+	if first > 0 && !rows[first].afterGap && completes(rows[first-1], rows[first], rows[end:]) {
 		first--
 	}
 	return rows[first:end], rows[end:], nil
@@ -112,7 +116,7 @@ func findHeadings(rows []sampleRow) (top, body []sampleRow, err error) {
 
 // findHeader returns the first row that spans the data and is no title.
 func findHeader(rows []sampleRow) int {
-	data := slices.DeleteFunc(slices.Clone(rows), func(r sampleRow) bool { return r.values == 0 })
+	data := slices.DeleteFunc(slices.Clone(rows), func(r sampleRow) bool { return r.measures == 0 })
 	if len(data) == 0 || 4*len(data) < len(rows) {
 		data = rows
 	}
@@ -121,8 +125,13 @@ func findHeader(rows []sampleRow) int {
 		widths, fills = append(widths, len(r.cells)), append(fills, r.filled)
 	}
 	width, filled := median(widths), median(fills)
+	widest := len(slices.MaxFunc(data, func(a, b sampleRow) int { return len(a.cells) - len(b.cells) }).cells)
 	for i, r := range rows {
 		if len(r.cells) < width || 2*r.filled < filled || isTitle(rows[i:]) {
+			continue
+		}
+		// Blanks can make most rows as narrow as a title.
+		if next := rows[min(i+1, len(rows)-1)]; r.filled == 1 && next.measures == 0 && next.filled == widest && widest > 1 {
 			continue
 		}
 		// A row with values is data if words that are only a little narrower stand above it.
@@ -148,10 +157,10 @@ func isTitle(rows []sampleRow) bool {
 		apart := r.afterGap || bytes.HasPrefix(above.cells[0].Text, []byte("#"))
 		isUnits := i == 1 && above.values == 0 && len(above.cells) >= len(below.cells) && below.afterGap &&
 			hasUnits(r.cells)
-		if apart && r.values == 0 && r.filled >= below.filled && below.values > 0 && !isUnits {
+		if apart && r.measures == 0 && r.filled >= below.filled && below.measures > 0 && !isUnits {
 			return true
 		}
-		if r.values > 0 && (r.values == r.filled || r.filled > 2) {
+		if r.measures > 0 && (r.measures == r.filled || r.filled > 2) {
 			break // data has begun: a title block holds at most pairs of name and value
 		}
 	}
@@ -177,7 +186,7 @@ func continuesHeadings(header, r sampleRow, below []sampleRow) bool {
 		filled, measures := 0, 0
 		for _, row := range below[:min(len(below), 20)] {
 			switch other := cellAt(row.cells, position); {
-			case bytes.Equal(other.Text, v.Text) && row.values > 0:
+			case bytes.Equal(other.Text, v.Text) && row.measures > 0:
 				return false // it is a label that data has too
 			case other.IsEmpty() || cell.IsPlaceholder(other.Text) && other.Type == cell.Text:
 			case isMeasure(other):
@@ -201,11 +210,12 @@ func continuesHeadings(header, r sampleRow, below []sampleRow) bool {
 }
 
 // completes reports whether a row that is too sparse for headings of its own is needed by those below it.
-func completes(above, header sampleRow) bool {
+func completes(above, header sampleRow, body []sampleRow) bool {
 	if above.values == above.filled || bytes.HasPrefix(above.cells[0].Text, []byte("#")) {
 		return false
 	}
-	return above.filled > 1 && (hasDuplicates(header) || hasGapsOver(header, above))
+	namesCorner := header.cells[0].IsEmpty() && !above.cells[0].IsEmpty() && !hasRowNames(body)
+	return above.filled > 1 && (hasDuplicates(header) || hasGapsOver(header, above) || namesCorner)
 }
 
 // hasGapsOver reports whether a row is empty where another is not. The corner, above any row names, does not count.

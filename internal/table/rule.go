@@ -34,6 +34,9 @@ const (
 	durationFormat = "duration"
 )
 
+// Verbatim, as the Format of a Hint of Text, has no word taken for a blank.
+const Verbatim = "verbatim"
+
 // settle makes a rule for every column, even if it returns an error.
 func (f *File) settle(hints []Hint, tallies []tally, kindOf func(*tally, Hint) Kind) ([]rule, error) {
 	rules := make([]rule, len(hints))

@@ -72,28 +72,36 @@ func (s *spacing) splitAtGutters(cells [][]byte, line []rune) [][]byte {
 	return append(cells, []byte(string(line[start:])))
 }
 
-// findSpacing returns the spacing that yields the most values below a row of headings, if any does, and its rows.
-func findSpacing(head []byte, bare bool) (best *spacing, rows []sampleRow) {
+// findSpacing returns the spacing that makes values of the most text, below a row of headings, and its rows.
+// It returns nil if none beats the given score. Unless any will do, two spaces must part the columns.
+func findSpacing(head []byte, bare, anyWillDo bool, bestScore int) (best *spacing, rows []sampleRow) {
 	lines := slices.Collect(bytes.Lines(head[:offsetOfLine(head, min(countLines(head), sampleRows)+1)]))
-	bestScore := 0
-	for _, s := range []*spacing{byRuns(lines, 2), byRuns(lines, 1), byGutters(lines)} {
+	candidates := []*spacing{byRuns(lines, 2)}
+	if anyWillDo {
+		candidates = append(candidates, byRuns(lines, 1), byGutters(lines))
+	}
+	for _, s := range candidates {
 		if s.columns < 2 {
 			continue
 		}
-		sample := s.sample(lines, bare)
-		score := 0
-		for _, r := range sample {
-			for i := range r.cells {
-				if r.split && isMeasure(&r.cells[i]) {
-					score++
-				}
-			}
-		}
-		if score > bestScore {
-			best, bestScore, rows = s, score, sample
+		if sample := s.sample(lines, bare); measuredBytes(sample) > bestScore {
+			best, rows = s, sample
+			bestScore = measuredBytes(sample) * 9 / 8 // a looser spacing must do clearly better
 		}
 	}
 	return best, rows
+}
+
+// measuredBytes returns how much text is in values, on the first lines that are split.
+func measuredBytes(rows []sampleRow) (count int) {
+	for _, r := range rows {
+		for i := range r.cells {
+			if r.split && r.line <= sampleRows && isMeasure(&r.cells[i]) {
+				count += len(r.cells[i].Text)
+			}
+		}
+	}
+	return count
 }
 
 // byRuns takes the number of columns that most lines with a value have.
@@ -110,7 +118,7 @@ func byRuns(lines [][]byte, least int) *spacing {
 	return s
 }
 
-func isValueText(text []byte) bool { return isMeasure(&cell.Value{Text: text}) }
+func isValueText(text []byte) bool { return isMeasure(&cell.Value{Text: bytes.Trim(text, `"`)}) }
 
 // byGutters finds where the longest block of lines with values, and the line above it, all have spaces.
 func byGutters(lines [][]byte) *spacing {
@@ -144,14 +152,16 @@ func byGutters(lines [][]byte) *spacing {
 // sample returns the rows under this spacing, or none if they do not make a table with a heading for each column.
 func (s *spacing) sample(lines [][]byte, bare bool) []sampleRow {
 	rows := sampleText(s.toTabs(slices.Concat(lines...)), '\t')
-	first := slices.IndexFunc(rows, func(r sampleRow) bool { return r.split && r.values > 0 && 2*r.values >= r.filled })
+	first := slices.IndexFunc(rows, func(r sampleRow) bool { return r.split && 2*r.measures >= r.filled })
 	if first < 0 {
-		first = slices.IndexFunc(rows, func(r sampleRow) bool { return r.split && r.values > 0 })
+		first = slices.IndexFunc(rows, func(r sampleRow) bool { return r.split && r.measures > 0 })
 	}
-	if first < 0 || isMeasure(&cell.Value{Text: bytes.TrimSpace(lines[rows[first].line-1])}) && rows[first].values < 2 {
-		return nil // each line is one value, such as 50 °C
+	if first < 0 {
+		return nil
 	}
-	if whole := cell.Classify(bytes.TrimSpace(lines[rows[first].line-1])); whole.Type.IsTime() {
+	whole := &cell.Value{Text: bytes.TrimSpace(lines[rows[first].line-1])}
+	isOneCell := isTime(whole) || isMeasure(whole) && rows[first].values < 2 && !bytes.Contains(whole.Text, []byte("  "))
+	if isOneCell { // such as 2025-03-04 10:00 or 50 °C
 		return nil
 	}
 	if bare {
@@ -194,7 +204,7 @@ func hasRowNames(body []sampleRow) bool {
 	for i, r := range body {
 		name := string(r.cells[0].Text)
 		counts := name == strconv.Itoa(i) || name == strconv.Itoa(i+1)
-		if r.split && (seen[name] || !counts && isValue(&r.cells[0])) {
+		if r.filled > 1 && (seen[name] || !counts && isValue(&r.cells[0])) {
 			return false
 		}
 		seen[name] = true

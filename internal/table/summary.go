@@ -230,7 +230,7 @@ func (s *sieve) convinces(m match, rows int, place standing) bool {
 
 // describes reports whether a row at the end holds some other statistic of the data, such as the least or the sd.
 func (s *sieve) describes(row int, place standing, belowSummary bool) bool {
-	if place.excluded || !place.misplaced && !place.apart && !place.labeled && !belowSummary {
+	if place.excluded || !place.misplaced && !place.labeled && !belowSummary {
 		return false
 	}
 	hits := 0
@@ -249,7 +249,7 @@ func (s *sieve) describes(row int, place standing, belowSummary bool) bool {
 		}
 		hits++
 	}
-	return hits > 0
+	return hits > 1 && place.labeled || hits > 0 && (belowSummary || place.misplaced)
 }
 
 // median returns that of a column's data, or NaN if the batch does not hold just those rows.

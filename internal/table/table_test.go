@@ -23,13 +23,14 @@ func gather(f *File) (*Batch, error) {
 		}
 		for i, c := range b.Columns {
 			if i == len(all.Columns) {
-				all.Columns = append(all.Columns, Column{Name: c.Name, Kind: c.Kind, Format: c.Format})
+				all.Columns = append(all.Columns, Column{Name: c.Name, Kind: c.Kind, Format: c.Format, Unit: c.Unit})
 			}
 			whole := &all.Columns[i]
 			if c.Kind != whole.Kind || c.Format != whole.Format || c.Kind != Skip && c.len() != len(b.Lines) {
 				return nil, errors.New("batches disagree")
 			}
 			whole.Numbers = append(whole.Numbers, c.Numbers...)
+			whole.Marks = append(whole.Marks, c.Marks...)
 			whole.Labels = append(whole.Labels, c.Labels...)
 			whole.Times = append(whole.Times, c.Times...)
 		}
