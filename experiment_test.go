@@ -296,3 +296,18 @@ func TestSuggestUnitesTargetsMeasuredAtOtherLevels(t *testing.T) {
 		}
 	}
 }
+
+func TestExploringReachesTheLowDecadesBesideAControl(t *testing.T) {
+	doses := []float64{0, 1e-8, 1e-7, 1e-6, 1e-4, 1e-2, 1}
+	table := &kernfit.Table{Columns: []kernfit.Column{{Name: "dose", Numbers: doses}, {Name: "y"}}}
+	for _, dose := range doses {
+		table.Columns[1].Numbers = append(table.Columns[1].Numbers, 1e5*dose/math.Pow(1+1e5*dose, 2))
+	}
+	model := suggestFit(t, table, `mean: "1e5 * dose / (1 + 1e5 * dose)^2"`)
+	for _, explore := range []int{0, 1} {
+		s, x := suggestPoints(t, model, kernfit.Goal{Aim: kernfit.Maximize, Explore: explore})
+		if math.Abs(math.Log10(x[0][0])+5) > 0.1 {
+			t.Errorf("the peak is at 1e-5, and got %v, assuming %v", x[0], s.Assumptions)
+		}
+	}
+}

@@ -270,6 +270,16 @@ func (a *allowed) placeSum(sum spec.Sum) (placedSum, error) {
 	return placed, nil
 }
 
+// unsolvable explains sums that cannot be met, which may be the fault of steps that the user never gave.
+func (a *allowed) unsolvable(err error) error {
+	for _, assumption := range a.told.Assumptions {
+		if assumption.Habit == result.WholeNumbers {
+			return fault.Argument("%v; the search %s, which a step of 0 lifts", err, assumption)
+		}
+	}
+	return fault.Argument("%v", err)
+}
+
 // tabulate returns some points of the space as a design, with all that there is to tell.
 func (a *allowed) tabulate(points [][]float64) result.Runs {
 	d := a.told

@@ -42,7 +42,7 @@ func First(ctx context.Context, p spec.Plan, seed uint64) (*result.Runs, error) 
 	}
 	points, err := a.Fill(ctx, p.Runs, rand.New(rand.NewPCG(seed, 5)))
 	if errors.Is(err, space.ErrEmpty) {
-		return nil, fault.Argument("%v", err)
+		return nil, a.unsolvable(err)
 	} else if err != nil {
 		return nil, err
 	}

@@ -58,16 +58,21 @@ func (a *allowed) assumeSteps(runs [][]float64) {
 	a.assume(result.WholeNumbers, kept, 0)
 }
 
-// assumeScales puts on a log scale the inputs that span decades.
+// assumeScales puts on a log scale the inputs that span decades. Where a range starts at 0, as with a control dose,
+// the scale turns linear below the least positive value.
 func (a *allowed) assumeScales(runs [][]float64) {
 	var logged []int
 	for _, c := range a.schema.Used() {
 		axis := &a.Axes[c]
-		if a.scaled[c] || a.schema.Inputs[c].Kind != frame.Numeric || axis.Levels != nil || axis.Low <= 0 {
+		if a.scaled[c] || a.schema.Inputs[c].Kind != frame.Numeric || axis.Levels != nil || axis.Low < 0 {
 			continue
 		}
-		if axis.Log = spansDecades(*axis, filled(runs, c)); axis.Log {
-			logged = append(logged, c)
+		values, shift := slices.DeleteFunc(filled(runs, c), func(v float64) bool { return v == 0 }), 0.0
+		if axis.Low == 0 && len(values) > 0 {
+			shift = slices.Min(values)
+		}
+		if low := axis.Low + shift; low > 0 && spansDecades(space.Axis{Low: low, High: axis.High}, values) {
+			axis.Log, axis.Shift, logged = true, shift, append(logged, c)
 		}
 	}
 	a.assume(result.LogScale, logged, 0)

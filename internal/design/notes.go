@@ -128,13 +128,18 @@ func (s *study) noteSupport(x []float64) error {
 			return err
 		}
 		f := s.latents[s.wishes[k].model]
+		if t.Flat() && len(t.Measured) > 1 {
+			s.note("every result for %s is the same, so the data favor no settings; explore to spread out", f.Target())
+			return nil
+		}
 		if math.Sqrt(variances[0]) > t.Spread/2 {
 			s.note("the data say little about %s at these settings; measure it before you rely on it", f.Target())
 			return nil
 		}
 		if max(slices.Min(t.Measured)-means[0], means[0]-slices.Max(t.Measured)) > t.Spread/4 {
+			measured := f.Rows.Targets()
 			s.note("the prediction of %s lies beyond the measured values, %.6g to %.6g; "+
-				"measure it before you rely on it", f.Target(), slices.Min(f.Rows.Targets()), slices.Max(f.Rows.Targets()))
+				"measure it before you rely on it", f.Target(), slices.Min(measured), slices.Max(measured))
 			return nil
 		}
 	}

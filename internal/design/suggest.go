@@ -54,7 +54,7 @@ func Suggest(
 	case errors.Is(err, search.ErrNowhere):
 		return nil, fault.Argument("%v; choose a region in which the spec's mean and trend are finite", err)
 	case errors.Is(err, space.ErrEmpty):
-		return nil, fault.Argument("%v", err)
+		return nil, s.unsolvable(err)
 	case err != nil:
 		return nil, err
 	}

@@ -68,9 +68,9 @@ func (t *Task) Explore(ctx context.Context, count int, report func(done float64)
 // cannot know. It reports whether that leaves no aim, or a limit with no way toward it.
 func (e *exploration) dropFlatTargets() (lost bool) {
 	aims, steers := len(e.aimed), false
-	e.aimed = slices.DeleteFunc(e.aimed, func(m int) bool { return e.targets[m].flat() })
+	e.aimed = slices.DeleteFunc(e.aimed, func(m int) bool { return e.targets[m].Flat() })
 	for m, t := range e.targets {
-		if t.flat() {
+		if t.Flat() {
 			lost = lost || t.excess(t.Measured[0]) > 0
 			e.targets[m].Aim, e.targets[m].Least, e.targets[m].Most = nil, math.Inf(-1), math.Inf(1)
 		}
@@ -192,7 +192,7 @@ func (e *exploration) logWorth(results []acquire.Normal) float64 {
 	}
 	sum, count := 0.0, 0.0
 	for m, t := range e.targets {
-		if len(t.Rows) > 0 && !t.flat() {
+		if len(t.Rows) > 0 && !t.Flat() {
 			sum, count = sum+math.Exp(results[m].LogWorth(t.Noise)), count+1
 		}
 	}

@@ -29,8 +29,8 @@ type Target struct {
 
 func (t Target) limited() bool { return !math.IsInf(t.Least, -1) || !math.IsInf(t.Most, 1) }
 
-// flat reports whether the results so far are all the same, so that they point nowhere.
-func (t Target) flat() bool {
+// Flat reports whether the results so far are all the same, so that they point nowhere.
+func (t Target) Flat() bool {
 	return len(t.Measured) > 0 && slices.Min(t.Measured) == slices.Max(t.Measured)
 }
 

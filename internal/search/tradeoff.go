@@ -41,7 +41,7 @@ func (c *cautious) tradeOffs(count int) ([][]float64, error) {
 	}
 	reference := beyondWorst(merits, spreads, 0.01)
 	var chosen []trial
-	if merits = nil; count > len(aims) {
+	if merits = nil; count >= len(aims) {
 		for _, end := range ends {
 			chosen, merits = c.admit(chosen, end), append(merits, c.merits(end.results))
 		}

@@ -15,8 +15,9 @@ type Axis struct {
 	Levels []float64
 	// Categorical says that the order of the Levels means nothing.
 	Categorical bool
-	// Log says that distances are ratios. Low is then above 0.
-	Log bool
+	// Log says that distances are ratios of the values plus Shift, which are then above 0.
+	Log   bool
+	Shift float64
 }
 
 // Stepped returns the axis that runs from low in steps, as far as it can without passing high.
@@ -57,10 +58,12 @@ func (a Axis) clamp(v float64) float64 { return min(max(v, a.Low), a.High) }
 // room is the distance to the nearer end.
 func (a Axis) room(v float64) float64 { return min(v-a.Low, a.High-v) }
 
+func (a Axis) logRatio() float64 { return math.Log((a.High + a.Shift) / (a.Low + a.Shift)) }
+
 // unit maps the range onto [0, 1], on the axis's own scale.
 func (a Axis) unit(v float64) float64 {
 	if a.Log {
-		return math.Log(max(v/a.Low, math.SmallestNonzeroFloat64)) / math.Log(a.High/a.Low)
+		return math.Log(max((v+a.Shift)/(a.Low+a.Shift), math.SmallestNonzeroFloat64)) / a.logRatio()
 	}
 	return (v - a.Low) / a.width()
 }
@@ -71,7 +74,7 @@ func (a Axis) at(u float64) float64 {
 	case u >= 1:
 		return a.High
 	case a.Log:
-		return a.clamp(a.Low * math.Pow(a.High/a.Low, u))
+		return a.clamp(a.Low + (a.Low+a.Shift)*math.Expm1(u*a.logRatio()))
 	}
 	return a.clamp(a.Low + u*a.width())
 }
@@ -79,7 +82,7 @@ func (a Axis) at(u float64) float64 {
 // Stretch is the change in the coordinate, near a value, for each share of the range.
 func (a Axis) Stretch(v float64) float64 {
 	if a.Log {
-		return v * math.Log(a.High/a.Low)
+		return (v + a.Shift) * a.logRatio()
 	}
 	return a.width()
 }
