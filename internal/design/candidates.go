@@ -20,16 +20,6 @@ import (
 // readCandidates returns the complete rows of a table of candidates, and lets each input that has no range take theirs.
 func (a *allowed) readCandidates(d description) ([][]float64, error) {
 	a.from = d.From
-	if d.From.Len() == 0 {
-		return nil, fault.Data("%s has no candidates", d.From.Title())
-	}
-	if d.From.Len() > plan.MostCandidates {
-		return nil, fault.Data("%s has more than %d candidates, which is the limit",
-			d.From.Title(), plan.MostCandidates)
-	}
-	if err := checkCandidates(d.From); err != nil {
-		return nil, err
-	}
 	whole := *d.From
 	whole.Columns = slices.Clone(whole.Columns)
 	for _, c := range a.schema.Used() {
@@ -101,8 +91,16 @@ func (a *allowed) passThrough(inputs *frame.Table, points [][]float64) (*frame.T
 	return t, rows
 }
 
-// checkCandidates refuses a table whose columns differ in length, since all of them pass through.
+// checkCandidates refuses a table that is empty, too long, or ragged. All of its columns count, since all pass through.
 func checkCandidates(t *frame.Table) error {
+	switch {
+	case t == nil:
+		return nil
+	case t.Len() == 0:
+		return fault.Data("%s has no rows to choose from", t.Title())
+	case t.Len() > plan.MostCandidates:
+		return fault.Data("%s has more than %d candidates, which is the limit", t.Title(), plan.MostCandidates)
+	}
 	for _, c := range t.Columns {
 		if longest := max(len(c.Numbers), len(c.Labels), len(c.Times)); c.Len() != t.Len() || longest != t.Len() ||
 			c.Marks != nil && len(c.Marks) != longest {

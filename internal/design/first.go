@@ -27,6 +27,9 @@ func First(ctx context.Context, p spec.Plan, seed uint64) (*result.Runs, error) 
 	if p.Runs < 1 || p.Runs > plan.MostDesignRuns {
 		return nil, fault.Argument("a design has from 1 to %d runs, and not %d", plan.MostDesignRuns, p.Runs)
 	}
+	if err := checkCandidates(p.From); err != nil {
+		return nil, err
+	}
 	d := description{p.Region, p.Sums, p.Choices}
 	inputs, guessed := inputNames(p, d)
 	schema, err := describe(inputs, d)
@@ -81,13 +84,12 @@ func inputNames(p spec.Plan, d description) (inputs []string, guessed bool) {
 	return inputs, guessed
 }
 
-// identifies reports whether a column only tells rows apart, or is mostly blank. It tells them apart if its labels
-// all differ, or if it counts them.
+// identifies reports whether a column only tells rows apart, or is mostly blank. It tells them apart if most of its
+// labels differ, or if it counts them.
 func identifies(c frame.Column) bool {
 	if c.Labels != nil {
 		given := slices.DeleteFunc(slices.Clone(c.Labels), func(label string) bool { return label == "" })
-		slices.Sort(given)
-		return 2*len(given) < c.Len() || c.Len() > 2 && len(slices.Compact(given)) == c.Len()
+		return 2*len(given) < c.Len() || c.Len() > 2 && 3*len(levelsOf(given)) > 2*len(given)
 	}
 	counts := len(c.Numbers) > 2 && whole(c.Numbers)
 	for i, v := range c.Numbers {

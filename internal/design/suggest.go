@@ -40,6 +40,9 @@ type study struct {
 func Suggest(
 	ctx context.Context, models []*model.Model, goal spec.Goal, r model.Request, seed uint64,
 ) (*result.Suggestion, error) {
+	if err := checkCandidates(goal.From); err != nil {
+		return nil, err
+	}
 	s, err := newStudy(progress.Mute(ctx), models, goal, r)
 	if err != nil {
 		return nil, err
