@@ -156,7 +156,7 @@ func (f *allowedFlags) candidates(ctx context.Context, inputs []kernfit.Field) (
 		for _, heading := range data.Headings() {
 			field := kernfit.Field{Name: heading}
 			if passes(heading) {
-				field.Kind = kernfit.Categorical
+				field.Kind, field.Format = kernfit.Categorical, table.Verbatim
 			} else if inputs != nil {
 				field = inputs[names.Index(heading, inputNames)]
 			}

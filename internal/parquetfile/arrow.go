@@ -15,10 +15,13 @@ import (
 // them under this key, in a Message of Arrow's Schema.fbs and Message.fbs.
 const arrowKey = "ARROW:schema"
 
+// Under this key pandas keeps its own types, such as integers that can be null.
+const pandasKey = "pandas"
+
 // The slots of those tables that are used here.
 const (
 	messageVersion, messageHeaderType, messageHeader, messageSlots = 0, 1, 2, 5
-	schemaFields, schemaSlots                                      = 1, 4
+	schemaFields, schemaMetadata, schemaSlots                      = 1, 2, 4
 	fieldName, fieldNullable, fieldTypeType, fieldType             = 0, 1, 2, 3
 	fieldChildren, fieldSlots                                      = 5, 7
 )
@@ -108,7 +111,7 @@ func findZone(name string) *time.Location {
 
 // extend returns the schema of a file that is being written, or "" if it cannot be told. The old
 // message is embedded whole, so that a copied column refers to its old field, of whatever type.
-func (s *arrowSchema) extend(columns []Column) string {
+func (s *arrowSchema) extend(columns []Column, pandas string) string {
 	b := flatbuffers.NewBuilder(1024)
 	var start flatbuffers.UOffsetT // of the old message, counted from the end as the builder does
 	if s != nil {
@@ -130,7 +133,17 @@ func (s *arrowSchema) extend(columns []Column) string {
 		}
 	}
 	list := b.CreateVectorOfTables(fields)
+	var pairs []flatbuffers.UOffsetT
+	if pandas != "" { // Arrow looks for it here, if the file has a schema of Arrow's
+		key, value := b.CreateString(pandasKey), b.CreateString(pandas)
+		b.StartObject(2)
+		b.PrependUOffsetTSlot(0, key, 0)
+		b.PrependUOffsetTSlot(1, value, 0)
+		pairs = append(pairs, b.EndObject())
+	}
+	metadata := b.CreateVectorOfTables(pairs)
 	b.StartObject(schemaSlots)
+	b.PrependUOffsetTSlot(schemaMetadata, metadata, 0)
 	b.PrependUOffsetTSlot(schemaFields, list, 0)
 	schema := b.EndObject()
 	b.StartObject(messageSlots)

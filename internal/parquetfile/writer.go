@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/parquet-go/parquet-go"
@@ -124,9 +126,11 @@ func NewWriter(output io.Writer, columns []Column, origin *Dataset) *Writer {
 	page := min(max(pageMemory/max(1, len(columns)), leastPage), mostPage)
 	options := []parquet.WriterOption{
 		parquet.NewSchema("table", root), parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(page),
+		parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain), // Arrow reads no other into a category
 	}
-	for key, value := range metadata(columns, origin) {
-		options = append(options, parquet.KeyValueMetadata(key, value))
+	pairs := metadata(columns, origin)
+	for _, key := range slices.Sorted(maps.Keys(pairs)) {
+		options = append(options, parquet.KeyValueMetadata(key, pairs[key]))
 	}
 	w := &Writer{writer: parquet.NewWriter(output, options...), columns: columns}
 	leaves := w.writer.ColumnWriters()
@@ -144,13 +148,13 @@ func metadata(columns []Column, origin *Dataset) map[string]string {
 	if origin != nil {
 		arrow = origin.first.arrow
 		var pandas map[string]json.RawMessage
-		if text, ok := origin.first.file.Lookup("pandas"); ok && json.Unmarshal([]byte(text), &pandas) == nil {
+		if text, ok := origin.first.file.Lookup(pandasKey); ok && json.Unmarshal([]byte(text), &pandas) == nil {
 			delete(pandas, "column_indexes") // it gives the old headings a type that the new ones may not have
 			kept, _ := json.Marshal(pandas)
-			pairs["pandas"] = string(kept)
+			pairs[pandasKey] = string(kept)
 		}
 	}
-	if schema := arrow.extend(columns); schema != "" {
+	if schema := arrow.extend(columns, pairs[pandasKey]); schema != "" {
 		pairs[arrowKey] = schema
 	}
 	return pairs

@@ -39,14 +39,24 @@ func (e *textEncoder) writeHeader() (err error) {
 }
 
 func (e *textEncoder) write(b *Batch, extra [][]float64) error {
-	const rowsWorthAGoroutine = 512
+	const cellsAtOnce = 1 << 18 // a grid is one batch, however large
 	if err := e.writeHeader(); err != nil {
 		return err
 	}
-	rows := len(b.Lines)
+	step := max(1, cellsAtOnce/max(1, len(b.Columns)+len(extra)))
+	for from := 0; from < len(b.Lines); from += step {
+		if err := e.writeRows(b, extra, from, min(step, len(b.Lines)-from)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *textEncoder) writeRows(b *Batch, extra [][]float64, from, rows int) error {
+	const rowsWorthAGoroutine = 512
 	parts := e.parts[:min(len(e.parts), 1+rows/rowsWorthAGoroutine)]
 	format := func(i int) {
-		parts[i] = e.appendRows(parts[i][:0], b, extra, i*rows/len(parts), (i+1)*rows/len(parts))
+		parts[i] = e.appendRows(parts[i][:0], b, extra, from+i*rows/len(parts), from+(i+1)*rows/len(parts))
 	}
 	var group sync.WaitGroup
 	for i := 1; i < len(parts); i++ {

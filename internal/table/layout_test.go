@@ -58,6 +58,9 @@ var layouts = []struct {
 	{name: "average", text: "n,x,y\n" + runs + "Moyenne,15.06,4.85\n", want: runsRead, note: "total"},
 	{name: "statistics", want: runsRead, note: "lines 7, 8, 9, 10, 11",
 		text: "n,x,y\n" + runs + "\nMin,11,2.2\nMax,19.5,9.4\nMean,15.063,4.85\nSD,3.98,3.2\nMedian,14.875,3.9\n"},
+	{name: "described", want: pairRead, note: "lines 6, 7, 8, 9",
+		text: ",x,y\n0,12.5,3.1\n1,17.25,4.7\n2,11,9.4\n3,19.5,2.2\n" +
+			"count,4,4\nmean,15.0625,4.85\n25%,12.125,2.875\nmax,19.5,9.4\n"},
 	{name: "total of counts", text: "x,y\n1,5\n2,7\n1,6\n2,9\n1,5\n2,4\nTotal,36\n", want: "x[1 2 1 2 1 2] y[5 7 6 9 5 4]", note: "total"},
 	{name: "subtotals", want: `n["a" "a" "b" "b"] ` + pairRead, note: "lines 4, 7, 8",
 		text: "n,x,y\na,12.5,3.1\na,17.25,4.7\na sum,29.75,7.8\nb,11,9.4\nb,19.5,2.2\nb sum,30.5,11.6\nall,60.25,19.4\n"},
@@ -79,6 +82,8 @@ var layouts = []struct {
 	{name: "spaces and commas", text: "x y\n1,5 2,5\n3,5 4\n5,5 1\n", want: "x[1.5 3.5 5.5] y[2.5 4 1]"},
 	{name: "spaces in cells", text: "oven heat   made of\n50.5 °C     mild steel\n", want: `oven heat[50.5] made of["mild steel"] oven heat in °C`, note: "°C"},
 	{name: "spaces with a blank", text: "   x   y  z\n 1.5      7\n12.5 3.5  8\n 2.5 4.5  9\n", want: "x[1.5 12.5 2.5] y[NaN 3.5 4.5] z[7 8 9]"},
+	{name: "spaces in aligned cells", want: `x[1.5 2.5] at[2025-01-02T10:00:00Z 2025-01-03T11:00:00Z] m["mild steel" "tin"]`,
+		text: "  x               at          m\n1.5 2025-01-02 10:00 mild steel\n2.5 2025-01-03 11:00        tin\n"},
 	{name: "spaces in one column", text: "start time\n2025-01-02 10:00\n", want: "start time[2025-01-02T10:00:00Z]"},
 
 	{name: "unit in cells", text: "x;y\n50,7 °C;1\n51ºC;2\n52;3\n", want: "x[50.7 51 52] y[1 2 3] x in °C", note: "°C"},

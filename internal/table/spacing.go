@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"strconv"
 
@@ -12,7 +13,7 @@ import (
 type spacing struct {
 	columns int
 	least   int      // spaces in a run that parts two cells
-	gutters [][2]int // from and to, in characters; if there are any, they are used in place of runs
+	gutters [][2]int // from and to, in characters; used where least is 0
 }
 
 // toTabs puts tabs between the cells. A line that does not split into the table's columns stays one cell.
@@ -36,7 +37,7 @@ func (s *spacing) toTabs(text []byte) []byte {
 }
 
 func (s *spacing) split(cells [][]byte, line []byte) [][]byte {
-	if s.gutters != nil {
+	if s.least == 0 {
 		return s.splitAtGutters(cells, bytes.Runes(line))
 	}
 	for line = bytes.TrimLeft(line, " \t"); len(line) > 0; line = bytes.TrimLeft(line, " \t") {
@@ -145,8 +146,36 @@ func byGutters(lines [][]byte) *spacing {
 			s.gutters = append(s.gutters, [2]int{at, at + slices.Index(inked[at:], true)})
 		}
 	}
+	if len(block) > 1 {
+		s.closeGuttersInCells(block[0], block[1])
+	}
 	s.columns = len(s.gutters) + 1
 	return s
+}
+
+// closeGuttersInCells joins each column that has no heading to a neighbor one space away, since
+// a space at one place in every cell, as in a date and time, looks like a gutter. Row numbers stay apart.
+func (s *spacing) closeGuttersInCells(header, firstRow []byte) {
+	headings, cells := s.split(nil, header), s.split(nil, firstRow)
+	width := func(gutter int) int {
+		if gutter < 0 || gutter >= len(s.gutters) {
+			return math.MaxInt
+		}
+		return s.gutters[gutter][1] - s.gutters[gutter][0]
+	}
+	var closed []int
+	for column := range min(len(headings), len(cells)) {
+		text := bytes.TrimSpace(cells[column])
+		if len(bytes.TrimSpace(headings[column])) > 0 || column == 0 && cell.CountDigits(text) == len(text) {
+			continue
+		}
+		if width(column) == 1 {
+			closed = append(closed, column)
+		} else if width(column-1) == 1 {
+			closed = append(closed, column-1)
+		}
+	}
+	s.gutters = without(s.gutters, slices.Compact(closed))
 }
 
 // sample returns the rows under this spacing, or none if they do not make a table with a heading for each column.

@@ -162,6 +162,7 @@ type standing struct {
 func (s *sieve) standing(row int, atEnd bool) standing {
 	b := s.batch
 	place := standing{atEnd: atEnd, apart: s.endsGroup(row) && s.section.rows > 1}
+	place.labeled = b.file.layout.columns[0] == rowNames
 	for i := range b.Columns {
 		c := &b.Columns[i]
 		switch blank := c.isBlank(row); {
@@ -242,7 +243,9 @@ func (s *sieve) describes(row int, place standing, belowSummary bool) bool {
 		last := lastPlace(v)
 		fits := m.count > 1 && m.asOther(v, last)
 		if !fits && (belowSummary || place.misplaced) {
-			fits = near(v, m.sum/m.count, last) || near(v, s.median(c.Numbers), last)
+			fits = near(v, m.sum/m.count, last) || slices.ContainsFunc(s.quartiles(c.Numbers), func(q float64) bool {
+				return near(v, q, last)
+			})
 		}
 		if !fits {
 			return false
@@ -252,12 +255,16 @@ func (s *sieve) describes(row int, place standing, belowSummary bool) bool {
 	return hits > 1 && place.labeled || hits > 0 && (belowSummary || place.misplaced)
 }
 
-// median returns that of a column's data, or NaN if the batch does not hold just those rows.
-func (s *sieve) median(numbers []float64) float64 {
+// quartiles returns those of a column's data, if the batch holds just those rows.
+func (s *sieve) quartiles(numbers []float64) (quartiles []float64) {
 	sorted := slices.DeleteFunc(slices.Clone(numbers[:s.summed]), math.IsNaN)
-	if s.summed != s.whole.rows || len(sorted) == 0 {
-		return math.NaN()
+	if s.summed != s.whole.rows || len(sorted) < 2 {
+		return nil
 	}
 	slices.Sort(sorted)
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+	for _, share := range []float64{0.25, 0.5, 0.75} {
+		at, fraction := math.Modf(share * float64(len(sorted)-1))
+		quartiles = append(quartiles, (1-fraction)*sorted[int(at)]+fraction*sorted[int(at)+1])
+	}
+	return quartiles
 }

@@ -206,7 +206,7 @@ func (e *parquetEncoder) planCopies(f *File) *parquetfile.Dataset {
 }
 
 func (e *parquetEncoder) write(b *Batch, extra [][]float64) error {
-	const cellsAtOnce = 1 << 17
+	const cellsAtOnce = 1 << 15
 	if e.writer == nil {
 		e.start(b)
 	}
