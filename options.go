@@ -20,6 +20,7 @@ type Option func(*settings)
 type settings struct {
 	train.Settings
 	model.Request
+	model.Question
 	progress func(stage string, done float64)
 	mostRows int
 	// particular names the options given that only some calls take.

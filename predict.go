@@ -5,11 +5,11 @@ import "context"
 // Predict returns the prediction at each row of a table. By default its sd and
 // interval are those of a new measurement.
 func (m *Model) Predict(ctx context.Context, t *Table, options ...Option) (*Prediction, error) {
-	ctx, one, s, err := m.begin(ctx, options, predicting...)
+	ctx, one, s, err := m.begin(ctx, options, append([]string{"OverCell"}, chancing...)...)
 	if err != nil {
 		return nil, err
 	}
-	return one.Predict(ctx, t, s.Request)
+	return one.Answer(ctx, t, s.Request, s.Question)
 }
 
 // HasMedian reports whether a [Prediction] has a Median, as it does wherever that can differ from the mean.
@@ -47,13 +47,14 @@ func (m *Model) Estimate(ctx context.Context, quantities []Quantity, options ...
 }
 
 // Sample draws whole functions from the posterior, and returns each one's values
-// at the rows of a table. They have no measurement noise. The same [Seed] gives the same draws.
+// at the rows of a table. They have no measurement noise, and obey any shape and bounds.
+// Time and memory are linear in the rows. The same [Seed] gives the same draws.
 func (m *Model) Sample(ctx context.Context, t *Table, draws int, options ...Option) ([][]float64, error) {
 	ctx, one, s, err := m.begin(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	return one.Sample(ctx, t, draws, s.Memory, s.Seed)
+	return one.Sample(ctx, t, draws, s.effort())
 }
 
 // Grid returns a table to predict at: every combination of so many evenly spaced

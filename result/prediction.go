@@ -8,6 +8,8 @@ type Prediction struct {
 	SD, Lower, Upper []float64
 	// Median is also nil for a model whose median is its mean.
 	Median []float64
+	// Above and Below are the chances that the options ChanceAbove and ChanceBelow ask for, and otherwise nil.
+	Above, Below []float64
 	Warnings
 }
 

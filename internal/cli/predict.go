@@ -3,16 +3,12 @@ package cli
 import (
 	"context"
 	"errors"
-	"io"
-	"iter"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit"
 	answers "github.com/kernfit/kernfit/internal/serving"
-	"github.com/kernfit/kernfit/internal/source"
-	"github.com/kernfit/kernfit/internal/table"
 )
 
 // interval holds the flags that say what sds and intervals describe.
@@ -39,7 +35,8 @@ func (*probability) Type() string     { return "float" }
 func intervalFlags(command *cobra.Command) *interval {
 	i := &interval{0.95, "measurement"}
 	command.Flags().Var(&i.level, "level", "probability that an interval holds")
-	command.Flags().Var(&choice{&i.of, []string{"measurement", "function"}}, "interval", "what the sd and interval describe; function leaves out the noise")
+	command.Flags().Var(&choice{&i.of, []string{"measurement", "function"}}, "interval",
+		"what the sd and interval describe; function leaves out the noise")
 	return i
 }
 
@@ -65,48 +62,77 @@ func (a *app) predictCommand() *cobra.Command {
 		Short: "Predict at each row of a table, with error bars",
 		Long: `Predict at each row of a table, with error bars.
 
-The output has DATA's columns, then COL_mean, COL_sd, COL_lower and COL_upper.
-With --grid or --average there is no DATA.`,
+The output has DATA's columns, then COL_mean, COL_sd, COL_lower and COL_upper,
+and COL_median where that differs from the mean.
+With --grid, --ahead, --cell or --average there is no DATA.`,
 		Example: `  kernfit predict model.kf new.csv -o predictions.xlsx
+  kernfit predict model.kf new.csv --below 30
   kernfit predict model.kf --grid 50 --at age=28 --over water=150:200
-  kernfit predict model.kf --average --over x=0:1`,
+  kernfit predict model.kf --ahead 12
+  kernfit predict model.kf --cell 40 --crs EPSG:28992 -o map.tif
+  kernfit predict model.kf --average --vary 'water=normal(180,5)' --at age=28 --below 30`,
 		Args: cobra.RangeArgs(1, 2),
 	}
-	var (
-		p      predictor
-		output string
-	)
+	var p predictor
 	flags := command.Flags()
-	flags.StringVarP(&output, "output", "o", "", "file to write, in the format of its ending (default: CSV on standard output)")
 	flags.BoolVar(&p.asked.MeanOnly, "mean-only", false, "skip the error bars, which cost far more than the means")
 	flags.BoolVar(&p.gradient, "gradient", false, "add the slope by each input, as dCOL_dINPUT_mean and so on")
+	flags.StringArrayVar((*[]string)(&p.asked.Above), "above", nil,
+		"add COL_above, the chance of more than `VALUE`; among several targets, write COL=VALUE")
+	flags.StringArrayVar((*[]string)(&p.asked.Below), "below", nil, "add COL_below, the chance of less than `VALUE`")
 	average := flags.Bool("average", false, "give the function's mean over the ranges, in place of predicting at rows")
-	where, interval, reading := regionFlags(command), intervalFlags(command), tableFlags(command)
-	command.MarkFlagsMutuallyExclusive("average", "grid")
+	cellMean := flags.Bool("cell-mean", false, "give the function's mean over each cell, in place of its center's value")
+	where, interval := pointFlags(command), intervalFlags(command)
+	where.varyFlag(command)
+	command.MarkFlagsMutuallyExclusive(append([]string{"average"}, makers...)...)
 	command.MarkFlagsMutuallyExclusive("average", "gradient")
+	command.MarkFlagsMutuallyExclusive("cell-mean", "gradient")
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		ctx := command.Context()
-		if args, err = where.check(args, *average); err != nil {
-			return err
+		if len(where.vary) > 0 && !*average {
+			return usagef("--vary applies to --average")
 		}
-		if err := checkOutput(output, args...); err != nil {
+		if *cellMean && !where.given("cell") {
+			return usagef("--cell-mean needs the size of the cells; add --cell SIZE")
+		}
+		if args, err = where.check(args, *average); err != nil {
 			return err
 		}
 		if p.model, err = a.loadModel(args[0]); err != nil {
 			return err
 		}
-		p.options = a.options(interval.options()...)
-		if *average {
-			return a.writeAverage(ctx, output, &p, where)
+		if err := p.checkThresholds(); err != nil {
+			return err
 		}
-		reading.Once = true
-		return where.withRows(ctx, p.model, args[1:], reading, func(headings []string, batches iter.Seq2[source.Rows, error]) error {
-			err := a.write(ctx, output, func(out io.Writer) error { return p.stream(ctx, out, output, headings, batches) })
-			a.warnOf(p.warnings, "no prediction")
+		if p.options = a.options(interval.options()...); *average {
+			return a.writeAverage(ctx, &p, where)
+		}
+		where.reading.Once, p.asked.WithoutInterval = true, where.isMap() && !where.given("level")
+		return where.with(ctx, p.model, args[1:], func(rows asked) error {
+			if *cellMean {
+				p.options = append(p.options, kernfit.OverCell(rows.cells.Sizes()))
+			}
+			err := a.answer(ctx, where, rows, p.names(), func(t *kernfit.Table) ([][]float64, error) {
+				return p.columns(ctx, t)
+			})
+			// A forecast is outside the data by its nature.
+			if !where.given("ahead") || len(where.at) > 0 {
+				a.warnOf(p.warnings, "no prediction")
+			}
 			return err
 		})
 	}
 	return command
+}
+
+// checkThresholds refuses a wrong one before any output is written.
+func (p *predictor) checkThresholds() error {
+	for _, one := range p.model.Each() {
+		if _, err := p.asked.Chances(p.model, one); err != nil {
+			return usageError{err}
+		}
+	}
+	return nil
 }
 
 // slopes yields each target's model with each input to differentiate it by.
@@ -120,10 +146,14 @@ func (p *predictor) slopes(yield func(*kernfit.Model, string) bool) {
 	}
 }
 
+func (p *predictor) slopeLayout(one *kernfit.Model, input string) answers.Layout {
+	return p.asked.Layout("d"+one.Target()+"_d"+input, false)
+}
+
 func (p *predictor) names() []string {
 	names := p.asked.Names(p.model)
 	for one, input := range p.slopes {
-		names = append(names, source.ResultNames("d"+one.Target()+"_d"+input, p.asked.MeanOnly)...)
+		names = append(names, p.slopeLayout(one, input).Names()...)
 	}
 	return names
 }
@@ -140,49 +170,7 @@ func (p *predictor) columns(ctx context.Context, t *kernfit.Table) ([][]float64,
 		if err != nil {
 			return nil, err
 		}
-		columns = append(columns, source.Results(slope, p.asked.MeanOnly)...)
+		columns = append(columns, p.slopeLayout(one, input).Columns(slope)...)
 	}
 	return columns, nil
-}
-
-// stream predicts a batch at a time, so that memory does not grow with the rows.
-func (p *predictor) stream(ctx context.Context, out io.Writer, name string, headings []string, batches iter.Seq2[source.Rows, error]) error {
-	w, err := table.NewWriter(out, name, headings, p.names())
-	if err != nil {
-		return err
-	}
-	for rows, err := range batches {
-		if err != nil {
-			return err
-		}
-		columns, err := p.columns(ctx, rows.Table)
-		if err != nil {
-			return err
-		}
-		if err := w.Write(rows.Batch, columns); err != nil {
-			return err
-		}
-	}
-	return w.Close()
-}
-
-func (a *app) writeAverage(ctx context.Context, output string, p *predictor, where *region) error {
-	var (
-		names   []string
-		columns [][]float64
-	)
-	for _, one := range p.model.Each() {
-		quantity, err := where.quantity(one)
-		if err != nil {
-			return err
-		}
-		estimate, err := one.Estimate(ctx, []kernfit.Quantity{quantity}, append(p.asked.Library(), p.options...)...)
-		if err != nil {
-			return err
-		}
-		names = append(names, source.ResultNames(one.Target(), p.asked.MeanOnly)...)
-		columns = append(columns, source.Results(estimate, p.asked.MeanOnly)...)
-	}
-	label := &kernfit.Table{Columns: []kernfit.Column{{Name: "quantity", Labels: []string{"average"}}}}
-	return a.writeTable(ctx, output, label, names, columns)
 }

@@ -1,118 +1,87 @@
 package cli
 
 import (
-	"context"
-	"iter"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit"
-	"github.com/kernfit/kernfit/internal/source"
-	"github.com/kernfit/kernfit/internal/table"
+	"github.com/kernfit/kernfit/internal/names"
+	"github.com/kernfit/kernfit/spec"
 )
 
-// region holds the flags that name a part of the inputs' space, and a grid on it.
+// region holds the flags that name a part of the inputs' space, and say how the inputs scatter.
 type region struct {
-	at, over []string
-	grid     int
-	command  *cobra.Command
+	at, over, vary []string
 }
 
 // settingFlags adds --at and --over.
 func settingFlags(command *cobra.Command) *region {
-	r := &region{command: command}
-	command.Flags().StringArrayVar(&r.at, "at", nil, "hold an input at a setting, as `NAME=VALUE`; can be repeated")
-	command.Flags().StringArrayVar(&r.over, "over", nil, "range of an input, as `NAME=LOW:HIGH`, or LOW..HIGH for times (default: that of the data); can be repeated")
+	r, flags := &region{}, command.Flags()
+	flags.StringArrayVar(&r.at, "at", nil, "hold an input at a setting, as `NAME=VALUE`; can be repeated")
+	flags.StringArrayVar(&r.over, "over", nil,
+		"range of an input, as `NAME=LOW:HIGH`, or LOW..HIGH for times (default: that of the data); can be repeated")
 	return r
 }
 
-// regionFlags adds --grid as well.
-func regionFlags(command *cobra.Command) *region {
-	r := settingFlags(command)
-	command.Flags().IntVar(&r.grid, "grid", 0, "in place of DATA, use a grid of `N` points on each input (default: about 10,000 in all)")
-	command.Flags().Lookup("grid").NoOptDefVal = "0"
-	return r
+// varyFlag adds --vary.
+func (r *region) varyFlag(command *cobra.Command) {
+	command.Flags().StringArrayVar(&r.vary, "vary", nil, "let an input scatter, as `NAME=normal(MEAN,SD)`, "+
+		"lognormal(MEAN,SD) of its logarithm, or uniform(LOW,HIGH); can be repeated")
 }
 
-func (r *region) gridded() bool { return r.command.Flags().Changed("grid") }
-
-// check returns the arguments MODEL and perhaps DATA, once any N that follows --grid is taken out.
-func (r *region) check(args []string, withoutData bool) ([]string, error) {
-	for i := len(args) - 1; r.gridded() && len(args) == 2 && i >= 0; i-- {
-		if n, err := strconv.Atoi(args[i]); err == nil {
-			r.grid, args = n, []string{args[1-i]}
+// named reads the values of a flag that are each NAME=TEXT.
+func named[T any](flag, form string, given []string, read func(name, text string) (T, error)) (map[string]T, error) {
+	values := map[string]T{}
+	for _, one := range given {
+		name, text, ok := strings.Cut(one, "=")
+		if !ok {
+			return nil, usagef("--%s %s: write NAME=%s", flag, one, form)
 		}
+		if _, twice := values[name]; twice {
+			return nil, usagef("--%s names %s twice", flag, name)
+		}
+		value, err := read(name, text)
+		if err != nil {
+			return nil, usagef("--%s %s: %v", flag, one, err)
+		}
+		values[name] = value
 	}
-	switch withoutData = withoutData || r.gridded(); {
-	case withoutData && len(args) == 2:
-		return nil, usagef("%s is one argument too many: these points are made, not read", args[1])
-	case !withoutData && len(args) == 1:
-		return nil, usagef("DATA is missing; name a table of points, or use --grid")
-	case !withoutData && len(r.at)+len(r.over) > 0:
-		return nil, usagef("--at and --over place a grid, and do not apply to the rows of DATA")
-	}
-	return args, nil
+	return values, nil
 }
 
-// settings reads the flags as the library takes them.
-func (r *region) settings() (kernfit.Region, error) {
-	region := kernfit.Region{At: map[string]any{}, Over: map[string][2]any{}}
-	for _, flag := range r.at {
-		name, value, ok := strings.Cut(flag, "=")
-		if !ok {
-			return region, usagef("--at %s: write NAME=VALUE", flag)
-		}
-		region.At[name] = value
+// settings reads --at and --over as the library takes them.
+func (r *region) settings() (region kernfit.Region, err error) {
+	region.At, err = named("at", "VALUE", r.at, func(_, text string) (any, error) { return text, nil })
+	if err != nil {
+		return region, err
 	}
-	for _, flag := range r.over {
-		name, ends, _ := strings.Cut(flag, "=")
-		low, high, ok := strings.Cut(ends, "..")
+	region.Over, err = named("over", "LOW:HIGH", r.over, func(_, text string) ([2]any, error) {
+		low, high, ok := strings.Cut(text, "..")
 		if !ok {
-			low, high, ok = strings.Cut(ends, ":")
+			low, high, ok = strings.Cut(text, ":")
 		}
 		if !ok {
-			return region, usagef("--over %s: write NAME=LOW:HIGH", flag)
+			return [2]any{}, usagef("write NAME=LOW:HIGH")
 		}
-		region.Over[name] = [2]any{low, high}
-	}
-	return region, nil
+		return [2]any{low, high}, nil
+	})
+	return region, err
 }
 
-// quantity is the mean over the region. An input that is not named takes the range of the data.
-func (r *region) quantity(model *kernfit.Model) (kernfit.Quantity, error) {
-	region, err := r.settings()
-	if err != nil {
-		return kernfit.Quantity{}, err
+// variation reads --vary as well.
+func (r *region) variation(model *kernfit.Model) (v kernfit.Variation, err error) {
+	if v.Region, err = r.settings(); err != nil {
+		return v, err
 	}
-	return model.Average(region)
-}
-
-// withRows hands use the rows of a file, if one is named, and otherwise those of the grid.
-func (r *region) withRows(ctx context.Context, model *kernfit.Model, files []string, reading *table.Options, use func([]string, iter.Seq2[source.Rows, error]) error) error {
-	if len(files) > 0 {
-		return withTable(files[0], reading, func(data *source.Source) error {
-			// An empty table shows a missing column before any output is written.
-			empty := &kernfit.Table{Name: data.Name()}
-			for _, heading := range data.Headings() {
-				empty.Columns = append(empty.Columns, kernfit.Column{Name: heading})
-			}
-			for _, one := range model.Each() {
-				if _, err := one.Predict(ctx, empty); err != nil {
-					return err
-				}
-			}
-			return use(data.Headings(), data.Rows(ctx, model.Fields()))
-		})
-	}
-	region, err := r.settings()
-	if err != nil {
-		return err
-	}
-	grid, err := model.Grid(region, r.grid)
-	if err != nil {
-		return err
-	}
-	return use(grid.Headings(), func(yield func(source.Rows, error) bool) { yield(source.Made(grid), nil) })
+	inputs := model.Inputs()
+	v.Vary, err = named("vary", "normal(MEAN,SD)", r.vary, func(name, text string) (kernfit.Distribution, error) {
+		c := slices.IndexFunc(inputs, func(in kernfit.Input) bool { return names.Fold(in.Name) == names.Fold(name) })
+		if c < 0 {
+			return spec.ParseDistribution(text, "")
+		}
+		return spec.ParseDistribution(text, inputs[c].Unit)
+	})
+	return v, err
 }

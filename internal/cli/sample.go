@@ -1,20 +1,15 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io"
-	"iter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/internal/source"
-	"github.com/kernfit/kernfit/internal/table"
 )
-
-// mostSampledRows bounds what is read before the library judges the memory.
-const mostSampledRows = 200_000
 
 func (a *app) sampleCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -23,88 +18,109 @@ func (a *app) sampleCommand() *cobra.Command {
 		Long: `Draw whole functions from the posterior.
 
 The output has DATA's columns, then COL_1, COL_2 and so on. Each is one function
-at all the rows, without measurement noise. The same --seed gives the same draws.`,
+at all the rows, without measurement noise. The same --seed gives the same draws.
+With --grid, --ahead or --cell there is no DATA.`,
 		Args: cobra.RangeArgs(1, 2),
 	}
-	output := command.Flags().StringP("output", "o", "", "file to write, in the format of its ending (default: CSV on standard output)")
-	draws := command.Flags().IntP("draws", "n", 10, "number of functions")
-	where, reading := regionFlags(command), tableFlags(command)
+	draws, where := command.Flags().IntP("draws", "n", 10, "number of functions"), pointFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		ctx := command.Context()
 		if args, err = where.check(args, false); err != nil {
-			return err
-		}
-		if err := checkOutput(*output, args...); err != nil {
 			return err
 		}
 		model, err := a.loadModel(args[0])
 		if err != nil {
 			return err
 		}
-		return where.withRows(ctx, model, args[1:], reading, func(headings []string, batches iter.Seq2[source.Rows, error]) error {
-			read, whole, err := collect(batches)
-			if err != nil {
+		return where.with(ctx, model, args[1:], func(rows asked) error {
+			s := sampler{app: a, draws: *draws}
+			if err := s.collect(&rows); err != nil {
 				return err
 			}
-			var (
-				names     []string
-				functions [][]float64
-			)
-			for k, one := range model.Each() {
-				some, err := one.Sample(ctx, whole, *draws, a.options(kernfit.Seed(a.seed+uint64(k)<<32))...)
-				if err != nil {
+			for _, one := range model.Each() {
+				if err := s.draw(ctx, one); err != nil {
 					return err
 				}
-				for d := range some {
-					names = append(names, fmt.Sprint(one.Target(), "_", d+1))
-				}
-				functions = append(functions, some...)
 			}
-			return a.write(ctx, *output, func(out io.Writer) error {
-				return writeDraws(out, *output, headings, names, read, functions)
-			})
+			return a.answer(ctx, where, rows, s.names, s.next)
 		})
 	}
 	return command
 }
 
-// collect reads all batches, and joins them into one table.
-func collect(batches iter.Seq2[source.Rows, error]) (read []source.Rows, whole *kernfit.Table, err error) {
-	for rows, err := range batches {
-		if err != nil {
-			return nil, nil, err
-		}
-		if read = append(read, rows); whole == nil {
-			whole = &kernfit.Table{Name: rows.Table.Name, Columns: make([]kernfit.Column, len(rows.Table.Columns))}
-		}
-		whole.Lines = append(whole.Lines, rows.Table.Lines...)
-		for i, c := range rows.Table.Columns {
-			all := whole.Columns[i]
-			whole.Columns[i] = kernfit.Column{Name: c.Name, Numbers: append(all.Numbers, c.Numbers...), Labels: append(all.Labels, c.Labels...), Times: append(all.Times, c.Times...)}
-		}
-		if whole.Len() > mostSampledRows {
-			return nil, nil, fmt.Errorf("joint draws take memory as the square of the rows, and there are over %d; use fewer", mostSampledRows)
-		}
-	}
-	if whole == nil {
-		return nil, nil, errors.New("the table has no rows")
-	}
-	return read, whole, nil
+// sampler holds all the rows, since they are drawn at together.
+type sampler struct {
+	*app
+	draws int
+	whole *kernfit.Table
+	// held counts the bytes of the rows, and of the draws so far.
+	held      int64
+	names     []string
+	functions [][]float64
 }
 
-func writeDraws(out io.Writer, name string, headings, names []string, read []source.Rows, functions [][]float64) error {
-	w, err := table.NewWriter(out, name, headings, names)
-	if err != nil {
-		return err
-	}
-	for _, rows := range read {
-		columns := make([][]float64, len(functions))
-		for d, values := range functions {
-			columns[d], functions[d] = values[:rows.Table.Len()], values[rows.Table.Len():]
-		}
-		if err := w.Write(rows.Batch, columns); err != nil {
+// collect reads the batches into one table, and leaves them to be read again.
+func (s *sampler) collect(rows *asked) error {
+	const bytesPerCell = 40 // its text, its value and a copy of that
+	var read []source.Rows
+	for batch, err := range rows.batches {
+		if err != nil {
 			return err
 		}
+		read, s.held = append(read, batch), s.held+bytesPerCell*int64(batch.Table.Len()*len(rows.headings))
+		if s.join(batch.Table); s.held >= int64(s.memory) {
+			return &kernfit.MemoryError{
+				Work:   fmt.Sprintf("holding the first %d rows", s.whole.Len()),
+				Needed: s.held, Limit: int64(s.memory), Remedy: "use fewer",
+			}
+		}
 	}
-	return w.Close()
+	if s.whole == nil {
+		return errors.New("the table has no rows")
+	}
+	rows.batches = func(yield func(source.Rows, error) bool) {
+		for _, batch := range read {
+			if !yield(batch, nil) {
+				return
+			}
+		}
+	}
+	return nil
+}
+
+func (s *sampler) join(t *kernfit.Table) {
+	if s.whole == nil {
+		s.whole = &kernfit.Table{Name: t.Name, Columns: make([]kernfit.Column, len(t.Columns))}
+	}
+	s.whole.Lines = append(s.whole.Lines, t.Lines...)
+	for i, c := range t.Columns {
+		all := s.whole.Columns[i]
+		s.whole.Columns[i] = kernfit.Column{
+			Name: c.Name, Unit: c.Unit,
+			Numbers: append(all.Numbers, c.Numbers...),
+			Labels:  append(all.Labels, c.Labels...),
+			Times:   append(all.Times, c.Times...),
+		}
+	}
+}
+
+func (s *sampler) draw(ctx context.Context, one *kernfit.Model) error {
+	functions, err := one.Sample(ctx, s.whole, s.draws, s.options(kernfit.Memory(max(int64(s.memory)-s.held, 1)))...)
+	if short, ok := errors.AsType[*kernfit.MemoryError](err); ok {
+		short.Needed, short.Limit = short.Needed+s.held, int64(s.memory)
+	}
+	for d, values := range functions {
+		s.names, s.functions = append(s.names, fmt.Sprint(one.Target(), "_", d+1)), append(s.functions, values)
+		s.held += 8 * int64(len(values))
+	}
+	return err
+}
+
+// next returns the draws at the rows of the next batch.
+func (s *sampler) next(t *kernfit.Table) ([][]float64, error) {
+	columns := make([][]float64, len(s.functions))
+	for d, values := range s.functions {
+		columns[d], s.functions[d] = values[:t.Len()], values[t.Len():]
+	}
+	return columns, nil
 }

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -70,34 +69,85 @@ func (s *Schema) Grid(r spec.Region, steps int) (*frame.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	sides, total, ranging := slices.Repeat([]int{1}, len(s.Inputs)), 1.0, []int{}
-	for _, c := range s.Used() {
-		if s.Inputs[c].Kind == frame.Categorical {
-			sides[c] = int(b.High[c]-b.Low[c]) + 1
-			total *= float64(sides[c])
-		} else if b.Low[c] < b.High[c] {
-			ranging = append(ranging, c)
-		}
+	ranging, levels := s.Ranging(b), size(s.levels(b))
+	if steps == 0 {
+		steps = int(min(max(math.Round(math.Pow(1e4/levels, 1/float64(len(ranging)))), 2), 200))
 	}
-	steps = cmp.Or(steps, int(min(max(math.Round(math.Pow(1e4/total, 1/float64(len(ranging)))), 2), 200)))
+	if err := checkSize(levels * math.Pow(float64(steps), float64(len(ranging)))); err != nil {
+		return nil, err
+	}
+	axes := s.levels(b)
 	for _, c := range ranging {
-		sides[c], total = steps, total*float64(steps)
+		settings := floats.Span(make([]float64, steps), b.Low[c], b.High[c])
+		settings[steps-1] = b.High[c]
+		axes = append(axes, Axis{c, settings})
 	}
-	if total > plan.MostGridPoints {
-		return nil, fault.Argument("the grid would have %.3g points, and the limit is %d; "+
-			"use fewer on each input, or hold some inputs at one setting", total, plan.MostGridPoints)
+	slices.SortFunc(axes, func(a, b Axis) int { return a.Column - b.Column })
+	return s.combine(b, axes)
+}
+
+// Ranging lists the inputs in use, other than categories, that a box does not hold at one setting.
+func (s *Schema) Ranging(b Box) []int {
+	return slices.DeleteFunc(s.Used(), func(c int) bool {
+		return s.Inputs[c].Kind == frame.Categorical || b.Low[c] == b.High[c]
+	})
+}
+
+// Axis is some settings of one input.
+type Axis struct {
+	Column   int
+	Settings []float64
+}
+
+// levels returns an axis for each category.
+func (s *Schema) levels(b Box) (axes []Axis) {
+	for _, c := range s.Used() {
+		if s.Inputs[c].Kind != frame.Categorical {
+			continue
+		}
+		axis := Axis{Column: c}
+		for level := b.Low[c]; level <= b.High[c]; level++ {
+			axis.Settings = append(axis.Settings, level)
+		}
+		axes = append(axes, axis)
+	}
+	return axes
+}
+
+// size counts the combinations of some axes' settings.
+func size(axes []Axis) float64 {
+	total := 1.0
+	for _, axis := range axes {
+		total *= float64(len(axis.Settings))
+	}
+	return total
+}
+
+func checkSize(points float64) error {
+	if points <= plan.MostGridPoints {
+		return nil
+	}
+	return fault.Argument("the grid would have %.3g points, and the limit is %d; "+
+		"use fewer on each input, or hold some inputs at one setting", points, plan.MostGridPoints)
+}
+
+// Product returns every combination of the levels in a box, and then of some axes. The last changes fastest.
+func (s *Schema) Product(b Box, axes []Axis) (*frame.Table, error) {
+	return s.combine(b, append(s.levels(b), axes...))
+}
+
+// combine holds each input that has no axis at the low end of a box.
+func (s *Schema) combine(b Box, axes []Axis) (*frame.Table, error) {
+	if err := checkSize(size(axes)); err != nil {
+		return nil, err
 	}
 	return s.Table(func(c int) []float64 {
-		settings, values, run := []float64{b.Low[c]}, make([]float64, int(total)), 1
-		if sides[c] > 1 {
-			settings = floats.Span(make([]float64, sides[c]), b.Low[c], b.High[c])
-			settings[sides[c]-1] = b.High[c]
-		}
-		for _, side := range sides[c+1:] {
-			run *= side
-		}
-		for i := range values {
-			values[i] = settings[i/run%sides[c]]
+		values := slices.Repeat([]float64{b.Low[c]}, int(size(axes)))
+		if k := slices.IndexFunc(axes, func(a Axis) bool { return a.Column == c }); k >= 0 {
+			settings, run := axes[k].Settings, int(size(axes[k+1:]))
+			for i := range values {
+				values[i] = settings[i/run%len(settings)]
+			}
 		}
 		return values
 	}), nil

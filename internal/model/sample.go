@@ -3,23 +3,39 @@ package model
 import (
 	"context"
 	"fmt"
+	"hash/crc64"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernfit/kernfit/fault"
 	"github.com/kernfit/kernfit/frame"
+	"github.com/kernfit/kernfit/internal/compile"
 	"github.com/kernfit/kernfit/internal/dense"
 	"github.com/kernfit/kernfit/internal/functional"
 	"github.com/kernfit/kernfit/internal/likelihood"
 	"github.com/kernfit/kernfit/internal/plan"
-	"github.com/kernfit/kernfit/internal/posterior"
+	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/internal/simulate"
 	"github.com/kernfit/kernfit/internal/stats"
+	"github.com/kernfit/kernfit/kernel"
 )
 
+// Effort is what work that is random and may be large takes from its call.
+type Effort struct {
+	Memory int64
+	Seed   uint64
+}
+
+// Random returns a stream of its own for each target, so that the draws of two are independent under one seed.
+func (m *Model) Random(seed uint64) *rand.Rand {
+	return rand.New(rand.NewPCG(seed, crc64.Checksum([]byte(m.Target()), crc64.MakeTable(crc64.ISO))))
+}
+
 // Sample draws whole functions from the posterior, and returns each one's values at the rows of a table.
-func (m *Model) Sample(ctx context.Context, t *frame.Table, draws int, memory int64, seed uint64) ([][]float64, error) {
+func (m *Model) Sample(ctx context.Context, t *frame.Table, draws int, e Effort) ([][]float64, error) {
 	if draws < 1 {
 		return nil, fault.Argument("the number of draws must be at least 1")
 	}
@@ -27,42 +43,105 @@ func (m *Model) Sample(ctx context.Context, t *frame.Table, draws int, memory in
 	if err != nil {
 		return nil, err
 	}
-	n, set := located.Points.Len, functional.At(located.Points)
-	needed := 8 * (float64(n)*float64(2*n+min(m.Posterior.Data().Len(), plan.MostInverted)) +
-		3*float64(t.Len())*float64(draws))
-	work := fmt.Sprintf("making %d joint draws at %d points", draws, n)
-	if err := plan.Within(memory, int64(min(needed, 1e18)), work, "use fewer"); err != nil {
-		return nil, err
-	}
-	means, _, err := m.Moments(ctx, set, false, located.ErrorAt)
-	if err != nil {
-		return nil, err
-	}
-	rng, values := rand.New(rand.NewPCG(seed, 2)), dense.New(draws, n)
-	if n > 0 {
-		if err := posterior.Draw(ctx, m.Posterior, m.Prior.Quantities(set), values, rng); err != nil {
+	if lacking := t.Len() - located.Points.Len; lacking > 0 {
+		needed := int64(min(8*float64(draws)*float64(t.Len()+located.Points.Len), 1e18))
+		if err := plan.Within(e.Memory, needed, drawing(draws, t.Len()), fewerDraws); err != nil {
 			return nil, err
 		}
 	}
+	functions, err := m.Draw(ctx, located.Points, draws, e, located.ErrorAt)
+	for d, values := range functions {
+		functions[d] = located.Scatter(values)
+	}
+	return functions, err
+}
+
+const fewerDraws = "use fewer draws or points"
+
+func drawing(draws, points int) string {
+	return fmt.Sprintf("making %d draws at %d points", draws, points)
+}
+
+// Draw returns the values of some draws at some points, in the target's units. The mean and sd at each point are
+// those of a prediction, and the posterior gives the correlations. Then each draw is made to obey the shape.
+func (m *Model) Draw(
+	ctx context.Context, points kernel.Points, draws int, e Effort, place compile.Place,
+) ([][]float64, error) {
+	filled := points
+	monotone, err := m.monotone(ctx, filled)
+	if err != nil {
+		return nil, err
+	}
+	field := m.field(functional.Concat(monotone.slopes, functional.At(filled)))
+	field.Leading = monotone.slopes.Len
+	held := 8 * int64(points.Len) * int64(points.Dim+field.Places.Dim+5)
+	if err := plan.Within(e.Memory, held+field.Bytes(draws), drawing(draws, points.Len), fewerDraws); err != nil {
+		return nil, err
+	}
+	latents, err := m.Latents(ctx, points, nil, Request{WithoutNoise: true}, place)
+	if err != nil {
+		return nil, err
+	}
+	latents = slices.Concat(monotone.latents, latents)
+	rng := m.Random(e.Seed)
+	values, err := field.Draw(ctx, draws, e.Memory-held, rng)
+	if err != nil {
+		return nil, err
+	}
+	for d := range draws {
+		row, scale := values.Row(d), m.drawScale(rng)
+		for k, l := range latents {
+			row[k] = l.Mean + scale*math.Sqrt(l.Variance)*row[k]
+		}
+	}
+	if values, err = monotone.impose(ctx, values); err != nil {
+		return nil, err
+	}
 	functions := make([][]float64, draws)
 	for d := range functions {
-		row, scale := values.Row(d), m.drawScale(rng)
-		for k, deviation := range row {
-			if row[k] = m.ToTarget(means[k] + scale*deviation); !stats.Finite(row[k]) {
-				return nil, located.ErrorAt(k, "a draw overflows there")
+		functions[d] = slices.Clip(values.Row(d))
+		for k, z := range functions[d] {
+			if functions[d][k] = m.ToTarget(z); !stats.Finite(functions[d][k]) {
+				return nil, place(k, "a draw overflows there")
 			}
 		}
-		functions[d] = located.Scatter(row)
 	}
 	return functions, nil
 }
 
-// drawScale returns the factor on one draw from the posterior. A Student process is a Gaussian one of random scale.
+// field describes the deviations of some functionals from their means.
+func (m *Model) field(set functional.Set) *simulate.Field {
+	data, q := m.Posterior.Data(), m.Prior.Quantities(set)
+	covariance := func(ctx context.Context, index []int) (c dense.Matrix, rounding float64, err error) {
+		some := q.Subset(index)
+		rounding = 1e-14 * m.functionFactor * slices.Max(functional.Variances(data.Kernel, some.Set))
+		if set.Len <= plan.MostDrawnExactly {
+			c, err = m.Covariance(ctx, set.Subset(index))
+			return c, rounding, err
+		}
+		// Whatever else widens a covariance matters little to the correlations, and would be paid for in each block.
+		c, err = m.Posterior.Covariance(ctx, some)
+		simd.Scale(c.Data, m.functionFactor)
+		return c, rounding, err
+	}
+	return &simulate.Field{Places: q.Set.Locations(), Metric: data.Metric(), Covariance: covariance, Width: m.Width()}
+}
+
+// Width is about the number of observations or units that one variance involves.
+func (m *Model) Width() int {
+	width := m.Posterior.Data().Len()
+	if network := m.Posterior.Network(); network != nil {
+		width = network.Units.Len
+	}
+	return min(max(width, 1), plan.MostFactoredLazily)
+}
+
+// drawScale returns the factor on one draw's deviations. A Student process is a Gaussian one of random scale.
 func (m *Model) drawScale(rng *rand.Rand) float64 {
 	freedom := m.Freedom()
 	if math.IsInf(freedom, 1) {
-		return math.Sqrt(m.functionFactor)
+		return 1
 	}
 	mixing := freedom / distuv.ChiSquared{K: freedom, Src: rng}.Rand()
-	return math.Sqrt(m.functionFactor / likelihood.StudentT(freedom).Variance() * mixing)
+	return math.Sqrt(mixing / likelihood.StudentT(freedom).Variance())
 }

@@ -3,12 +3,10 @@ package posterior
 import (
 	"context"
 	"math"
-	"math/rand/v2"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernfit/kernfit/internal/archive"
 	"github.com/kernfit/kernfit/internal/dense"
@@ -140,16 +138,6 @@ func TestVariancesFromNearbyRowsAreSlightlyTooLarge(t *testing.T) {
 	if floats.Min(got) < 1-1e-9 || floats.Max(got) > 1.05 || floats.Max(got) == 1 {
 		t.Errorf("the ratios to the exact variances are %.4f", got)
 	}
-}
-
-func TestDrawsHaveThePosteriorCovariance(t *testing.T) {
-	p, q := wave.Measure(problemtest.Uniform(1, 8, 2)), valuesAt(3).Subset([]int{0, 1, 2, 2})
-	draws := dense.New(20_000, q.Len())
-	must(0, Draw(t.Context(), solved(p, options(plan.Auto)), q, draws, rand.New(rand.NewPCG(1, 1))))
-	var got mat.SymDense
-	stat.CovarianceMatrix(&got, mat.NewDense(draws.Rows, draws.Cols, draws.Data), nil)
-	_, want := textbook(p, q)
-	near(t, "the covariance", mat.DenseCopyOf(&got).RawMatrix().Data, want.RawMatrix().Data, 0.04*mat.Max(want))
 }
 
 func TestEachRuleFindsItsBestGamma(t *testing.T) {

@@ -12,6 +12,9 @@ import (
 // Options are those of one request. The zero value asks for what the predict command gives with no flags.
 type Options struct {
 	MeanOnly bool
+	// WithoutInterval keeps the mean and sd, and leaves out the quantiles.
+	WithoutInterval bool
+	Above, Below    Thresholds
 	// Reading settles what cells of text leave in doubt.
 	Reading table.Options
 
