@@ -8,8 +8,13 @@ import (
 	"github.com/kernfit/kernfit/result"
 )
 
-// Forecast is the error past the last row of a series.
-type Forecast = result.Forecast
+// The parts of a [Summary] and a [Score]. Package result describes each.
+type (
+	Forecast       = result.Forecast
+	RegionCoverage = result.RegionCoverage
+	Counts         = result.Counts
+	PassFail       = result.PassFail
+)
 
 // Summary judges the model on its own rows.
 func (m *Model) Summary(ctx context.Context, options ...Option) (*Summary, error) {
@@ -28,6 +33,16 @@ func (m *Model) HeldOut(ctx context.Context, options ...Option) (*Table, *Predic
 		return nil, nil, err
 	}
 	return diagnose.HeldOut(ctx, one, s.Request)
+}
+
+// HeldApart is like [Model.HeldOut], but predicts each row without its whole
+// setting, group or neighborhood. These are the rows behind the summary's ExpectedRMSE.
+func (m *Model) HeldApart(ctx context.Context, options ...Option) (*Table, *Prediction, error) {
+	ctx, one, s, err := m.begin(ctx, options, predicting...)
+	if err != nil {
+		return nil, nil, err
+	}
+	return diagnose.HeldApart(ctx, one, s.Request)
 }
 
 // Score predicts the rows of some data and compares with their targets.

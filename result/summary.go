@@ -6,6 +6,8 @@ import "github.com/kernfit/kernfit/spec"
 type Summary struct {
 	Target string `json:"target"`
 	Rows   int    `json:"rows"`
+	// Inputs counts those in use.
+	Inputs int    `json:"input_count"`
 	Solver string `json:"solver"`
 	// Exact is false for a model whose mean is an approximation.
 	Exact bool `json:"exact"`
@@ -31,11 +33,19 @@ type Summary struct {
 	// LinearRMSE is the leave-one-out error of a plain linear fit.
 	LinearRMSE *float64 `json:"linear_rmse"`
 	TargetSD   float64  `json:"target_sd"`
-	// Coverage is the share of left-out rows that lie in their 95% interval.
-	Coverage *float64 `json:"coverage"`
+	// Coverage is the share of the rows behind ExpectedRMSE that lie in their 95% interval,
+	// each under a calibration that it had no part in. ByRegion splits it.
+	Coverage *float64         `json:"coverage"`
+	ByRegion []RegionCoverage `json:"coverage_by_region"`
+	// Counts and PassFail judge those rows, for such targets.
+	Counts   *Counts   `json:"counts,omitempty"`
+	PassFail *PassFail `json:"pass_fail,omitempty"`
 	// NoiseSD is that of a new measurement. It is on the fitted scale, so relative under a logarithm.
-	NoiseSD    float64      `json:"noise_sd"`
+	NoiseSD float64 `json:"noise_sd"`
+	// Importance is empty where the model is Unreliable.
 	Importance []Importance `json:"importance"`
+	// Parameters holds the unknowns of the mean, and the coefficients of a trend that the spec asks for.
+	Parameters map[string]Coefficient `json:"parameters"`
 	// Unused lists the columns that were left out by themselves. The notes say why.
 	Unused []string `json:"unused"`
 
@@ -68,4 +78,14 @@ type Forecast struct {
 	Input string  `json:"input"`
 	Steps int     `json:"steps"`
 	RMSE  float64 `json:"rmse"`
+	// Coverage is the share of those forecasts whose 95% interval held.
+	Coverage float64 `json:"coverage"`
+}
+
+// RegionCoverage is the coverage among some of the held-out rows.
+type RegionCoverage struct {
+	// Region says in words which, such as "heat is high".
+	Region   string  `json:"region"`
+	Rows     int     `json:"rows"`
+	Coverage float64 `json:"coverage"`
 }

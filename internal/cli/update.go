@@ -47,6 +47,7 @@ func (a *app) feeding(command *cobra.Command, inPlace bool, feed feeder) *cobra.
 		if err != nil {
 			return err
 		}
+		reading.Expect = columnsOf(model)
 		err = withTable(args[1], reading, func(data *source.Source) (err error) {
 			model, err = feed(model, command.Context(), data, a.options()...)
 			return naming(data.Name(), err)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,45 +18,90 @@ func verdict(p *page, s *kernfit.Summary) {
 	basis := count(s.Rows, "row", "rows")
 	if s.Rows == 0 && s.Exact {
 		basis = "facts alone"
-	} else if len(s.Importance) > 0 {
-		basis += " and " + count(len(s.Importance), "input", "inputs")
+	} else {
+		basis += " and " + count(s.Inputs, "input", "inputs")
 	}
 	p.line("%s, from %s (%s, by %s)\n", s.Target, basis, method, s.Solver)
-	if s.LooRMSE != nil {
-		beside := "guessing the mean: " + figure(s.TargetSD)
-		if s.LinearRMSE != nil {
-			beside = "a linear fit: " + figure(*s.LinearRMSE) + ", " + beside
-		}
-		p.line("  leave-one-out error\t%s%s (%s)", figure(*s.LooRMSE), estimated(s, "loo_rmse"), beside)
-		if s.RelearnedRMSE != nil && *s.RelearnedRMSE > 1.05**s.LooRMSE {
-			p.line("  expect on new rows\t%s (with the kernel, too, learned without the row)", figure(*s.RelearnedRMSE))
-		}
-		p.line("  95%% intervals hold\tfor %.0f%% of left-out rows%s", 100**s.Coverage, estimated(s, "coverage"))
+	if s.ExpectedRMSE != nil {
+		writeErrors(p, s)
 	}
-	if s.Spec.Transform == "log" {
-		p.line("  noise (sd)\t%s%%", figure(100*s.NoiseSD))
-	} else {
-		p.line("  noise (sd)\t%s", figure(s.NoiseSD))
-	}
-	label, shown := "inputs that matter", 0
-	for _, in := range s.Importance {
-		if in.Share < 0.01 || shown == 8 {
-			break
-		}
-		p.line("  %s\t%3.0f%%  %s", label, 100*in.Share, in.Input)
-		label, shown = "", shown+1
-	}
-	if rest := s.Importance[shown:]; len(rest) > 0 && shown > 0 {
-		p.line("  the rest\t%s", theRest(rest))
-	}
+	writeNoise(p, s)
+	coefficients(p, s.Parameters)
+	writeImportance(p, s.Importance)
 	if len(s.Unused) > 0 {
 		p.line("  left out\t%s", firstOf(s.Unused))
 	}
-	if len(s.Cautions) == 0 {
+	p.list("chosen", s.Choices)
+	if p.list("to distrust", s.Cautions); len(s.Cautions) == 0 {
 		p.line("  to distrust\tnothing found")
 	}
-	for i, caution := range s.Cautions {
-		p.line("  %s\t%s", []string{"to distrust", ""}[min(i, 1)], caution)
+}
+
+// list writes some lines under one label.
+func (p *page) list(label string, lines []string) {
+	for _, line := range lines {
+		p.line("  %s\t%s", label, line)
+		label = ""
+	}
+}
+
+// amount writes a figure in the target's units.
+func amount(s *kernfit.Summary, v float64) string { return strings.TrimSpace(figure(v) + " " + s.Unit) }
+
+func writeErrors(p *page, s *kernfit.Summary) {
+	if c := s.PassFail; c != nil {
+		p.line("  expected accuracy\t%.0f%% for %s (guessing the commoner outcome: %.0f%%)",
+			100*c.Accuracy, s.ExpectedFor, 100*max(c.BaseRate, 1-c.BaseRate))
+		p.line("  log loss\t%s (guessing the base rate of %.0f%%: %s)",
+			figure(c.LogLoss), 100*c.BaseRate, figure(c.NullLogLoss))
+		p.line("  Brier score\t%s (guessing the base rate: %s)", figure(c.Brier), figure(c.BaseRate*(1-c.BaseRate)))
+		return
+	}
+	p.line("  expected error\t%s for %s%s (guessing the mean: %s)",
+		amount(s, *s.ExpectedRMSE), s.ExpectedFor, estimated(s, "expected_rmse"), figure(s.TargetSD))
+	if f := s.Forecast; f != nil {
+		p.line("  forecast error\t%s over the %d steps after the last %s", amount(s, f.RMSE), f.Steps, f.Input)
+	}
+	beside := ""
+	if s.LinearRMSE != nil {
+		beside = " (a linear fit: " + figure(*s.LinearRMSE) + ")"
+	}
+	p.line("  leave-one-out error\t%s%s%s", amount(s, *s.LooRMSE), estimated(s, "loo_rmse"), beside)
+	if c := s.Counts; c != nil {
+		p.line("  Poisson deviance\t%s (guessing the mean: %s)", figure(c.Deviance), figure(c.NullDeviance))
+	}
+	worst := ""
+	if len(s.ByRegion) > 0 {
+		least := slices.MinFunc(s.ByRegion, func(a, b kernfit.RegionCoverage) int {
+			return cmp.Compare(a.Coverage, b.Coverage)
+		})
+		worst = fmt.Sprintf(" (least where %s: %.0f%%)", least.Region, 100*least.Coverage)
+	}
+	p.line("  95%% intervals hold\tfor %.0f%% of left-out rows%s%s", 100**s.Coverage, estimated(s, "coverage"), worst)
+}
+
+func writeNoise(p *page, s *kernfit.Summary) {
+	switch {
+	case s.PassFail != nil:
+	case s.Counts != nil:
+		p.line("  noise (sd)\t%s%%, beside that of counting", figure(100*s.NoiseSD))
+	case s.Spec.Transform == "log":
+		p.line("  noise (sd)\t%s%%", figure(100*s.NoiseSD))
+	default:
+		p.line("  noise (sd)\t%s", amount(s, s.NoiseSD))
+	}
+}
+
+func writeImportance(p *page, inputs []kernfit.Importance) {
+	var lines []string
+	for _, in := range inputs {
+		if in.Share < 0.01 || len(lines) == 8 {
+			break
+		}
+		lines = append(lines, fmt.Sprintf("%3.0f%%  %s", 100*in.Share, in.Input))
+	}
+	if p.list("inputs that matter", lines); len(lines) > 0 && len(lines) < len(inputs) {
+		p.line("  the rest\t%s", theRest(inputs[len(lines):]))
 	}
 }
 

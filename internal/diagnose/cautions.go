@@ -2,42 +2,139 @@ package diagnose
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
+	"slices"
 
-	"github.com/kernfit/kernfit/internal/model"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/internal/holdout"
+	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/prose"
+	"github.com/kernfit/kernfit/internal/stats"
 	"github.com/kernfit/kernfit/result"
 )
 
-// cautions lists the reasons to distrust a model.
-func cautions(m *model.Model, s *result.Summary) []string {
-	if s.LooRMSE == nil {
-		return []string{"no row could be held out, so nothing checks the model"}
+// fewestJudged is the fewest independent rows whose errors say anything.
+const fewestJudged = 10
+
+func (v *verdict) add(format string, args ...any) {
+	v.Cautions = append(v.Cautions, fmt.Sprintf(format, args...))
+}
+
+// beatsMean reports whether errors of some size, on so many independent rows, are clearly below the target's
+// sd: twice their gain in log likelihood is over 4, which held-out predictions seldom reach by chance.
+func (v *verdict) beatsMean(size float64, rows int) bool {
+	return size < 0.99*v.TargetSD && 2*float64(rows)*math.Log(v.TargetSD/size) > 4
+}
+
+// judge decides whether the model is of any use.
+func (v *verdict) judge() {
+	before := len(v.Cautions)
+	switch {
+	case v.LooRMSE == nil:
+		v.add("no row could be held out, so nothing checks the model")
+		return
+	case v.TargetSD == 0:
+		v.add("%s never varies, so the model is a constant", v.Target)
+	case v.Rows < fewestJudged || v.Rows < 2*min(fewestJudged, len(v.model.Dimensions)):
+		v.add("do not rely on this model: %s for %s are too few to judge it by; add rows",
+			prose.Plural(v.Rows, "row"), prose.Plural(len(v.model.Dimensions), "input"))
+	case v.beatsMean(*v.ExpectedRMSE, max(v.apart.Groups, len(v.errors)/4)):
+	case v.beatsMeanNearby():
+		v.add("the model knows the rows it has, but for %s it does no better than the plain mean of %s; "+
+			"add rows that differ in that way", v.ExpectedFor, v.Target)
+		return
+	default:
+		v.add("do not rely on this model: it predicts %s no better than the plain mean does; "+
+			"the inputs may not matter, or it may take more rows to show it", v.Target)
 	}
-	list := []string{}
-	add := func(condition bool, format string, args ...any) {
-		if condition {
-			list = append(list, fmt.Sprintf(format, args...))
-		}
+	v.Unreliable = len(v.Cautions) > before
+}
+
+// beatsMeanNearby reports whether rows are predicted well while their like stay in. Exact copies prove nothing.
+func (v *verdict) beatsMeanNearby() bool {
+	if v.apart.Kind == holdout.Rows || v.apart.Kind == holdout.KnownSettings {
+		return false
 	}
-	const relearn = "a noise or variance that was given may be wrong, and can be learned"
-	errorSize, inputs, varies := *cmp.Or(s.RelearnedRMSE, s.LooRMSE), len(m.Dimensions), s.TargetSD > 0
-	_, copies := m.Rows.Copies()
-	add(!varies, "%s never varies, so the model is a constant", s.Target)
-	add(varies && errorSize > 0.9*s.TargetSD,
-		"the inputs explain little of %s: its plain mean predicts about as well", s.Target)
-	add(varies && s.LinearRMSE != nil && errorSize > 1.15**s.LinearRMSE+1e-4*s.TargetSD,
-		"a plain linear fit predicts better; try trend: linear")
-	add(s.Rows < max(10, 3*inputs),
-		"%s for %s is few, so these figures are rough", prose.Plural(s.Rows, "row"), prose.Plural(inputs, "input"))
-	add(varies && *s.Coverage < 0.9-0.5/math.Sqrt(float64(s.Rows)),
-		"the 95%% intervals hold for only %.0f%% of the rows; %s", 100**s.Coverage, relearn)
-	add(copies > m.Rows.Len()/5, "%d rows have an exact copy, which flatters the leave-one-out error; "+
-		"remove the copies, unless they are repeated measurements", copies)
-	add(varies && *s.Coverage == 1 && s.Rows >= 200 && s.RelearnedRMSE == nil,
-		"the 95%% intervals hold for every row, so are wider than they need be; %s", relearn)
-	add(m.Spec.Calibration.Factors().Function > 2, "held-out errors were larger than the kernel and noise account for, "+
-		"so the function's error bars were widened %.1f times", m.Spec.Calibration.Factors().Function)
-	return list
+	copies, _ := v.model.Rows.Copies()
+	index := slices.DeleteFunc(problem.Span(0, len(v.singly.Rows)), func(k int) bool { return copies[v.singly.Rows[k]] })
+	return len(index) > 0 && v.beatsMean(stats.RMS(v.model.Errors(v.singly.Subset(index))), len(index)/2)
+}
+
+// caution adds the other reasons to distrust the model.
+func (v *verdict) caution(ctx context.Context) error {
+	if v.LooRMSE == nil || v.TargetSD == 0 {
+		return nil
+	}
+	if err := v.cautionShape(ctx); err != nil {
+		return err
+	}
+	v.cautionLeaks()
+	if strays := v.model.Strays; strays.Len() > 0 {
+		v.add("left out %s, where %s is far from all that the other rows predict; correct it, or repeat the run",
+			strays.Lines(v.model.Schema.LineUnit, problem.Span(0, strays.Len())), v.Target)
+	}
+	if !v.Unreliable {
+		v.cautionErrors()
+		v.cautionIntervals()
+	}
+	return nil
+}
+
+func (v *verdict) cautionErrors() {
+	weak := 0.9
+	if v.PassFail != nil { // even true chances leave most of an outcome's variance
+		weak = 0.97
+	}
+	if len(v.Cautions) == 0 && *v.ExpectedRMSE > weak*v.TargetSD {
+		v.add("the inputs explain little of %s: its plain mean predicts nearly as well", v.Target)
+	}
+	if v.LinearRMSE != nil && *cmp.Or(v.RelearnedRMSE, v.LooRMSE) > 1.15**v.LinearRMSE+1e-4*v.TargetSD {
+		v.add("a plain linear fit predicts better; a spec with trend: linear builds on it")
+	}
+	inputs, worst := len(v.model.Dimensions), floats.Norm(v.errors, math.Inf(1))
+	switch groups := v.apart.Groups; {
+	case v.Rows < 3*inputs && v.Rows < 100:
+		v.add("%s for %s is few, so these figures are rough", prose.Plural(v.Rows, "row"), prose.Plural(inputs, "input"))
+	case groups < fewestJudged:
+		v.add("the error for %s rests on only %d cases, so it is rough", v.ExpectedFor, groups)
+	case worst > 0.75*floats.Norm(v.errors, 2) && worst > 1e-3*v.TargetSD:
+		k := slices.IndexFunc(v.errors, func(e float64) bool { return math.Abs(e) == worst })
+		v.add("most of the error comes from %s alone, so the figure is rough; check that row, or add rows near it",
+			v.model.Rows.Lines(v.model.Schema.LineUnit, v.apart.Rows[k:k+1]))
+	}
+}
+
+func (v *verdict) cautionIntervals() {
+	c, advice := v.model.Spec.Calibration.Factors(), ""
+	if v.PassFail != nil {
+		return
+	}
+	if c.Noise == 1 { // a noise that is learned gets a factor of its own
+		advice = "; a noise or variance that was given may be wrong, and can be learned"
+	}
+	short := func(coverage, goal float64, rows int) bool { return coverage < goal-0.5/math.Sqrt(float64(rows)) }
+	switch {
+	case short(*v.Coverage, 0.9, len(v.errors)):
+		v.add("the 95%% intervals hold for only %.0f%% of the rows%s", 100**v.Coverage, advice)
+		return
+	case *v.Coverage == 1 && len(v.errors) >= 200 && c.Optimism == 0:
+		v.add("the 95%% intervals hold for every row, so are wider than they need be%s", advice)
+	case c.Noise == 1 && c.Function > 2 && v.NoiseSD > 0:
+		v.add("held-out errors were larger than the noise accounts for, so the error bars were widened %.1f times%s",
+			c.Function, advice)
+	}
+	regions := slices.DeleteFunc(slices.Clone(v.ByRegion), func(r result.RegionCoverage) bool {
+		return !short(r.Coverage, 0.85, r.Rows)
+	})
+	if len(regions) > 0 {
+		r := slices.MinFunc(regions, func(a, b result.RegionCoverage) int { return cmp.Compare(a.Coverage, b.Coverage) })
+		v.add("where %s, the 95%% intervals hold for only %.0f%% of the rows", r.Region, 100*r.Coverage)
+	}
+	if f := v.Forecast; f != nil && f.Coverage < 0.75 {
+		v.add("past the last %s, the 95%% intervals held for only %.0f%% of trial forecasts; go by the forecast error",
+			f.Input, 100*f.Coverage)
+	}
 }

@@ -15,6 +15,19 @@ func HeldOut(ctx context.Context, m *model.Model, r model.Request) (*frame.Table
 	if err != nil {
 		return nil, nil, err
 	}
+	return inOrder(m, held, r)
+}
+
+// HeldApart is HeldOut for predictions that were made without each row's like.
+func HeldApart(ctx context.Context, m *model.Model, r model.Request) (*frame.Table, *result.Prediction, error) {
+	validated, err := m.Validate(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	return inOrder(m, validated.HeldOut, r)
+}
+
+func inOrder(m *model.Model, held model.HeldOut, r model.Request) (*frame.Table, *result.Prediction, error) {
 	order := m.Rows.Subset(held.Rows).InOrder()
 	latents := problem.Pick(held.Latents, order)
 	for i := range latents {

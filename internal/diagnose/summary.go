@@ -2,10 +2,10 @@
 package diagnose
 
 import (
-	"cmp"
 	"context"
 	"math"
 
+	"github.com/kernfit/kernfit/internal/dataset"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/progress"
@@ -15,27 +15,62 @@ import (
 
 // Summary judges a model on its own rows.
 func Summary(ctx context.Context, m *model.Model) (*result.Summary, error) {
-	held, err := m.HeldOut(ctx)
+	validated, err := m.Validate(ctx)
 	if err != nil {
 		return nil, err
 	}
+	singly, err := m.HeldOut(ctx)
+	if err != nil {
+		return nil, err
+	}
+	v := &verdict{Summary: describe(m), model: m, apart: validated, singly: singly}
+	if len(singly.Rows) > 0 {
+		v.measure()
+	}
+	if v.judge(); !v.Unreliable {
+		if v.Importance, err = importance(progress.Mute(ctx), m); err != nil {
+			return nil, err
+		}
+	}
+	if len(singly.Rows) > 0 {
+		v.cover()
+	}
+	if err := v.caution(progress.Mute(ctx)); err != nil {
+		return nil, err
+	}
+	var loose []string
+	v.Parameters, loose, err = Coefficients(ctx, m)
+	v.Cautions = append(v.Cautions, loose...)
+	return v.Summary, err
+}
+
+// verdict is a summary in the making.
+type verdict struct {
+	*result.Summary
+	model  *model.Model
+	apart  *model.Validated
+	singly model.HeldOut
+	// errors are those of the rows held apart, in the target's units.
+	errors []float64
+}
+
+// describe fills in all that needs no held-out row.
+func describe(m *model.Model) *result.Summary {
 	g, solver := m.Diagnostics(), m.Posterior.Solver()
 	s := &result.Summary{
-		Target: m.Target(), Rows: m.Record.Rows, Solver: solver, Spec: m.Spec.Clone(),
+		Target: m.Target(), Rows: m.Record.Rows, Inputs: len(m.Schema.Used()), Solver: solver, Spec: m.Spec.Clone(),
 		Exact:   solver != plan.Sparse && solver != plan.Neighbors,
 		NoiseSD: math.Sqrt(m.Noise()), Gamma: m.Gamma(),
 		LogEvidence: g.LogEvidence(m.Record.Scale), EmpiricalError: g.Empirical,
-		Unit: m.Schema.Target().Unit, Unused: m.Schema.Unused(), Estimates: []string{},
+		Unit: m.Schema.Target().Unit, Unused: m.Schema.Unused(), Estimates: []string{}, Cautions: []string{},
+		Importance: []result.Importance{}, ByRegion: []result.RegionCoverage{},
 		Notes: append([]string{}, m.Record.Notes...), Choices: append([]string{}, m.Record.Choices...),
 	}
 	if m.Posterior.Network() != nil {
 		s.Norm = new(g.Norm)
 	}
-	if m.Record.Relearned > 0 {
-		s.RelearnedRMSE = new(m.Record.Relearned)
-	}
 	if g.Estimated {
-		s.Estimates = []string{"loo_rmse", "coverage", "log_evidence"}
+		s.Estimates = []string{"expected_rmse", "loo_rmse", "coverage", "log_evidence"}
 	}
 	if !s.Exact {
 		s.Estimates = append(s.Estimates, "empirical_error")
@@ -43,24 +78,35 @@ func Summary(ctx context.Context, m *model.Model) (*result.Summary, error) {
 	if s.Rows > min(m.Rows.Len(), plan.MostLinearRows) {
 		s.Estimates = append(s.Estimates, "linear_rmse")
 	}
-	if len(held.Rows) > 0 {
-		_, s.TargetSD = stats.MeanSD(m.Rows.Targets())
-		s.LooRMSE, s.LinearRMSE, s.Coverage = new(stats.RMS(m.Errors(held))), linearError(m), new(coverage(m, held))
-	}
-	s.ExpectedRMSE, s.ExpectedFor = cmp.Or(s.RelearnedRMSE, s.LooRMSE), "a new row"
-	s.Cautions = cautions(m, s)
-	s.Importance, err = importance(progress.Mute(ctx), m)
-	return s, err
+	return s
 }
 
-// coverage is the share of some held-out rows that lie in their 95% interval.
-func coverage(m *model.Model, held model.HeldOut) (share float64) {
-	d := m.Predictive.Measurement()
-	lower, upper := d.Quantile(0.025), d.Quantile(0.975)
-	for k, l := range held.Latents {
-		if y := m.Rows.Targets()[held.Rows[k]]; y >= lower(l) && y <= upper(l) {
-			share++
+// measure finds the errors.
+func (v *verdict) measure() {
+	m := v.model
+	_, v.TargetSD = stats.MeanSD(m.Rows.Targets())
+	v.errors = m.Errors(v.apart.HeldOut)
+	v.LooRMSE, v.LinearRMSE = new(stats.RMS(m.Errors(v.singly))), linearError(m)
+	v.ExpectedRMSE, v.ExpectedFor = new(stats.RMS(v.errors)), v.apart.For
+	if m.Record.Relearned > 0 {
+		v.RelearnedRMSE, v.ExpectedRMSE = new(m.Record.Relearned), new(max(m.Record.Relearned, *v.ExpectedRMSE))
+	} else if m.Spec.Calibration.Factors().Optimism > 0 && (m.Optimism() > 1 || v.Rows <= plan.FewRows) {
+		v.RelearnedRMSE = new(m.Optimism() * *v.LooRMSE)
+	}
+	if m.Counts() || m.PassFail() {
+		score := scoreOf(m, v.apart.HeldOut)
+		v.Counts, v.PassFail = score.Counts, score.PassFail
+	}
+	if ahead := v.apart.Ahead; len(ahead.Rows) > 0 {
+		score := scoreOf(m, ahead)
+		v.Forecast = &result.Forecast{
+			Input: m.Schema.Inputs[v.apart.Time].Name, Steps: v.apart.Steps, RMSE: score.RMSE, Coverage: score.Coverage,
 		}
 	}
-	return share / float64(len(held.Rows))
+}
+
+func scoreOf(m *model.Model, held model.HeldOut) *result.Score {
+	sums, rows := tally{model: m, request: model.Request{Level: 0.95}}, m.Rows.Subset(held.Rows)
+	sums.add(held.Latents, rows.Targets(), rows.Columns[dataset.Marks])
+	return sums.score()
 }

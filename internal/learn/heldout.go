@@ -2,39 +2,62 @@ package learn
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/problem"
+	"github.com/kernfit/kernfit/internal/solve"
+	"github.com/kernfit/kernfit/internal/stats"
 )
 
-// CrossValidate returns leave-one-out residuals and variances, by observation, under
-// numbers that were learned without the row. With few rows the plain ones are too
-// hopeful, as the lengths have been fitted to those same rows.
-func (r *Result) CrossValidate(ctx context.Context) (residuals, variances []float64, err error) {
-	const folds = 8
+// CrossValidate predicts each fold from the observations outside it, under the best numbers and under
+// numbers that were learned without it. With few rows the first is too hopeful, as the lengths have been
+// fitted to those same rows. partOf deals the observations into parts, and gives -1 to those that always stay.
+func (r *Result) CrossValidate(
+	ctx context.Context, folds []solve.Fold, partOf []int,
+) (plain, relearned []solve.Missed, err error) {
 	p := r.candidate.Problem
-	rows, whole := p.Rows(), r.candidate.blocks([][]int{problem.Span(0, p.Len())})[0]
-	residuals, variances = make([]float64, p.Len()), make([]float64, p.Len())
-	err = parallel.Try(ctx, min(folds, len(rows)), func(fold int) error {
+	whole := r.candidate.blocks([][]int{problem.Span(0, p.Len())})[0]
+	plain, spread, err := r.leaveOut(ctx, whole, folds)
+	if err != nil {
+		return nil, nil, err
+	}
+	relearned = slices.Clone(plain)
+	return plain, relearned, parallel.Try(ctx, slices.Max(partOf)+1, func(part int) error {
 		ctx := parallel.Serial(ctx)
-		var held []int
-		for k := fold; k < len(rows); k += folds {
-			held = append(held, rows[k])
+		own := slices.DeleteFunc(problem.Span(0, len(folds)), func(f int) bool { return partOf[folds[f].Out[0]] != part })
+		rest := slices.DeleteFunc(problem.Span(0, p.Len()), func(i int) bool { return partOf[i] == part })
+		if len(own) == 0 || len(rest) < 2 {
+			return nil
 		}
-		without, err := r.Again(ctx, p.Subset(problem.Without(p.Len(), held)))
+		without, err := r.Again(ctx, p.Subset(rest))
 		if err != nil {
 			return err
 		}
-		solved, err := r.candidate.solve(ctx, whole, without.Values())
-		if err != nil {
-			return err
-		}
-		defer solved.Release()
-		missed, claimed, err := solved.LeaveOneOut(ctx)
-		for k := 0; err == nil && k < len(held); k++ {
-			residuals[held[k]], variances[held[k]] = missed[held[k]], claimed[held[k]]
+		missed, ownSpread, err := without.leaveOut(ctx, whole, problem.Pick(folds, own))
+		for k := 0; err == nil && k < len(own); k++ {
+			relearned[own[k]] = missed[k].Times(spread / ownSpread)
 		}
 		return err
 	})
-	return residuals, variances, err
+}
+
+// leaveOut also returns the spread of the values, which a learned warp of the target changes.
+func (r *Result) leaveOut(
+	ctx context.Context, whole block, folds []solve.Fold,
+) (missed []solve.Missed, spread float64, err error) {
+	solved, err := r.candidate.solve(ctx, whole, r.Values())
+	if errors.Is(err, solve.ErrSingular) {
+		for _, fold := range folds {
+			missed = append(missed, solve.Unpredicted(fold.Tested))
+		}
+		return missed, 1, nil
+	} else if err != nil {
+		return nil, 0, err
+	}
+	defer solved.Release()
+	_, spread = stats.MeanSD(problem.Pick(solved.problem.Observed(), whole.data.Rows()))
+	missed, err = solved.LeaveOut(ctx, folds)
+	return missed, max(spread, 1e-150), err
 }

@@ -15,6 +15,11 @@ type HeldOut struct {
 	Residuals []float64
 }
 
+// Subset copies the results at some positions.
+func (h HeldOut) Subset(index []int) HeldOut {
+	return HeldOut{problem.Pick(h.Rows, index), problem.Pick(h.Latents, index), problem.Pick(h.Residuals, index)}
+}
+
 // HeldOut returns the leave-one-out results. A large model has a sample of them.
 func (m *Model) HeldOut(ctx context.Context) (HeldOut, error) {
 	g, err := m.Diagnose(ctx)
@@ -47,7 +52,7 @@ func (m *Model) Held(rows []int, residuals, variances []float64) HeldOut {
 func (m *Model) Errors(held HeldOut) []float64 {
 	errors := m.Describe(held.Latents, Request{MeanOnly: true}).Mean
 	for k, row := range held.Rows {
-		errors[k] = m.Rows.Targets()[row] - errors[k]
+		errors[k] = Miss(m.Rows.Targets()[row], errors[k], m.Rows.Mark(row))
 	}
 	return errors
 }

@@ -3,6 +3,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -41,7 +42,7 @@ type Record struct {
 	Rows int
 	// Scale multiplies every variance: from the fit under gamma, 1/w under tails, and otherwise 1.
 	Scale float64
-	// Relearned is the leave-one-out error where learning did not see the row either, or 0.
+	// Relearned is 0, but in a format 1 file the leave-one-out error where learning did not see the row either.
 	Relearned float64
 	// Notes tell what was left out, and Choices what the default decided.
 	Notes, Choices []string
@@ -66,9 +67,10 @@ type Model struct {
 	// functionFactor and noiseFactor turn the posterior's variances into those that the model claims.
 	functionFactor, noiseFactor float64
 	// rowNoise is the variance of a typical row's own error, as the posterior has it.
-	rowNoise    float64
-	boxed       bool
-	diagnostics lazy.Value[posterior.Diagnostics]
+	rowNoise float64
+	boxed    bool
+	// validated holds the diagnostics again, once they have their validation.
+	diagnostics, validated lazy.Value[posterior.Diagnostics]
 }
 
 // New puts a model together.
@@ -82,6 +84,8 @@ func New(parts Parts) (*Model, error) {
 	if parts.Spec.Tails != nil {
 		t := likelihood.StudentT(m.Freedom())
 		m.Predictive, scale = parts.LikelihoodUnder(t), scale*t.Variance()
+	} else if c.Tail != 0 {
+		m.Predictive = parts.LikelihoodUnder(likelihood.Stretched(c.Tail))
 	}
 	m.functionFactor, m.noiseFactor = scale*c.Function*c.Function, scale*c.Noise*c.Noise
 	m.rowNoise = m.typicalNoise()
@@ -103,7 +107,15 @@ func (m *Model) Diagnose(ctx context.Context) (*posterior.Diagnostics, error) {
 }
 
 // Diagnostics returns them if they are known, and otherwise nil.
-func (m *Model) Diagnostics() *posterior.Diagnostics { return m.diagnostics.Peek() }
+func (m *Model) Diagnostics() *posterior.Diagnostics {
+	return cmp.Or(m.validated.Peek(), m.diagnostics.Peek())
+}
+
+// PassFail reports whether the target is 0 or 1, and its mean a chance.
+func (m *Model) PassFail() bool { return m.Spec.Noise.Distribution == "bernoulli" }
+
+// Counts reports whether the target is a count.
+func (m *Model) Counts() bool { return m.Spec.Noise.Distribution == "poisson" }
 
 // Kept lists the rows that the posterior has, in its order.
 func (m *Model) Kept() []int {

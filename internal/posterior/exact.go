@@ -228,13 +228,8 @@ func (e *Exact) Diagnose(ctx context.Context) (*Diagnostics, error) {
 
 // diagnostics keeps those leave-one-out results of all observations that are of rows.
 func (e *Exact) diagnostics(fit solve.Fit, residuals, variances []float64) *Diagnostics {
-	g := &Diagnostics{Fit: fit}
-	for _, i := range e.data.Rows() {
-		if !math.IsInf(variances[i], 0) {
-			g.Index = append(g.Index, i)
-			g.Residuals, g.Variances = append(g.Residuals, residuals[i]), append(g.Variances, variances[i])
-		}
-	}
+	g, rows := &Diagnostics{Fit: fit}, e.data.Rows()
+	g.Add(rows, solve.Missed{Residuals: problem.Pick(residuals, rows), Variances: problem.Pick(variances, rows)})
 	return g
 }
 

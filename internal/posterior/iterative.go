@@ -70,7 +70,8 @@ func solveIterative(ctx context.Context, p *problem.Problem, o Options) (e *Exac
 // weights for all the observations, which are a good start for the whole problem.
 func holdOut(ctx context.Context, p *problem.Problem, o Options, start []float64) (*Diagnostics, []float64, error) {
 	rows := p.Rows()
-	g := &Diagnostics{Index: problem.Spaced(rows, min(plan.CheckedRows/2, len(rows)/20)), Estimated: true}
+	g := &Diagnostics{Estimated: true}
+	g.Index = problem.Spaced(rows, min(plan.CheckedRows/2, len(rows)/20))
 	index := problem.Without(p.Len(), g.Index)
 	kept, held := p.Subset(index), p.Subset(g.Index)
 	solution, err := iterate(ctx, kept, o, 3e-3, problem.Pick(start, index))
@@ -78,12 +79,11 @@ func holdOut(ctx context.Context, p *problem.Problem, o Options, start []float64
 		return nil, nil, err
 	}
 	rough := NewExact(kept, solution, plan.Iterative, true, o.Memory)
-	if g.Residuals, g.Variances, err = rough.Predict(ctx, held.Quantities, true); err != nil {
+	missed, err := missedBy(ctx, rough, held)
+	if err != nil {
 		return nil, nil, err
 	}
-	for i, value := range held.Values {
-		g.Residuals[i], g.Variances[i] = value-g.Residuals[i], g.Variances[i]+held.Noise.Variance(i)
-	}
+	g.Residuals, g.Variances = missed.Residuals, missed.Variances
 	weights := make([]float64, p.Len())
 	for k, i := range index {
 		weights[i] = solution.Weights[k]

@@ -195,7 +195,7 @@ func (nb *Neighbors) Covariance(ctx context.Context, q problem.Quantities) (dens
 
 // leaveOut predicts some of the rows from the others.
 func (nb *Neighbors) leaveOut(ctx context.Context, index []int) (*Diagnostics, error) {
-	g, held := &Diagnostics{Index: index, Fit: nb.Trend.Fit, Estimated: true}, nb.data.Subset(index)
+	g, held := &Diagnostics{Held: Held{Index: index}, Fit: nb.Trend.Fit, Estimated: true}, nb.data.Subset(index)
 	var err error
 	if g.Residuals, g.Variances, err = nb.predict(ctx, held.Quantities, index); err != nil {
 		return nil, err

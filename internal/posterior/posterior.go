@@ -39,10 +39,10 @@ type Posterior interface {
 
 // Diagnostics say how well a posterior predicts rows that it has not seen.
 type Diagnostics struct {
-	// Index lists the observations that were left out, Residuals what their
-	// values exceed the prediction by, and Variances the variance claimed for that.
-	Index                []int
-	Residuals, Variances []float64
+	// Held has each row predicted from all the others.
+	Held
+	// Validation is nil until a model has added it.
+	Validation *Validation
 	solve.Fit
 	Norm      float64 // in the kernel's own space; 0 if there is no network
 	Empirical float64 // the mean squared error on the rows themselves

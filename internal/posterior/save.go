@@ -128,14 +128,13 @@ func fitOf(terms []float64) solve.Fit {
 
 // Save writes the diagnostics.
 func (g *Diagnostics) Save(s *archive.Store) {
-	index, estimated := make([]float64, len(g.Index)), 0.0
-	for k, i := range g.Index {
-		index[k] = float64(i)
-	}
+	estimated := 0.0
 	if g.Estimated {
 		estimated = 1
 	}
-	s.PutRows("held_out", index, g.Residuals, g.Variances)
+	if g.save(s, "held_out"); g.Validation != nil {
+		g.Validation.save(s)
+	}
 	s.PutRows("diagnostics", append(fitTerms(g.Fit), g.Norm, g.Empirical, estimated))
 }
 
@@ -144,13 +143,12 @@ func LoadDiagnostics(s *archive.Store, rows int) *Diagnostics {
 	if !s.Has("diagnostics") {
 		return nil
 	}
-	held, figures := s.Matrix("held_out", 3, archive.AnySize), s.Vector("diagnostics", 6)
-	index := s.Indices(held.Row(0), rows)
+	held, validation, figures := loadHeld(s, "held_out", rows), loadValidation(s, rows), s.Vector("diagnostics", 6)
 	if s.Err() != nil {
 		return nil
 	}
 	return &Diagnostics{
-		Index: index, Residuals: held.Row(1), Variances: held.Row(2),
+		Held: held, Validation: validation,
 		Fit: fitOf(figures), Norm: figures[3], Empirical: figures[4], Estimated: figures[5] != 0,
 	}
 }

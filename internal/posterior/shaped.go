@@ -9,12 +9,12 @@ import (
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/internal/solve"
+	"github.com/kernfit/kernfit/internal/stats"
 )
 
 // Shaped is the maximum of a posterior over the functions that meet some
-// inequalities. It has a further unit for each one that binds. Its variances and
-// diagnostics are those of the free posterior, since a restriction to a convex
-// set can only narrow a Gaussian.
+// inequalities. It has a further unit for each one that binds. Its variances are those
+// of the free posterior, since a restriction to a convex set can only narrow a Gaussian.
 type Shaped struct {
 	*Exact
 	Constraints functional.Set
@@ -40,15 +40,60 @@ func (s *Shaped) Predict(
 	return s.predict(ctx, &s.shaped, q, withVariance)
 }
 
-// Diagnose implements Posterior.
-func (s *Shaped) Diagnose(ctx context.Context) (*Diagnostics, error) {
+// Free returns the posterior without the constraints.
+func (s *Shaped) Free(ctx context.Context) (*Exact, error) {
 	d, err := s.Direct(ctx)
 	if err != nil {
 		return nil, err
 	}
 	free := NewExact(s.data, d.Solution, s.solver, false, s.memory)
 	free.direct.Set(d)
-	return free.Diagnose(ctx)
+	return free, nil
+}
+
+// moves returns the free posterior, and what its mean exceeds the shaped one by at each observation.
+// A held-out residual of the shaped mean is taken as the free one's plus that.
+func (s *Shaped) moves(ctx context.Context) (free *Exact, moves []float64, err error) {
+	if free, err = s.Free(ctx); err != nil {
+		return nil, nil, err
+	}
+	if moves, err = free.network.Mean(ctx, s.data.Quantities); err != nil {
+		return nil, nil, err
+	}
+	shaped, err := s.shaped.Mean(ctx, s.data.Quantities)
+	if err != nil {
+		return nil, nil, err
+	}
+	simd.Axpy(moves, -1, shaped)
+	return free, moves, nil
+}
+
+// Diagnose implements Posterior.
+func (s *Shaped) Diagnose(ctx context.Context) (*Diagnostics, error) {
+	free, moves, err := s.moves(ctx)
+	if err != nil {
+		return nil, err
+	}
+	g, err := free.Diagnose(ctx)
+	if err != nil {
+		return nil, err
+	}
+	simd.Axpy(g.Residuals, 1, problem.Pick(moves, g.Index))
+	missed, err := Residuals(ctx, s, s.data)
+	g.Empirical = stats.MeanSquare(problem.Pick(missed, s.data.Rows()))
+	return g, err
+}
+
+func (s *Shaped) leaveOut(ctx context.Context, folds []solve.Fold) ([]solve.Missed, error) {
+	free, moves, err := s.moves(ctx)
+	if err != nil {
+		return nil, err
+	}
+	missed, err := leaveOut(ctx, free, folds)
+	for f := 0; err == nil && f < len(folds); f++ {
+		simd.Axpy(missed[f].Residuals, 1, problem.Pick(moves, folds[f].Test()))
+	}
+	return missed, err
 }
 
 // Restrict maximizes the posterior subject to signs[j] q_j >= bounds[j], each to a

@@ -287,7 +287,8 @@ func (s *Sparse) Covariance(ctx context.Context, q problem.Quantities) (dense.Ma
 // Diagnose implements Posterior. The network is linear least squares, so a row of
 // leverage h misses by its residual over 1 - h when it is left out.
 func (s *Sparse) Diagnose(ctx context.Context) (*Diagnostics, error) {
-	g := &Diagnostics{Index: problem.Span(0, s.sample.Len()), Fit: s.solved.Fit, Norm: s.solved.Norm, Estimated: true}
+	g := &Diagnostics{Fit: s.solved.Fit, Norm: s.solved.Norm, Estimated: true}
+	g.Index = problem.Span(0, s.sample.Len())
 	var err error
 	if g.Residuals, err = Residuals(ctx, s, s.sample); err != nil {
 		return nil, err

@@ -3,51 +3,100 @@ package train
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/kernfit/kernfit/internal/compile"
+	"github.com/kernfit/kernfit/internal/holdout"
 	"github.com/kernfit/kernfit/internal/plan"
+	"github.com/kernfit/kernfit/internal/posterior"
+	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/stats"
 )
 
-// validation is leave-one-out results by row, under numbers that were learned without the row.
-type validation struct {
-	rows                 []int
-	residuals, variances []float64
+// validation holds the mean square of held-out errors on the fitted scale: under the
+// numbers that were learned on all the rows, and under those learned without the rows.
+type validation struct{ plain, relearned float64 }
+
+// optimism is 1 where learning has not been validated.
+func (v *validation) optimism() float64 {
+	if v == nil || !(v.relearned > v.plain && v.plain > 0) {
+		return 1
+	}
+	return min(math.Sqrt(v.relearned/v.plain), 1e12)
 }
 
-// validate cross-validates the learning, where the rows are few.
+// validate cross-validates the learning, where the rows are few or come in few groups.
 func (l *learner) validate(ctx context.Context) (err error) {
-	few := l.chosen().Problem.Len() <= plan.FewRows && l.Rows.Len() >= 4
-	if l.best == nil || !few || l.learned.rule != nil || l.Spec.Calibration != nil {
+	small := l.chosen().Problem.Len() <= plan.MostRelearned && l.Rows.Len() >= 4
+	if l.best == nil || !small || l.learned.rule != nil || l.Spec.Calibration != nil {
 		return nil
 	}
-	if l.learned.validated, err = l.crossValidate(ctx); err != nil {
+	scheme, err := l.scheme(ctx)
+	if err != nil || l.chosen().Problem.Len() > plan.FewRows && scheme.Groups() > plan.FewGroups {
 		return err
 	}
-	return l.tryLinear(ctx)
+	if l.learned.validated, err = l.crossValidate(ctx, scheme); err != nil {
+		return err
+	}
+	return l.tryLinear(ctx, scheme)
 }
 
-func (l *learner) crossValidate(ctx context.Context) (*validation, error) {
-	residuals, variances, err := l.best.CrossValidate(ctx)
+// scheme is the one that the model will have under the numbers found so far.
+func (l *learner) scheme(ctx context.Context) (*holdout.Scheme, error) {
+	setup, err := l.With(l.chosen().Learned(l.values()))
 	if err != nil {
 		return nil, err
 	}
-	v, p := &validation{}, l.chosen().Problem
-	for _, i := range p.Rows() {
-		if !math.IsInf(variances[i], 0) {
-			v.rows = append(v.rows, int(p.Source[i].Index))
-			v.residuals, v.variances = append(v.residuals, residuals[i]), append(v.variances, variances[i])
+	p, err := setup.Problem(l.Rows, l.Record.Rows)
+	if err != nil {
+		return nil, err
+	}
+	return holdout.Choose(ctx, setup, l.Rows, p)
+}
+
+func (l *learner) crossValidate(ctx context.Context, scheme *holdout.Scheme) (*validation, error) {
+	const parts = 8
+	p, partOfRow := l.chosen().Problem, scheme.Partition(parts)
+	folds, partOf := scheme.Folds(p, p.Rows()), slices.Repeat([]int{-1}, p.Len())
+	for i, source := range p.Source {
+		if source.Kind == problem.Row || source.Kind == problem.Slope {
+			partOf[i] = partOfRow[source.Index]
 		}
 	}
-	return v, nil
+	plainly, afresh, err := l.best.CrossValidate(ctx, folds, partOf)
+	if err != nil {
+		return nil, err
+	}
+	var plain, relearned posterior.Held
+	for f, fold := range folds {
+		plain.Add(fold.Test(), plainly[f])
+		relearned.Add(fold.Test(), afresh[f])
+	}
+	return &validation{l.meanSquare(plain), l.meanSquare(relearned)}, nil
+}
+
+// meanSquare gives less weight to a row whose site says less than most, as its residual is large by design.
+func (l *learner) meanSquare(h posterior.Held) (mean float64) {
+	if l.sites == nil || len(h.Index) == 0 {
+		return stats.MeanSquare(h.Residuals)
+	}
+	noise, own := l.current().Noise, make([]float64, len(h.Index))
+	for k, i := range h.Index {
+		own[k] = noise.Own(i)
+	}
+	typical := max(stats.Median(own), stats.Median(h.Variances)/2)
+	for k, residual := range h.Residuals {
+		mean += residual * residual * typical / max(own[k], typical) / float64(len(own))
+	}
+	return mean
 }
 
 // tryLinear has the default yield to its own linear part where that predicts
 // better, since with few rows its many lengths can fit chance.
-func (l *learner) tryLinear(ctx context.Context) error {
+func (l *learner) tryLinear(ctx context.Context, scheme *holdout.Scheme) error {
 	s, linear := l.Spec, compile.DefaultLinear(l.Dimensions)
 	plain := s.Kernel == nil && s.Gamma == nil && s.Noise.Learned() && l.sites == nil && l.chosen().Problem.OnlyRows()
-	if !plain || linear == nil || l.Rows.Len() < 15 {
+	if !plain || linear == nil || l.Rows.Len() < 15 || scheme.Groups() < l.Rows.Len()/2 {
 		return nil
 	}
 	rival := *l
@@ -57,13 +106,13 @@ func (l *learner) tryLinear(ctx context.Context) error {
 	if err := rival.search(ctx); err != nil {
 		return err
 	}
-	straight, err := rival.crossValidate(ctx)
+	straight, err := rival.crossValidate(ctx, scheme)
 	if err != nil {
 		return err
 	}
 	// Where a line explains nothing, it would only claim false certainty.
 	_, sd := stats.MeanSD(l.observed.Values)
-	if stats.MeanSquare(straight.residuals) > min(0.97*stats.MeanSquare(l.learned.validated.residuals), 0.8*sd*sd) {
+	if straight.relearned > min(0.97*l.learned.validated.relearned, 0.8*sd*sd) {
 		return nil
 	}
 	*l, l.learned.validated = rival, straight

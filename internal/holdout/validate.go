@@ -1,0 +1,118 @@
+package holdout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sort"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/kernfit/kernfit/frame"
+	"github.com/kernfit/kernfit/internal/compile"
+	"github.com/kernfit/kernfit/internal/dataset"
+	"github.com/kernfit/kernfit/internal/names"
+	"github.com/kernfit/kernfit/internal/plan"
+	"github.com/kernfit/kernfit/internal/posterior"
+	"github.com/kernfit/kernfit/internal/problem"
+	"github.com/kernfit/kernfit/internal/solve"
+	"github.com/kernfit/kernfit/internal/stats"
+)
+
+// Validate predicts a posterior's rows without their like, and if they are a series, from the past alone.
+func Validate(
+	ctx context.Context, u *compile.Setup, rows dataset.Rows, post posterior.Posterior, singly posterior.Held,
+) (*posterior.Validation, error) {
+	v := &posterior.Validation{}
+	if len(singly.Index) == 0 {
+		return v, nil
+	}
+	s, err := Choose(ctx, u, rows, post.Data())
+	if err != nil {
+		return nil, err
+	}
+	if v.Apart, v.Groups, err = posterior.LeaveOut(ctx, post, singly, s.Folds); err != nil {
+		return nil, err
+	}
+	if v.Scheme, v.Column = int(s.Kind), s.Column; len(v.Apart.Index) == 0 { // the trend needs every group
+		v.Scheme, v.Apart, v.Groups = int(KnownSettings), singly, len(singly.Index)
+	}
+	return v, forecast(ctx, v, u.Schema, rows, post.Data())
+}
+
+// timeNames are those that mark a lone column of numbers as a time.
+var timeNames = []string{"t", "time", "year", "quarter", "month", "week", "day", "hour", "minute", "second", "step"}
+
+// timeInput returns the input along which the rows are a series, or -1.
+func timeInput(schema *dataset.Schema) int {
+	used := schema.Used()
+	for _, c := range used {
+		in := schema.Inputs[c]
+		if in.Kind == frame.Temporal || len(used) == 1 && in.Kind == frame.Numeric && names.Index(in.Name, timeNames) >= 0 {
+			return c
+		}
+	}
+	return -1
+}
+
+// forecast adds predictions from rolling origins in the later part of a series. They
+// reach a tenth of its length ahead, and at most plan.MostSteps of its usual gap.
+func forecast(
+	ctx context.Context, v *posterior.Validation, schema *dataset.Schema, rows dataset.Rows, p *problem.Problem,
+) error {
+	const leastTimes, origins = 20, 24
+	column := timeInput(schema)
+	if column < 0 {
+		return nil
+	}
+	timeOf := func(i int) float64 { return rows.Inputs.At(int(p.Source[i].Index), column) }
+	index := slices.DeleteFunc(p.Rows(), func(i int) bool { return math.IsNaN(timeOf(i)) })
+	slices.SortFunc(index, func(i, j int) int { return cmp.Or(cmp.Compare(timeOf(i), timeOf(j)), i-j) })
+	var times, gaps []float64
+	for k, i := range index {
+		if k > 0 && timeOf(i) > times[len(times)-1] {
+			gaps = append(gaps, timeOf(i)-times[len(times)-1])
+		} else if k > 0 {
+			continue
+		}
+		times = append(times, timeOf(i))
+	}
+	if len(times) < leastTimes {
+		return nil
+	}
+	steps := min(len(times)/10, plan.MostSteps)
+	after := func(t float64) int { return sort.Search(len(index), func(k int) bool { return timeOf(index[k]) > t }) }
+	// The origins lie among the latest times, which keep their rows. A sample stands for the earlier ones.
+	first, last := max(len(times)*2/5, len(times)-origins*steps), len(times)-1-steps
+	recent := after(times[max(first-2*steps, 0)])
+	index = slices.Concat(problem.Spaced(index[:recent], plan.ForecastRows/2),
+		problem.Spaced(index[recent:], plan.ForecastRows))
+	var horizons []solve.Horizon
+	reach := (float64(steps) + 0.5) * stats.Median(gaps)
+	for _, k := range problem.Spaced(problem.Span(first, last+1), origins) {
+		horizons = append(horizons, solve.Horizon{From: after(times[k]), To: after(times[k] + reach)})
+	}
+	missed, err := solve.Forecast(ctx, p.Subset(index).System(), horizons)
+	if errors.Is(err, solve.ErrSingular) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for k, h := range horizons {
+		v.Ahead.Add(index[h.From:h.To], missed[k])
+	}
+	v.Time, v.Steps = column, steps
+	return nil
+}
+
+// Quantile95 estimates the size below which 95% of new scores will fall, from some held-out
+// ones. A quantile of few is erratic, so there it leans on their mean square.
+func Quantile95(sizes []float64) float64 {
+	n := float64(len(sizes))
+	byQuantile := stats.Sorted(sizes)[min(int(math.Ceil(0.95*(n+1))), len(sizes))-1]
+	bySquares := stats.RMS(sizes) * distuv.StudentsT{Sigma: 1, Nu: n}.Quantile(0.975)
+	trust := n / (n + 40)
+	return trust*byQuantile + (1-trust)*bySquares
+}
