@@ -31,7 +31,7 @@ type jsonRows struct {
 
 type jsonRow struct {
 	text    []byte // the object as it was sent
-	clashes bool   // a key is also the name of a result
+	clashes bool   // a key may also be the name of a result
 }
 
 // jsonCell is what a row has for a field. As in a table's header, the exact name wins over one in another letter case.
@@ -196,7 +196,7 @@ func (j *jsonRows) readRow(m *model) error {
 		} else if i, ok := m.folded[names.Fold(string(key))]; ok && !j.cells[i].exact {
 			j.cells[i] = jsonCell{value: value, rival: j.cells[i].value != nil}
 		}
-		clashes = clashes || slices.Contains(m.usual.names, string(key))
+		clashes = clashes || slices.Contains(m.possible, string(key))
 		return err
 	})
 	if err != nil {

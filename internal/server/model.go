@@ -21,9 +21,11 @@ type model struct {
 	exact, folded map[string]int // the position of a field, by name
 	// usual and means are the results with no options, and with mean_only.
 	usual, means resultNames
-	quick        []quickTarget
-	description  []byte
-	loaded       time.Time
+	// possible lists the results that any options could ask for.
+	possible    []string
+	quick       []quickTarget
+	description []byte
+	loaded      time.Time
 }
 
 // resultNames are the names of an answer's columns.
@@ -46,6 +48,8 @@ func prepare(ctx context.Context, fitted *kernfit.Model) (m *model, err error) {
 		usual: newResultNames(fitted, serving.Options{}),
 		means: newResultNames(fitted, serving.Options{MeanOnly: true}),
 	}
+	anywhere := serving.Thresholds{"0"}
+	m.possible = (&serving.Options{Above: anywhere, Below: anywhere}).Names(fitted)
 	m.required = make([]bool, len(m.fields))
 	for i, field := range m.fields {
 		m.headings = append(m.headings, field.Name)
@@ -85,6 +89,9 @@ func warm(ctx context.Context, one *kernfit.Model) (err error) {
 
 // results returns the names of the columns that a request's options ask for.
 func (m *model) results(options *serving.Options) resultNames {
+	if options.AsksChances() {
+		return newResultNames(m.Model, *options)
+	}
 	if options.MeanOnly {
 		return m.means
 	}

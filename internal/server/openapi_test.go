@@ -48,11 +48,12 @@ func TestOpenAPIDescribesTheHandlers(t *testing.T) {
 	route := &routers.Route{Spec: doc, Path: "/predict", PathItem: item, Method: http.MethodPost, Operation: item.Post}
 	requests := []*http.Request{
 		csvRequest("/predict", "heat,line,day\n1,south,2025-03-04\n"),
-		newRequest("/predict", `{"mean_only": false, "level": 0.9, "interval": "function",
+		newRequest("/predict", `{"mean_only": false, "level": 0.9, "interval": "function", "above": 2, "below": "3",
 			"rows": [{"heat": null, "line": "", "day": null}]}`),
 	}
 	for _, p := range item.Post.Parameters {
-		for _, value := range append(p.Value.Schema.Value.Enum, p.Value.Schema.Value.Default) {
+		schema := p.Value.Schema.Value
+		for _, value := range append(schema.Enum, schema.Default, schema.Example) {
 			if value != nil {
 				requests = append(requests, newRequest(fmt.Sprintf("/predict?%s=%v", p.Value.Name, value), goodBody))
 			}

@@ -108,7 +108,7 @@ func (s *Server) predictJSON(ctx context.Context, w http.ResponseWriter, q *requ
 		if err := q.json.read(q); err != nil {
 			return err
 		}
-		if q.options.MeanOnly && len(q.json.rows) == 1 {
+		if q.options.MeanOnly && !q.options.AsksChances() && len(q.json.rows) == 1 {
 			if means, ok := q.quickMeans(); ok {
 				q.json.write(w, q.model.means, serving.Answer{Columns: means})
 				return nil

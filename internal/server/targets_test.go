@@ -3,7 +3,10 @@ package server
 import (
 	"encoding/csv"
 	"encoding/json"
+	"fmt"
 	"math"
+	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,6 +58,37 @@ func TestEachTargetHasItsColumns(t *testing.T) {
 	means := ask(t, s, newRequest("/predict?mean_only=true", goodBody), 200).Rows[0]
 	if len(means) != 5 || !near(means["yield_mean"], want[0]) || !near(means["cost_mean"], want[4]) {
 		t.Errorf("the means are %v, want %v and %v", means, want[0], want[4])
+	}
+}
+
+func TestChances(t *testing.T) {
+	s := newServer(t, yieldAndCost(t))
+	usual := ask(t, s, newRequest("/predict?level=0.8", goodBody), 200).Rows[0]
+	// By the meaning of an interval, a tenth lies beyond each end.
+	above := fmt.Sprintf("yield=%v,cost=%v", usual["yield_upper"], usual["cost_upper"])
+	below := fmt.Sprint("cost=", usual["cost_lower"])
+	clashing := `{"rows": [{"cost_below": "own", ` + goodRow[1:] + `], "below": "` + below + `"}`
+	for _, query := range []string{"", "&mean_only=true"} {
+		row := ask(t, s, newRequest("/predict?above="+url.QueryEscape(above)+query, clashing), 200).Rows[0]
+		if !near(row["yield_above"], 0.1) || !near(row["cost_above"], 0.1) || !near(row["cost_below"], 0.1) ||
+			row["yield_below"] != nil || row["cost_below_input"] != "own" {
+			t.Errorf("with %q, got %v", query, row)
+		}
+	}
+	const table = "heat,line,day\n4.5,south,2025-03-04\n"
+	text := send(s, csvRequest("/predict?mean_only=true&below=cost=1e9", table)).Body.String()
+	if !strings.Contains(text, "cost_mean,cost_below\n") || !strings.HasSuffix(text, ",1\n") {
+		t.Errorf("CSV got %q", text)
+	}
+	for want, r := range map[string]*http.Request{
+		"name one":      newRequest("/predict?above=2", goodBody),
+		`no target "z"`: csvRequest("/predict?above=z=2", table),
+		"given twice":   newRequest("/predict?below=cost=2", clashing),
+		"high":          newRequest("/predict?above=cost=high", goodBody),
+	} {
+		if got := ask(t, s, r, 400).Error; !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }
 

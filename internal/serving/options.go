@@ -3,6 +3,7 @@ package serving
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/internal/names"
@@ -22,9 +23,12 @@ type Options struct {
 	level        float64 // or 0 for the library's default
 }
 
-var optionNames = []string{"mean_only", "level", "interval", "decimal", "dates"}
+var optionNames = []string{"mean_only", "level", "interval", "above", "below", "decimal", "dates"}
 
-// Set takes one option as a request spells it.
+// mostThresholds bounds the work that one value can cause. No table has more columns, so no model more targets.
+const mostThresholds = 5000
+
+// Set takes one option as a request spells it. Thresholds are checked later, against the model.
 func (o *Options) Set(name, value string) (err error) {
 	var valid bool
 	var wanted string
@@ -38,6 +42,10 @@ func (o *Options) Set(name, value string) (err error) {
 	case "interval":
 		o.withoutNoise = value == "function"
 		valid, wanted = o.withoutNoise || value == "measurement", "measurement or function"
+	case "above":
+		o.Above, valid = append(o.Above, strings.SplitN(value, ",", mostThresholds)...), true
+	case "below":
+		o.Below, valid = append(o.Below, strings.SplitN(value, ",", mostThresholds)...), true
 	case "decimal":
 		o.Reading.Decimal, valid, wanted = value, value == "point" || value == "comma", "point or comma"
 	case "dates":

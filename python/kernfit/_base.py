@@ -44,7 +44,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def predict_table(self, X: Any = None, **options: Any) -> pd.DataFrame:
         """Returns the columns that `kernfit predict` adds, such as COL_mean, COL_sd, COL_lower and COL_upper.
 
-        With X, the options are those of the server, such as level=0.9 or interval="function". With no X, they
+        With X, the options are those of the server, such as level=0.9 or above=40. With no X, they
         are the command's flags that make the points, such as grid=50 or average=True, with at and over.
         """
         check_is_fitted(self)
@@ -176,7 +176,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return self._targets(y)
 
     def _predict(self, X: _tables.Table, options: Mapping[str, Any]) -> Message:
-        spelled = {name: _command.spell(value) for name, value in options.items() if value is not None}
+        spelled = {name: _command.spell_option(value) for name, value in options.items() if value is not None}
         return call("predict", self._settings(), self._model, table=self._inputs(X), options=spelled)
 
     def _results(self, X: Any, suffixes: list[str], **options: Any) -> list[NDArray[np.float64]]:

@@ -78,6 +78,12 @@ def spell_flags(flags: Mapping[str, Any]) -> Iterator[str]:
             yield f"{flag}={spell(value)}"
 
 
+def spell_option(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return ",".join(f"{name}={spell(each)}" for name, each in value.items())
+    return spell(value)
+
+
 def spell_setting(setting: Any) -> str:
     """Two numbers or dates are a range, to which a tuple can add a step or a scale. Other lists are of levels."""
     if not isinstance(setting, SEQUENCES):

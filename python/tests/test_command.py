@@ -35,6 +35,17 @@ def test_predict_at_made_points(command: Command, model: KernfitRegressor) -> No
     assert_same(got, read(command("predict", "model.kf", *flags)))
 
 
+def test_questions(command: Command, model: KernfitRegressor) -> None:
+    at = {"water": 150, "metal": "tin"}
+    held = "--at=water=150", "--at=metal=tin"
+    got = model.predict_table(ahead=3, at=at | {"heat": 0.5}, above=2)
+    assert_same(got, read(command("predict", "model.kf", "--ahead=3", *held, "--at=heat=0.5", "--above=2")))
+
+    got = model.predict_table(average=True, at=at, vary={"heat": "normal(0.5,0.1)"})
+    assert_same(got, read(command("predict", "model.kf", "--average", *held, "--vary=heat=normal(0.5,0.1)")))
+    assert model.inspect(sobol=True)["sobol"][0]["input"] == "metal"
+
+
 def test_suggest(command: Command, model: KernfitRegressor) -> None:
     with pytest.warns(KernfitWarning) as notes:
         best = model.suggest(maximize=True, at={"water": 150})

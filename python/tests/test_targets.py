@@ -32,6 +32,13 @@ def test_each_target_has_a_column(command: Command, both: KernfitRegressor, poin
     np.testing.assert_allclose(kernfit.load("both.kf").predict(points), mean, rtol=1e-9)
 
 
+def test_chances(command: Command, both: KernfitRegressor, points: pd.DataFrame) -> None:
+    flags = "--above=strength=0.5", "--above=cost=3", "--below=cost=2.5"
+    got = both.predict_table(points, above={"strength": 0.5, "cost": 3}, below={"cost": 2.5})
+    assert_same(got, read(command("predict", "both.kf", "points.csv", *flags)).drop(columns=list(points)))
+    assert {"strength_above", "cost_above", "cost_below"} < set(got)
+
+
 def test_draws_and_verdicts(command: Command, both: KernfitRegressor, points: pd.DataFrame) -> None:
     assert_same(
         both.sample(points, 2), read(command("sample", "both.kf", "points.csv", "-n2")).drop(columns=list(points))
