@@ -144,8 +144,18 @@ func (j *job) sample(ctx context.Context) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	headings, draws, err := serving.Sample(ctx, j.model, points, j.Draws, j.Seed, j.options...)
-	return reply{Table: numberColumns(headings, draws)}, err
+	var headings []string
+	var draws [][]float64
+	for _, one := range j.model.Each() {
+		functions, err := one.Sample(ctx, points, j.Draws, j.options...)
+		if err != nil {
+			return reply{}, err
+		}
+		for d, values := range functions {
+			headings, draws = append(headings, fmt.Sprint(one.Target(), "_", d+1)), append(draws, values)
+		}
+	}
+	return reply{Table: numberColumns(headings, draws)}, nil
 }
 
 func (j *job) verdict(ctx context.Context) (reply, error) {
