@@ -67,12 +67,12 @@ def wells(u: Array, steepness: list[list[float]], centers: list[list[int]]) -> A
 
 
 def hartmann3(u: Array) -> Array:
-    steepness = [[3, 10, 30], [0.1, 10, 35], [3, 10, 30], [0.1, 10, 35]]
+    steepness: list[list[float]] = [[3, 10, 30], [0.1, 10, 35], [3, 10, 30], [0.1, 10, 35]]
     return wells(u, steepness, [[3689, 1170, 2673], [4699, 4387, 7470], [1091, 8732, 5547], [381, 5743, 8828]])
 
 
 def hartmann6(u: Array) -> Array:
-    steepness = [
+    steepness: list[list[float]] = [
         [10, 3, 17, 3.5, 1.7, 8],
         [0.05, 10, 17, 0.1, 8, 14],
         [3, 3.5, 1.7, 10, 17, 8],

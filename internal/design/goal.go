@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit/fault"
+	"github.com/kernfit/kernfit/internal/acquire"
 	"github.com/kernfit/kernfit/internal/names"
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/prose"
@@ -125,6 +126,14 @@ func (l *wishList) addLimit(limit spec.Limit) error {
 	}
 	return nil
 }
+
+var signs = map[spec.Aim]float64{spec.Maximize: 1, spec.Minimize: -1}
+
+// sign is 1 to maximize, -1 to minimize, and otherwise 0.
+func (w *wish) sign() float64 { return signs[w.aim] }
+
+// merit says how well a result in the target's units serves the aim.
+func (w *wish) merit(y float64) float64 { return acquire.Aim{Sign: w.sign(), Value: w.value}.Merit(y) }
 
 func (w *wish) limitTexts() (texts []string) {
 	for _, limit := range w.limits {

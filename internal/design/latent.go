@@ -27,6 +27,7 @@ func unite(models []*model.Model) *dataset.Schema {
 	for _, m := range models {
 		own := m.Schema.Clone()
 		own.Widen(m.Unmeasured)
+		own.Widen(m.Strays)
 		for _, in := range own.Inputs {
 			c := names.Index(in.Name, schema.InputNames())
 			switch {
@@ -169,6 +170,7 @@ func (f *latent) target(schema *dataset.Schema) search.Target {
 		Model: f, Least: math.Inf(-1), Most: math.Inf(1), Noise: f.factor * f.Noise(),
 		Rows: f.runs(f.Rows.Inputs, schema), Measured: make([]float64, f.Rows.Len()),
 	}
+	t.Quantile = f.Predictive.Function().Standard.FromNormal
 	f.Likelihood.Values(t.Measured, f.Rows.Targets())
 	// A model of facts alone has no rows to take a spread from.
 	t.Spread = 1

@@ -95,6 +95,11 @@ func (s *study) noteBest(suggestion *result.Suggestion, found search.Result) err
 		s.note("no settings within the ranges give %s = %g; the nearest that the data support give %.6g",
 			suggestion.Targets[first.model], first.value, suggestion.Mean[0])
 	}
+	if stray, err := s.promisingStray(); err != nil {
+		return err
+	} else if stray != nil {
+		s.note("repeat the run at %s, which %s", s.spell(stray.x), stray)
+	}
 	if found.Doubtful {
 		s.note("no settings have a %.4g%% chance of meeting each limit, so these make do with less", 100*s.chance())
 	}

@@ -116,7 +116,7 @@ func (s *study) addTarget(w *wish, t search.Target) error {
 		t.Most = f.place(w.most, t)
 	}
 	if w.aim != 0 {
-		t.Aim = &acquire.Aim{Sign: map[spec.Aim]float64{spec.Maximize: 1, spec.Minimize: -1}[w.aim]}
+		t.Aim = &acquire.Aim{Sign: w.sign()}
 		if w.aim == spec.Hit {
 			t.Aim.Value = f.place(w.value, t)
 		}
@@ -133,10 +133,20 @@ func (s *study) addTarget(w *wish, t search.Target) error {
 
 // explore proposes the next experiments.
 func (s *study) explore(ctx context.Context) (*result.Suggestion, error) {
-	batch, err := s.task.Explore(ctx, s.goal.Explore, progress.Stage(ctx, "choosing experiments"))
+	stray, err := s.promisingStray()
 	if err != nil {
 		return nil, err
 	}
+	task, repeats := s.task, [][]float64{}
+	if stray != nil {
+		repeats, task.Pending = append(repeats, stray.x), append(slices.Clip(task.Pending), stray.x)
+		s.note("the first experiment repeats a run that %s", stray)
+	}
+	batch, err := task.Explore(ctx, s.goal.Explore-len(repeats), progress.Stage(ctx, "choosing experiments"))
+	if err != nil {
+		return nil, err
+	}
+	batch.Points = append(repeats, batch.Points...)
 	suggestion, err := s.describe(ctx, batch.Points)
 	if err != nil {
 		return nil, err

@@ -33,8 +33,10 @@ type Result struct {
 // cautious is a search that charges for doubt, and keeps a margin from the limits.
 type cautious struct {
 	*search
-	usual  []float64 // the sd of each target that goes free of charge
-	margin float64   // in sds of a measurement
+	usual []float64 // the sd of each target that goes free of charge
+	// margin is a normal quantile, and margins holds the same quantile of each target's error, in sds.
+	margin  float64
+	margins []float64
 }
 
 // fine is the tolerance of a search for the best settings.
@@ -46,7 +48,8 @@ func (t *Task) Best(ctx context.Context, chance float64, count int) (Result, err
 	if err != nil {
 		return Result{}, err
 	}
-	c := &cautious{search: s, margin: distuv.UnitNormal.Quantile(chance)}
+	c := &cautious{search: s}
+	c.setMargin(distuv.UnitNormal.Quantile(chance))
 	if err := c.findUsual(); err != nil {
 		return Result{}, err
 	}

@@ -24,7 +24,7 @@ func (e *exploration) challenge(proposal, favorite trial) ([]float64, error) {
 		for range few {
 			candidates = append(candidates, e.Near(peak, 0.08, e.rng))
 		}
-	} else if e.listed == nil && e.Within(repeated, favorite.x, e.known) && e.Distance(favorite.x, proposal.x) < 0.02 {
+	} else if e.listed == nil && e.Within(Repeated, favorite.x, e.known) && e.Distance(favorite.x, proposal.x) < 0.02 {
 		candidates = e.anywhere(few)
 	}
 	if candidates == nil {

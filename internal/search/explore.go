@@ -19,8 +19,8 @@ type Batch struct {
 	Settled, Hopeless bool
 }
 
-// repeated is the distance within which a run repeats one whose result is known.
-const repeated = 2e-4
+// Repeated is the distance within which a run repeats one whose result is known.
+const Repeated = 2e-4
 
 // exploration is a search for the next runs.
 type exploration struct {
@@ -42,8 +42,8 @@ func (t *Task) Explore(ctx context.Context, count int, report func(done float64)
 		return Batch{}, err
 	}
 	e := &exploration{search: s, known: slices.Concat(s.measured(), t.Failed), taken: slices.Clone(t.Pending)}
-	apart := max(min(0.01, 0.25/float64(count+len(t.Pending))), repeated)
-	e.barred = func(x []float64) bool { return e.Within(apart, x, e.taken) || e.Within(repeated, x, e.known) }
+	apart := max(min(0.01, 0.25/float64(count+len(t.Pending))), Repeated)
+	e.barred = func(x []float64) bool { return e.Within(apart, x, e.taken) || e.Within(Repeated, x, e.known) }
 	batch := Batch{Spreading: e.dropFlatTargets()}
 	if err := e.recall(); err != nil {
 		return Batch{}, err
@@ -88,7 +88,7 @@ func (e *exploration) recall() error {
 	}
 	for _, t := range trials {
 		doubt := 1.0
-		if e.Within(repeated, t.x, e.rows) {
+		if e.Within(Repeated, t.x, e.rows) {
 			doubt = 0
 		}
 		e.count(t.results, doubt)

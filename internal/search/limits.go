@@ -7,10 +7,20 @@ import (
 	"github.com/kernfit/kernfit/internal/acquire"
 )
 
+// setMargin sets the margin, given as a normal quantile.
+func (c *cautious) setMargin(z float64) {
+	c.margin, c.margins = z, slices.Repeat([]float64{z}, len(c.targets))
+	for m, t := range c.targets {
+		if t.Quantile != nil {
+			c.margins[m] = t.Quantile(z)
+		}
+	}
+}
+
 // shortfall is how far a target's mean is from keeping the margin from its limits, in units of its spread.
 func (c *cautious) shortfall(m int, n acquire.Normal) float64 {
 	t := c.targets[m]
-	return (t.excess(n.Mean) + c.margin*math.Sqrt(n.SD*n.SD+t.Noise)) / t.Spread
+	return (t.excess(n.Mean) + c.margins[m]*math.Sqrt(n.SD*n.SD+t.Noise)) / t.Spread
 }
 
 // cushion is what a penalty adds to each shortfall, so that its optimum lies just inside the limits.
@@ -68,7 +78,7 @@ func (c *cautious) findMargin() (met bool, err error) {
 	}
 	compliance := c.objective(func(results []acquire.Normal) float64 { return -1e4 * c.violation(results) }, fine, nil)
 	for _, margin := range slices.Compact([]float64{c.margin, c.margin * 2 / 3, c.margin / 3, 0}) {
-		c.margin = margin
+		c.setMargin(margin)
 		least, err := c.maximize(compliance)
 		if err != nil {
 			return false, err

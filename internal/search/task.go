@@ -25,6 +25,8 @@ type Target struct {
 	Measured []float64
 	// Spread is the sd of the measured values, and Noise the variance of a measurement's error.
 	Spread, Noise float64
+	// Quantile, unless errors are normal, turns a normal quantile into that of an error, in its sds.
+	Quantile func(z float64) float64
 }
 
 func (t Target) limited() bool { return !math.IsInf(t.Least, -1) || !math.IsInf(t.Most, 1) }
