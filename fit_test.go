@@ -255,7 +255,7 @@ func TestDegenerateData(t *testing.T) {
 	twice.Stack(x, x)
 	s := must(fit(&twice, slices.Concat(y, y), "").Summary(background))
 	nearly(t, "the noise of a table pasted twice", s.NoiseSD, 0.2, 0.3)
-	mentions(t, fmt.Sprint(s.Cautions), "copy")
+	nearly(t, "its expected error", *s.ExpectedRMSE, 0.25, 0.3)
 }
 
 func TestTheDefaultNeverLosesClearlyToALinearFit(t *testing.T) {
