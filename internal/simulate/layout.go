@@ -60,7 +60,7 @@ func (f *Field) arrange(ctx context.Context, first int) (*layout, error) {
 
 // given lists the quantities that a block is conditioned on: the anchors, and ever more neighbors of each of its
 // points while there is room.
-func (l *layout) given(block span, anchors []int) []int {
+func (l *layout) given(block span, anchors []int, most int) []int {
 	var (
 		found    []int
 		searcher = l.tree.Searcher()
@@ -71,11 +71,11 @@ func (l *layout) given(block span, anchors []int) []int {
 		taken[i] = true
 	}
 	// Wider searches start from fewer points, since their results overlap.
-	for count := 1; count <= mostNear && len(given) < len(anchors)+mostNear; count *= 2 {
+	for count := 1; count <= most && len(given) < len(anchors)+most; count *= 2 {
 		for position := block.from; position < block.to; position += max(1, count/4) {
 			found = searcher.Nearest(found[:0], l.places, position, count, block.from)
 			for _, near := range found {
-				if i := l.order[near]; !taken[i] && len(given) < len(anchors)+mostNear {
+				if i := l.order[near]; !taken[i] && len(given) < len(anchors)+most {
 					taken[i], given = true, append(given, i)
 				}
 			}
