@@ -29,10 +29,8 @@ func Classify(text []byte) Reading {
 	if n := CountDigits(text); n > 0 && n == len(text) {
 		return Reading{Type: Number, Only: Unsettled}
 	}
-	if !slices.ContainsFunc(text, func(b byte) bool { return b-'0' <= 9 }) {
-		if bare, _, _ := undecorate(text); !isInfinity(bare) {
-			return Reading{Type: Text, Only: Unsettled}
-		}
+	if !slices.ContainsFunc(text, func(b byte) bool { return b-'0' <= 9 }) && !isInfinity(trimSign(text)) {
+		return Reading{Type: Text, Only: Unsettled}
 	}
 	_, fraction, found := bytes.Cut(text, []byte("."))
 	if found && CountDigits(fraction) != 3 && IsPlainNumber(text) {
@@ -56,6 +54,13 @@ func Classify(text []byte) Reading {
 		return Reading{Type: Duration, Only: Unsettled}
 	}
 	return Reading{Type: Text, Only: Unsettled}
+}
+
+func trimSign(text []byte) []byte {
+	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
+		return text[1:]
+	}
+	return text
 }
 
 func underConventions(t Type, first, second, differ bool) Reading {

@@ -101,10 +101,15 @@ var powersOfFive = func() (powers [28]uint64) {
 	return powers
 }()
 
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12}
+
 // divide returns m / 10^k = m / 5^k / 2^k, correctly rounded. The integer
 // quotient has 62 bits or more and its last bit records a remainder, so
 // converting it rounds as the exact quotient would.
 func divide(m uint64, k int) float64 {
+	if k < len(powersOfTen) && m < 1<<53 {
+		return float64(int64(m)) / powersOfTen[k] // both are exact, so only the quotient is rounded
+	}
 	if m == 0 {
 		return 0
 	}

@@ -63,6 +63,9 @@ func undecorate(cell []byte) (bare []byte, negative, percent bool) {
 }
 
 func isInfinity(cell []byte) bool {
+	if len(cell) != len("inf") && len(cell) != len("infinity") {
+		return false
+	}
 	return bytes.EqualFold(cell, []byte("inf")) || bytes.EqualFold(cell, []byte("infinity")) || string(cell) == "∞"
 }
 

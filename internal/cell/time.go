@@ -22,8 +22,9 @@ func ReadTime(text []byte, order int) (Value, bool) {
 		v.Type = Instant
 		s.require(s.take("T") || s.take(", ") || s.take(" "))
 	}
-	v.Time = v.Time.Add(s.clock())
-	s.spaces()
+	if v.Time = v.Time.Add(s.clock()); len(s.rest) == 0 {
+		return v, !s.bad
+	}
 	v.Zoned = len(s.rest) > 0
 	if offset := s.zone(); offset != 0 {
 		v.Time = v.Time.Add(-offset).In(time.FixedZone("", int(offset/time.Second)))
@@ -59,14 +60,18 @@ type timeScanner struct {
 func (s *timeScanner) require(ok bool) { s.bad = s.bad || !ok }
 
 func (s *timeScanner) take(word string) bool {
-	found := len(s.rest) >= len(word) && bytes.EqualFold(s.rest[:len(word)], []byte(word))
+	found := len(s.rest) >= len(word) && s.rest[0]|0x20 == word[0]|0x20 && bytes.EqualFold(s.rest[:len(word)], []byte(word))
 	if found {
 		s.rest = s.rest[len(word):]
 	}
 	return found
 }
 
-func (s *timeScanner) spaces() { s.rest = bytes.TrimLeft(s.rest, " \u00a0\u202f") }
+func (s *timeScanner) spaces() {
+	if len(s.rest) > 0 && s.rest[0]-'0' > 9 {
+		s.rest = bytes.TrimLeft(s.rest, " \u00a0\u202f")
+	}
+}
 
 // number reads from least to most digits.
 func (s *timeScanner) number(least, most int) (value int) {
@@ -86,7 +91,7 @@ func (s *timeScanner) monthName() int {
 	}
 	for month := time.January; month <= time.December; month++ {
 		if name := month.String(); s.take(name[:3]) {
-			_ = s.take(name[3:]) || month == time.September && s.take("t")
+			_ = len(name) == 3 || s.take(name[3:]) || month == time.September && s.take("t")
 			return int(month)
 		}
 	}

@@ -99,13 +99,14 @@ func ReadBoolean(text []byte) (value float64, ok bool) {
 
 // IsFailed reports whether text says that a run gave no result.
 func IsFailed(text []byte) bool {
-	return bytes.EqualFold(text, []byte("failed")) || bytes.EqualFold(text, []byte("fail"))
+	const word = "failed"
+	return (len(text) == len("fail") || len(text) == len(word)) && bytes.EqualFold(text, []byte(word[:len(text)]))
 }
 
 // CutBound takes the sign from a bound such as <0.5 or ≥ 100. The side is -1
 // for a value below the rest, 1 for one above it, and 0 if there is no such sign.
 func CutBound(text []byte) (rest []byte, side int) {
-	if len(text) == 0 || text[0]-'0' <= 9 {
+	if len(text) == 0 || text[0] != '<' && text[0] != '>' && text[0] != "≤"[0] {
 		return text, 0
 	}
 	for i, sign := range [...]string{"<=", ">=", "<", ">", "≤", "≥"} {

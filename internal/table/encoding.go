@@ -84,7 +84,8 @@ func (p *plainStart) choose(rest io.Reader, first []byte) io.Reader {
 
 func countASCII(text []byte) (n int) {
 	const highBits = 0x8080808080808080
-	for word := binary.LittleEndian.Uint64; n+32 <= len(text); n += 32 {
+	word := func(at []byte) uint64 { return binary.LittleEndian.Uint64(at) }
+	for ; n+32 <= len(text); n += 32 {
 		if t := text[n : n+32]; (word(t)|word(t[8:])|word(t[16:])|word(t[24:]))&highBits != 0 {
 			break
 		}

@@ -137,7 +137,7 @@ func (s *sieve) setAside(row int, why reason) {
 func (s *sieve) sumUpTo(row int) {
 	for i := range s.batch.Columns {
 		if numbers := s.batch.Columns[i].Numbers; numbers != nil {
-			m := momentsOf(numbers[s.summed:row])
+			m := momentsOf(numbers[s.summed:row], s.section.columns[i])
 			s.whole.columns[i].merge(m)
 			s.section.columns[i].merge(m)
 		}

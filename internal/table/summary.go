@@ -25,19 +25,29 @@ type moments struct {
 
 var noMoments = moments{least: math.Inf(1), most: math.Inf(-1)}
 
-func momentsOf(numbers []float64) moments {
-	sum, squares, least, most, blanks := 0.0, 0.0, noMoments.least, noMoments.most, 0
-	for _, v := range numbers {
-		if !(v >= least && v <= most) { // which is rare, and so quicker than min and max
-			if math.IsNaN(v) {
-				blanks++
-				continue
+// momentsOf takes four numbers at a time where they are within the range so far, which nearly all are.
+// The result's range takes in that one.
+func momentsOf(numbers []float64, soFar moments) moments {
+	m := moments{least: soFar.least, most: soFar.most}
+	for len(numbers) > 0 {
+		sum, squares, least, most, n := 0.0, 0.0, m.least, m.most, 0
+		for ; n+4 <= len(numbers); n += 4 {
+			a, b, c, d := numbers[n], numbers[n+1], numbers[n+2], numbers[n+3]
+			if !(a >= least && a <= most && b >= least && b <= most && c >= least && c <= most && d >= least && d <= most) {
+				break
 			}
-			least, most = min(least, v), max(most, v)
+			sum, squares = sum+((a+b)+(c+d)), squares+((a*a+b*b)+(c*c+d*d))
 		}
-		sum, squares = sum+v, squares+v*v
+		m.count, m.sum, m.squares = m.count+float64(n), m.sum+sum, m.squares+squares
+		end := min(n+4, len(numbers))
+		for _, v := range numbers[n:end] {
+			if !math.IsNaN(v) {
+				m.merge(moments{1, v, v * v, v, v})
+			}
+		}
+		numbers = numbers[end:]
 	}
-	return moments{float64(len(numbers) - blanks), sum, squares, least, most}
+	return m
 }
 
 func (m *moments) merge(other moments) {

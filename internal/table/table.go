@@ -42,9 +42,6 @@ type Options struct {
 	Once     bool // one pass is enough, so a stream need not be kept
 }
 
-// ParseTime is [cell.ParseTime].
-var ParseTime = cell.ParseTime
-
 // grid is a table in some format, which can be read from the start as often as asked.
 type grid interface {
 	// pieces yields the rows below the headings. The last piece holds the last footerRows rows, if it can.

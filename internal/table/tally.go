@@ -96,7 +96,7 @@ const fewLevels = 12
 type tally struct {
 	numbers, times evidence
 	count          [traits]int
-	distinct       []string  // the first few different cells: one more than fewLevels if there are many
+	distinct       []string  // the first few different cells, decimals aside: one more than fewLevels if there are many
 	lengths        uint64    // a bit for each length of a whole number
 	dayNumbers     [2]uint64 // a bit for each number in a date such as Jan-21
 
@@ -116,8 +116,11 @@ func (t *tally) add(v *cell.Value, line int) {
 		t.countIf(placeholder, !cell.IsMissing(text))
 		return
 	}
-	t.remember(text)
-	switch r := cell.Classify(text); {
+	r := cell.Classify(text)
+	if r.Type != cell.Number || r.Only == cell.Unsettled && !r.Ambiguous {
+		t.remember(text)
+	}
+	switch {
 	case r.Type == cell.Number:
 		t.addNumber(r, text, line)
 	case r.Type == cell.Duration:
