@@ -21,6 +21,7 @@ type (
 	Gradient    = spec.Gradient
 	Group       = spec.Group
 	Kernel      = spec.Kernel
+	Measures    = spec.Measures
 	Noise       = spec.Noise
 	Number      = spec.Number
 	Observation = spec.Observation

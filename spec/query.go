@@ -133,6 +133,7 @@ func (s Spec) Features() (features []string) {
 	add(plan.Tails, s.Tails != nil)
 	add(plan.SharedErrors, s.Noise.Group != nil || s.Noise.Covariance != nil)
 	add(plan.Functionals, len(s.Facts)+len(s.Observations)+len(s.Gradients) > 0)
+	add(plan.Measures, s.Measures != nil)
 	add(plan.Reweighting, noise.Reweights)
 	return features
 }

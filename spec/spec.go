@@ -46,6 +46,8 @@ type Spec struct {
 	Strays []float64 `yaml:"strays,omitempty,flow"`
 	// Gamma stands in place of Noise.
 	Gamma *Gamma `yaml:"gamma,omitempty"`
+	// Measures makes each row a weighted mean of the function, in place of its value.
+	Measures *Measures `yaml:"measures,omitempty,flow"`
 	// Gradients names, for an input, the column that holds the target's slope by it.
 	Gradients map[string]Gradient `yaml:"gradients,omitempty"`
 	Facts     []Fact              `yaml:"facts,omitempty"`

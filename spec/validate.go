@@ -24,7 +24,7 @@ func (s Spec) Validate() error {
 	for _, one := range s.Split() {
 		for _, check := range []func() error{
 			one.checkWarps, one.checkKernel, one.checkPrior, one.checkNoise, one.checkGamma, one.checkObservations,
-			one.checkSolver, one.checkParameters,
+			one.checkSolver, one.checkParameters, one.checkMeasures,
 		} {
 			if err := check(); err != nil {
 				return err

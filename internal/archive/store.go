@@ -55,7 +55,7 @@ func (s *Store) PutPoints(name string, p kernel.Points) { s.Put(name, inputmap.C
 // PutSet adds functionals.
 func (s *Store) PutSet(name string, set functional.Set) {
 	saved := SavedSet{Count: set.Len}
-	for k, part := range set.Parts {
+	for k, part := range set.Expanded().Parts {
 		p := part.Points
 		m := dense.New(p.Dim+2, p.Len)
 		inputmap.Columns(p, 0, p.Dim).Fill(m.View(0, 0, p.Dim, p.Len), 0, 0)

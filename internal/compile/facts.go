@@ -74,9 +74,7 @@ func (u *Setup) Functionals(
 		if stats.FirstNotFinite(part.Weight) >= 0 {
 			return set, 0, fault.Spec("%s %d: the weight %q is not finite everywhere", noun, i+1, q.Weight)
 		}
-		for t, weight := range part.Weight {
-			all.Add(weight, functional.Point(part.Points, t), r.Derivative)
-		}
+		all.AddPart(part)
 		all.End()
 		worst = max(worst, disagreement)
 	}
@@ -94,10 +92,18 @@ func (u *Setup) WithFacts(p *problem.Problem, how Quadrature) (all *problem.Prob
 		if fact, err = u.warpFact(fact); err != nil {
 			return nil, 0, within(fmt.Sprint("fact ", i+1), err)
 		}
-		quantities[i] = fact.Quantity
-		stated.Values, stated.Factors = append(stated.Values, fact.Value), append(stated.Factors, fact.SD*fact.SD)
+		variance := fact.SD * fact.SD
+		if quantities[i] = fact.Quantity; len(fact.Over) >= plan.ManyInputs {
+			variance += u.Reference.Means.FactError
+		}
+		stated.Values, stated.Factors = append(stated.Values, fact.Value), append(stated.Factors, variance)
 	}
-	if stated.Set, worst, err = u.Functionals(quantities, "fact", p.Kernel, how); err != nil {
+	if u.Reference.Means.Facts.Side > 0 {
+		stated.Set, err = u.factsByRule()
+	} else {
+		stated.Set, worst, err = u.Functionals(quantities, "fact", p.Kernel, how)
+	}
+	if err != nil {
 		return nil, 0, err
 	}
 	stated.Set = functional.Concat(stated.Set, u.Known.Set)
@@ -190,7 +196,7 @@ func (u *Setup) bindObservations() error {
 // Terms lists those of each functional.
 func Terms(set functional.Set) [][]spec.Term {
 	terms := make([][]spec.Term, set.Len)
-	for _, part := range set.Parts {
+	for _, part := range set.Expanded().Parts {
 		for t := range part.Points.Len {
 			owner, weight := part.Term(t)
 			at, derivative := functional.Point(part.Points, t), slices.Clone(part.Points.Derivative)

@@ -89,12 +89,20 @@ func (u *Setup) Boxes() (boxes []Box) {
 
 func ones(n int) []float64 { return slices.Repeat([]float64{1}, n) }
 
-// Observe returns the values of some rows on the fitted scale, then their slopes. It leaves out the rows' sites.
-func (u *Setup) Observe(r dataset.Rows) (*problem.Problem, error) {
-	atRow := func(i int, cause string) error {
+func (u *Setup) atRow(r dataset.Rows) Place {
+	return func(i int, cause string) error {
 		return &fault.CellError{Unit: u.Schema.LineUnit, Line: r.Line(i), Cause: cause}
 	}
-	rows, level := Statements{functional.At(r.Inputs), make([]float64, r.Len()), ones(r.Len())}, problem.RowLevel
+}
+
+// Observe returns the values of some rows on the fitted scale, then their slopes. It leaves out the rows' sites.
+func (u *Setup) Observe(r dataset.Rows) (*problem.Problem, error) {
+	atRow := u.atRow(r)
+	measured, err := u.Measured(r, u.Reference.Means.Rows, atRow)
+	if err != nil {
+		return nil, err
+	}
+	rows, level := Statements{measured, make([]float64, r.Len()), ones(r.Len())}, problem.RowLevel
 	if u.Likelihood.Values(rows.Values, r.Targets()); !u.Spec.Noise.Uniform() {
 		level = problem.Given
 	}

@@ -39,6 +39,8 @@ type Reference struct {
 	Targets []float64
 	// Count is the number of rows that they stand for.
 	Count int
+	// Means says how finely the rows' and the facts' means are taken.
+	Means Means
 }
 
 // New binds a spec, which it neither changes nor copies.
@@ -46,7 +48,7 @@ func New(s spec.Spec, schema *dataset.Schema, reference Reference) (*Setup, erro
 	u := &Setup{Spec: s, Schema: schema, Reference: reference, Encoder: dataset.NewEncoder(schema, s, false)}
 	for _, bind := range []func() error{
 		u.bindDimensions, u.bindTargetWarp, u.bindLikelihood, u.bindMean, u.bindTrend, u.bindDensity,
-		u.bindObservations, u.bindUnknowns,
+		u.bindObservations, u.bindUnknowns, u.checkMeasures,
 	} {
 		if err := bind(); err != nil {
 			return nil, err

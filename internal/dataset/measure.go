@@ -33,6 +33,7 @@ func measure(schema *Schema, s spec.Spec, r Rows) (notes []string) {
 	if s.Sphere != nil {
 		computed = append(computed, s.Sphere.Latitude, s.Sphere.Longitude)
 	}
+	schema.describeAveraged(r)
 	for _, c := range schema.Used() {
 		in := &schema.Inputs[c]
 		stated, differentiated := coordinatesInFacts(s, *in, c)
@@ -41,6 +42,10 @@ func measure(schema *Schema, s spec.Spec, r Rows) (notes []string) {
 		}
 		for _, v := range stated {
 			in.Min, in.Max = min(in.Min, v), max(in.Max, v)
+		}
+		if schema.Averaged(c) { // as if its values were spread evenly
+			in.Center, in.Scale = (in.Min+in.Max)/2, cmp.Or((in.Max-in.Min)/math.Sqrt(12), 1)
+			continue
 		}
 		setScale(in, slices.Concat(r.Inputs.Column(c)[:min(r.Len(), sample)], stated))
 		needed := differentiated || slices.ContainsFunc(computed, func(name string) bool { return sameName(name, in.Name) })

@@ -24,7 +24,7 @@ type Wanted struct {
 }
 
 // WantedColumns lists the columns that a spec asks for, in the order of a [Schema].
-func WantedColumns(s spec.Spec) (wanted []Wanted) {
+func WantedColumns(s spec.Spec, headings []string) (wanted []Wanted, err error) {
 	want := func(name string, kind frame.Kind, role Role, title string) *Wanted {
 		column := Column{Input: frame.Input{Field: frame.Field{Name: name, Kind: kind}}, Role: role}
 		wanted = append(wanted, Wanted{column, title})
@@ -40,7 +40,11 @@ func WantedColumns(s spec.Spec) (wanted []Wanted) {
 	for _, input := range slices.Sorted(maps.Keys(s.Gradients)) {
 		want(s.Gradients[input].Column, frame.Numeric, Slope(input), "the gradient by "+input).Optional = true
 	}
-	return wanted
+	read, err := measureColumns(s, headings)
+	for k, name := range read {
+		want(name, "", measureRole(k), "read by measures")
+	}
+	return wanted, err
 }
 
 // headingsFromFacts stands in for a table where there is none.
@@ -121,12 +125,12 @@ func cast(s spec.Spec, headings []string, matrixWidth int) (*casting, error) {
 	s.Target = cmp.Or(s.Target, headings[len(headings)-1])
 	c := &casting{spec: s, headings: headings, taken: map[string]string{}, named: map[string]bool{}}
 	c.LineUnit, c.MatrixWidth = "row", matrixWidth
-	for _, step := range []func() error{c.castColumns, c.castInputs, c.castCategories} {
+	for _, step := range []func() error{c.castColumns, c.castMeasured, c.castInputs, c.castCategories} {
 		if err := step(); err != nil {
 			return nil, err
 		}
 	}
-	return c, nil
+	return c, c.BindMeasures(s.Measures)
 }
 
 // find returns a heading as the table spells it.
@@ -152,7 +156,11 @@ func (c *casting) take(name, title string) (string, error) {
 }
 
 func (c *casting) castColumns() (err error) {
-	for _, wanted := range WantedColumns(c.spec) {
+	all, err := WantedColumns(c.spec, c.headings)
+	if err != nil {
+		return err
+	}
+	for _, wanted := range all {
 		if wanted.Name, err = c.take(wanted.Name, wanted.title); err != nil {
 			return err
 		}
@@ -175,7 +183,7 @@ func (c *casting) namedInputs() (named []string, closed bool, err error) {
 	if s.Sphere != nil {
 		named = append(named, s.Sphere.Latitude, s.Sphere.Longitude)
 	}
-	named = append(named, computed...)
+	named = slices.Concat(named, computed, s.Measures.Inputs())
 	for _, leaf := range s.Kernel.Leaves() {
 		if closed = closed && len(leaf.Inputs) > 0; len(s.Inputs) == 0 {
 			named = append(named, leaf.Inputs...)

@@ -142,8 +142,9 @@ func (r Rows) InOrder() []int {
 	return index
 }
 
-// Replicates lists the groups of rows that lie at one point, each in order.
+// Replicates lists the groups of rows that measure the same thing, each in order.
 func (r Rows) Replicates() (groups [][]int) {
+	r.Inputs = r.settings()
 	hashes := make([]uint64, r.Len())
 	for c := range r.Inputs.Dim {
 		for i, v := range r.Inputs.Column(c) {

@@ -41,6 +41,8 @@ type Schema struct {
 	LineUnit string
 	// MatrixWidth is that of the training table, if it was a matrix.
 	MatrixWidth int
+	// Measures is nil where each row is a value at a point.
+	Measures *Measures
 }
 
 // Target returns the column to predict.
@@ -110,10 +112,13 @@ func (s *Schema) all() (all []*frame.Input) {
 	return all
 }
 
-// Fields lists the inputs in use, then the columns with some roles.
+// Fields lists the inputs in use, then the columns with some roles. Given all roles it describes
+// the training rows, which have no column for an input that they are means over.
 func (s *Schema) Fields(roles ...Role) (fields []frame.Field) {
 	for _, c := range s.Used() {
-		fields = append(fields, s.Inputs[c].Field)
+		if !s.Averaged(c) || len(roles) < len(s.Columns) {
+			fields = append(fields, s.Inputs[c].Field)
+		}
 	}
 	for _, column := range s.Columns {
 		if slices.Contains(roles, column.Role) {
@@ -141,6 +146,7 @@ func (s *Schema) Clone() *Schema {
 
 // Widen makes each input's range take in more rows.
 func (s *Schema) Widen(r Rows) {
+	s.widenToBounds(r)
 	for _, c := range s.Used() {
 		in := &s.Inputs[c]
 		if in.Kind == frame.Categorical {

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/kernfit/kernfit/internal/quadrature"
-	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/kernel"
 )
 
 // Region is a box in some columns, with the other columns held at a point.
@@ -14,6 +14,10 @@ type Region struct {
 	Low, High  []float64
 	Derivative []int
 	Weight     Function // nil for a plain average
+	// Extra holds further columns for the weight to read.
+	Extra []float64
+	// Line says that the region is only the straight line from Low to High.
+	Line bool
 }
 
 // Average returns the mean of Weight times f over the region, by a quadrature of
@@ -49,22 +53,17 @@ func (r Region) Average(probe func(Set) float64, tolerance float64, maxNodes int
 
 // rule maps nodes in the unit cube to the region.
 func (r Region) rule(nodes [][]float64, weights []float64) Set {
-	points := NewPoints(len(weights), len(r.Point))
-	for c, value := range r.Point {
-		simd.Affine(points.Column(c), points.Column(c), value, 1)
-	}
-	for d, c := range r.Columns {
-		for i, u := range nodes[d] {
-			points.Column(c)[i] = r.Low[d] + u*(r.High[d]-r.Low[d])
-		}
-	}
-	if r.Weight != nil {
-		factors := make([]float64, len(weights))
-		r.Weight.Evaluate(factors, points)
-		simd.Mul(weights, weights, factors)
-	}
+	r.weigh(weights, nodes)
+	part := Part{Points: r.points(nodes, len(weights)), Owner: make([]int, len(weights)), Weight: weights}
+	return Set{Len: 1, Parts: []Part{part}}
+}
+
+// points returns those at which the function is taken, at some values of the region's parameters.
+func (r Region) points(nodes [][]float64, count int) kernel.Points {
+	r.Extra = nil
+	points := r.place(nodes, count)
 	points.Derivative = r.Derivative
-	return Set{1, []Part{{Points: points, Owner: make([]int, len(weights)), Weight: weights}}}
+	return points
 }
 
 // gaussLegendre is the product of n-point rules.

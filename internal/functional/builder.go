@@ -25,12 +25,20 @@ func (b *Builder) Add(weight float64, point []float64, derivative []int) {
 	p.Owner, p.Weight = append(p.Owner, b.count), append(p.Weight, weight)
 }
 
+// AddPart puts all of a part's terms into the current functional.
+func (b *Builder) AddPart(p Part) {
+	for t := range p.Points.Len {
+		_, weight := p.Term(t)
+		b.Add(weight, Point(p.Points, t), p.Points.Derivative)
+	}
+}
+
 // End closes the current functional.
 func (b *Builder) End() { b.count++ }
 
 // Set returns the functionals that have been closed.
 func (b *Builder) Set() Set {
-	s := Set{b.count, slices.Clone(b.parts)}
+	s := Set{Len: b.count, Parts: slices.Clone(b.parts)}
 	for i := range s.Parts {
 		p, n := &s.Parts[i].Points, len(s.Parts[i].Owner)
 		byRow := dense.Matrix{Data: p.Data, Rows: n, Cols: p.Dim, Stride: p.Dim}

@@ -22,12 +22,15 @@ const chunkRows, chunkCols = dense.Strip, 2 * dense.Strip
 func (c Covariance) eachPair(block dense.Matrix, i, j int, visit func(a, b Part)) {
 	for _, a := range c.A.Parts {
 		aFirst, aEnd := a.span(i, i+block.Rows)
-		if aFirst == aEnd {
+		if aFirst == aEnd || a.terms(aFirst, aEnd).vanishes() {
 			continue
 		}
 		for _, b := range c.B.Parts {
 			bFirst, bEnd := b.span(j, j+block.Cols)
-			if bFirst < bEnd && a.Owner == nil && b.Owner == nil {
+			if bFirst == bEnd || b.terms(bFirst, bEnd).vanishes() {
+				continue
+			}
+			if a.Owner == nil && b.Owner == nil {
 				visit(a.terms(aFirst, aEnd), b.terms(bFirst, bEnd))
 				continue
 			}
@@ -79,6 +82,9 @@ func (c Covariance) Fill(dst dense.Matrix, i, j int) {
 			}
 		}
 	})
+	if c.A.Mixtures != nil || c.B.Mixtures != nil {
+		c.addMixtures(dst, i, j)
+	}
 }
 
 // Pullback adds to gradient the derivative, by the kernel's log parameters, of
@@ -102,11 +108,20 @@ func (c Covariance) Pullback(gradient []float64, weights dense.Matrix, i, j int)
 		}
 		c.Kernel.Pullback(gradient, kernel.Matrix(terms), a.Points, b.Points)
 	})
+	if c.A.Mixtures != nil || c.B.Mixtures != nil {
+		c.pullMixtures(gradient, weights, i, j)
+	}
 }
 
 // Dot adds to dst the product of the rows from i on with x.
 func (c Covariance) Dot(dst []float64, i int, x []float64) {
 	const width = 4 * dense.Strip
+	if c.A.Mixtures == nil { // where both sides have them, the blocks are the cheaper way
+		for _, m := range c.B.Mixtures {
+			Covariance{c.Kernel, c.A, *m.Nodes}.Dot(dst, i, m.collapsed(x))
+		}
+		c.B.Mixtures = nil
+	}
 	buffer := scratch.Get(len(dst) * width)
 	defer buffer.Release()
 	for j := 0; j < len(x); j += width {
@@ -118,7 +133,7 @@ func (c Covariance) Dot(dst []float64, i int, x []float64) {
 	}
 }
 
-// At returns sum_j x_j (L_j K)(point), for the functionals L_j of a set. It allocates nothing.
+// At returns sum_j x_j (L_j K)(point), for the functionals L_j of a set. Only a mixture allocates.
 func (s Set) At(k kernel.Kernel, point kernel.Points, x []float64) (sum float64) {
 	const chunk = 1024 // stays in the first-level cache
 	buffer := scratch.Get(chunk)
@@ -135,6 +150,9 @@ func (s Set) At(k kernel.Kernel, point kernel.Points, x []float64) (sum float64)
 				sum += row[t] * p.Weight[t] * x[owner]
 			}
 		}
+	}
+	for _, m := range s.Mixtures {
+		sum += m.Nodes.At(k, point, m.collapsed(x))
 	}
 	return sum
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/kernel"
 )
 
@@ -15,6 +16,8 @@ import (
 type Set struct {
 	Len   int
 	Parts []Part
+	// Mixtures hold further terms, of means that share their nodes.
+	Mixtures []Mixture
 }
 
 // Part is a list of terms, in order of the functional that each belongs to.
@@ -27,7 +30,7 @@ type Part struct {
 }
 
 // At returns one functional for each point: its value, or the derivative that the points name.
-func At(points kernel.Points) Set { return Set{points.Len, []Part{{Points: points}}} }
+func At(points kernel.Points) Set { return Set{Len: points.Len, Parts: []Part{{Points: points}}} }
 
 // NewPoints returns n points at the origin.
 func NewPoints(n, dim int) kernel.Points {
@@ -118,6 +121,10 @@ func Concat(sets ...Set) (all Set) {
 				all.Parts = append(all.Parts, p.renumbered(all.Len))
 			}
 		}
+		for _, m := range s.Mixtures {
+			m.First += all.Len
+			all.Mixtures = append(all.Mixtures, m)
+		}
 		all.Len += s.Len
 	}
 	return all
@@ -125,7 +132,7 @@ func Concat(sets ...Set) (all Set) {
 
 // Slice returns the functionals in [from, to).
 func (s Set) Slice(from, to int) Set {
-	out := Set{Len: to - from}
+	out := Set{Len: to - from, Mixtures: s.mixtures(from, to)}
 	for _, p := range s.Parts {
 		if first, end := p.span(from, to); first < end {
 			out.Parts = append(out.Parts, p.terms(first, end).renumbered(-from))
@@ -139,6 +146,11 @@ func (s Set) Subset(index []int) Set {
 	out := Set{Len: len(index)}
 	if len(s.Parts) == 1 && s.Parts[0].Owner == nil && s.Parts[0].Points.Len == s.Len {
 		return At(Gather(s.Parts[0].Points, index))
+	}
+	for _, m := range s.Mixtures {
+		if picked, ok := m.subset(index); ok {
+			out.Mixtures = append(out.Mixtures, picked)
+		}
 	}
 	for _, p := range s.Parts {
 		var picked Part
@@ -195,17 +207,25 @@ func (s Set) Apply(dst []float64, f Function) {
 			f.Evaluate(dst[p.First:][:p.Points.Len], p.Points)
 			continue
 		}
+		if p.vanishes() {
+			continue
+		}
 		values := make([]float64, p.Points.Len)
 		f.Evaluate(values, p.Points)
 		for t, v := range values {
 			dst[p.Owner[t]] += p.Weight[t] * v
 		}
 	}
+	for _, m := range s.Mixtures {
+		values := make([]float64, m.Nodes.Len)
+		m.Nodes.Apply(values, f)
+		simd.Axpy(dst[m.First:][:m.Weights.Rows], 1, m.Weights.Apply(values))
+	}
 }
 
 // Spread reports whether any functional takes more than one point of a part, as an average does.
 func (s Set) Spread() bool {
-	return slices.ContainsFunc(s.Parts, func(p Part) bool {
+	return s.Mixtures != nil || slices.ContainsFunc(s.Parts, func(p Part) bool {
 		return len(slices.Compact(slices.Clone(p.Owner))) < len(p.Owner)
 	})
 }

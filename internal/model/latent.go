@@ -108,12 +108,12 @@ func (m *Model) Latents(
 	return m.latents(means, variances, sds, r), nil
 }
 
-// latents adds the noise to the moments of values.
+// latents adds the noise to the moments of values. Under measures no row is a value, so values have none.
 func (m *Model) latents(means, variances, sds []float64, r Request) []likelihood.Latent {
 	latents, typical := make([]likelihood.Latent, len(means)), m.Noise()
 	for i, mean := range means {
 		l := &latents[i]
-		if l.Mean, l.Variance = mean, variances[i]; r.WithoutNoise {
+		if l.Mean, l.Variance = mean, variances[i]; r.WithoutNoise || m.Spec.Measures != nil {
 			continue
 		}
 		if l.Noise = typical; sds != nil {

@@ -39,8 +39,17 @@ type target struct {
 	Sources   []source `json:"sources,omitempty"`
 	// ReferenceRows is the number of rows that the array reference_rows stands for.
 	ReferenceRows int `json:"density_rows,omitempty"`
+	// RowRule and FactRule say how means are taken. With no FactRule, each fact has a rule that adapts to it.
+	RowRule   rule    `json:"row_rule,omitzero"`
+	FactRule  rule    `json:"fact_rule,omitzero"`
+	FactError float64 `json:"fact_error,omitempty"`
 
 	archive.Store
+}
+
+type rule struct {
+	Shared bool `json:"shared"`
+	Side   int  `json:"side"`
 }
 
 type source struct {

@@ -15,6 +15,7 @@ import (
 	"github.com/kernfit/kernfit/internal/archive"
 	"github.com/kernfit/kernfit/internal/compile"
 	"github.com/kernfit/kernfit/internal/dataset"
+	"github.com/kernfit/kernfit/internal/functional"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/posterior"
@@ -115,8 +116,13 @@ func (t *target) record() model.Record {
 
 // schema holds the columns to be those that the spec calls for.
 func (t *target) schema() *dataset.Schema {
-	wanted, s := dataset.WantedColumns(t.Spec), &dataset.Schema{LineUnit: t.LineUnit, MatrixWidth: t.MatrixWidth}
-	sound := len(t.Columns) == len(wanted) && len(t.Inputs) > 0 && len(t.Inputs) <= plan.MostColumns
+	var headings []string
+	for _, c := range slices.Concat(t.Inputs, t.Columns) {
+		headings = append(headings, c.Name)
+	}
+	wanted, err := dataset.WantedColumns(t.Spec, headings)
+	s := &dataset.Schema{LineUnit: t.LineUnit, MatrixWidth: t.MatrixWidth}
+	sound := err == nil && len(t.Columns) == len(wanted) && len(t.Inputs) > 0 && len(t.Inputs) <= plan.MostColumns
 	for _, c := range slices.Concat(t.Inputs, t.Columns) {
 		known := slices.Contains([]frame.Kind{frame.Numeric, frame.Categorical, frame.Temporal}, c.Kind)
 		sound = sound && (c.Unused || known) && len(c.Levels) <= plan.MostLevels
@@ -131,6 +137,7 @@ func (t *target) schema() *dataset.Schema {
 		wanted[k].Input = c.input()
 		s.Columns = append(s.Columns, wanted[k].Column)
 	}
+	t.Require(s.BindMeasures(t.Spec.Measures) == nil, "its columns do not match its measures")
 	return s
 }
 
@@ -168,6 +175,8 @@ func (t *target) checkRows(schema *dataset.Schema, rows dataset.Rows) {
 func (t *target) setup(schema *dataset.Schema, rows dataset.Rows) (*compile.Setup, error) {
 	t.checkRows(schema, rows)
 	s, reference := t.Spec, compile.Reference{Count: t.ReferenceRows}
+	reference.Means = compile.Means{Rows: t.rule(t.RowRule), Facts: t.rule(t.FactRule), FactError: t.FactError}
+	t.Require(t.FactError >= 0, "its figures are out of range")
 	if t.Has("covariance") {
 		c := t.Matrix("covariance", archive.AnySize, archive.AnySize)
 		t.Indices(rows.Columns[dataset.Order], c.Rows)
@@ -188,6 +197,11 @@ func (t *target) setup(schema *dataset.Schema, rows dataset.Rows) (*compile.Setu
 		return nil, err
 	}
 	return compile.New(s, schema, reference)
+}
+
+func (t *target) rule(r rule) functional.Rule {
+	t.Require(r.Side >= 0 && r.Side <= functional.MostSide, "its figures are out of range")
+	return functional.Rule(r)
 }
 
 func (t *target) observations(inputs int) (list []spec.Observation) {

@@ -71,6 +71,8 @@ func (t *target) putRows(name string, schema *dataset.Schema, rows dataset.Rows)
 
 // putPrior adds what the spec's YAML does not hold.
 func (t *target) putPrior(m *model.Model) {
+	means := m.Reference.Means
+	t.RowRule, t.FactRule, t.FactError = rule(means.Rows), rule(means.Facts), means.FactError
 	if c := m.Spec.Noise.Covariance; c != nil {
 		raw := mat.DenseCopyOf(c).RawMatrix()
 		t.Put("covariance", dense.Matrix{Data: raw.Data, Rows: raw.Rows, Cols: raw.Cols, Stride: raw.Stride})

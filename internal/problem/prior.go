@@ -40,10 +40,10 @@ func (p *Prior) Quantities(set functional.Set) Quantities {
 		set.Apply(q.Offset, p.Mean)
 	}
 	if len(p.Inputs.Maps) > 0 {
-		q.Set = p.Inputs.Lift(q.Set)
+		q.Set = q.Set.Lifted(p.Inputs.Lift)
 	}
 	if p.Density != nil {
-		q.Set = p.Density.lift(q.Set)
+		q.Set = q.Set.Lifted(p.Density.lift)
 	}
 	return q
 }

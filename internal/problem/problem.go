@@ -173,6 +173,9 @@ func (p *Problem) System() solve.System {
 	}
 }
 
+// Coupled reports whether a pullback costs about as much for a block as for the whole matrix.
+func (p *Problem) Coupled() bool { return p.Set.Mixtures != nil }
+
 // OnlyRows reports whether every observation is the target of a row.
 func (p *Problem) OnlyRows() bool {
 	return !slices.ContainsFunc(p.Source, func(s Source) bool { return s.Kind != Row })

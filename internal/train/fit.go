@@ -25,6 +25,7 @@ type Settings struct {
 
 // stages is a fit, from top to bottom. Each reads what those above it have left in the draft.
 var stages = []func(*draft, context.Context) error{
+	(*draft).startMeans, // says how to take means, if rows or facts are any, until the kernel is known
 	(*draft).estimate,   // learns the numbers that the spec leaves out, and the rows' sites
 	(*draft).solve,      // finds the posterior under the spec that is now complete
 	(*draft).checkFacts, // refuses exact facts that contradict each other

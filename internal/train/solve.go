@@ -13,6 +13,9 @@ import (
 // solve finds the posterior under a spec that leaves nothing to learn but, if there is a rule to choose it by, gamma.
 func (d *draft) solve(ctx context.Context) error {
 	count := d.Record.Rows
+	if err := d.finishMeans(ctx); err != nil {
+		return err
+	}
 	p, err := d.problem()
 	if err != nil {
 		return err
