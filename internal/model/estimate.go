@@ -10,6 +10,7 @@ import (
 	"github.com/kernfit/kernfit/internal/compile"
 	"github.com/kernfit/kernfit/internal/functional"
 	"github.com/kernfit/kernfit/internal/likelihood"
+	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/result"
@@ -41,9 +42,49 @@ func (m *Model) Estimate(ctx context.Context, quantities []spec.Quantity, r Requ
 	if err != nil {
 		return nil, err
 	}
-	return m.Functionals(ctx, set, r, func(i int, cause string) error {
-		return fault.Argument("quantity %d: %s", i+1, cause)
-	})
+	place := func(i int, cause string) error { return fault.Argument("quantity %d: %s", i+1, cause) }
+	p, err := m.Functionals(ctx, set, r, place)
+	if err != nil || r.MeanOnly || m.Scale().Linear() {
+		return p, err
+	}
+	for i, q := range quantities {
+		if len(q.Derivative) > 0 || q.Weight != "" {
+			continue
+		}
+		one, err := m.warpedMean(ctx, q, WeightedMean{p.Mean[i], p.SD[i], p.SD[i]}, r,
+			func(_ int, cause string) error { return place(i, cause) })
+		if err != nil {
+			return nil, err
+		}
+		p.SD[i], p.Lower[i], p.Upper[i] = one.SD[0], one.Lower[0], one.Upper[0]
+	}
+	return p, nil
+}
+
+// warpedMean completes the first-order answer for a value or a plain average. The higher orders of its variance come
+// from a coarser rule, and its interval takes the target's skew and bounds.
+func (m *Model) warpedMean(
+	ctx context.Context, q spec.Quantity, first WeightedMean, r Request, place compile.Place,
+) (*result.Prediction, error) {
+	coarsely := compile.Quadrature{Tolerance: 1e-4, Nodes: plan.MostMeanNodes / 2}
+	set, _, err := m.Setup.Functionals([]spec.Quantity{q}, "quantity", m.Posterior.Data().Kernel, coarsely)
+	if err != nil {
+		return nil, err
+	}
+	rule := set.Parts[0]
+	weights := make([]float64, rule.Points.Len)
+	for t := range weights {
+		_, weights[t] = rule.Term(t)
+	}
+	coarse, err := m.WeightedMeans(ctx, rule.Points, weights, r, place)
+	if err != nil {
+		return nil, err
+	}
+	higher := coarse[0].SD*coarse[0].SD - coarse[0].Linear*coarse[0].Linear
+	first.Linear = max(first.Linear, coarse[0].Linear)
+	first.SD = math.Sqrt(first.Linear*first.Linear + max(higher, 0))
+	p, _ := m.DescribeMeans([]WeightedMean{first}, r)
+	return p, nil
 }
 
 // Functionals applies linear functionals to the mean, in the target's units. Their

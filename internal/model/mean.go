@@ -4,7 +4,9 @@ import (
 	"context"
 	"math"
 
-	"gonum.org/v1/gonum/integrate/quad"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernfit/kernfit/internal/compile"
 	"github.com/kernfit/kernfit/internal/dense"
@@ -17,7 +19,11 @@ import (
 )
 
 // WeightedMean is a weighted mean of the predictions at some nodes, in the target's units, and its sd.
-type WeightedMean struct{ Mean, SD float64 }
+type WeightedMean struct {
+	Mean, SD float64
+	// Linear is the sd of the part that is linear in the latent function.
+	Linear float64
+}
 
 // WeightedMeans cuts some nodes into runs, which share one list of weights, and returns the mean over each.
 //
@@ -44,14 +50,15 @@ func (m *Model) WeightedMeans(
 	}
 	for k := range means {
 		own := covariance.View(k*size, k*size, size, size)
-		means[k].SD = math.Sqrt(mehler(own, m.hermite(latents[k*size:][:size], r), weights))
+		variances := mehler(own, m.hermite(latents[k*size:][:size], r), weights)
+		means[k].SD, means[k].Linear = math.Sqrt(max(floats.Sum(variances), 0)), math.Sqrt(max(variances[0], 0))
 	}
 	return means, nil
 }
 
-// mehler returns the variance of a weighted sum, given the latents' covariance and a column of a_k for each.
-func mehler(covariance, coefficients dense.Matrix, weights []float64) (variance float64) {
-	n := len(weights)
+// mehler returns the variance of a weighted sum by order k, given the latents' covariance and a column of a_k for each.
+func mehler(covariance, coefficients dense.Matrix, weights []float64) []float64 {
+	n, variances := len(weights), make([]float64, coefficients.Rows)
 	scales, correlations, powers := make([]float64, n), make([]float64, n), make([]float64, n)
 	for i := range scales {
 		scales[i] = 1 / math.Sqrt(max(covariance.At(i, i), 1e-300))
@@ -66,54 +73,71 @@ func mehler(covariance, coefficients dense.Matrix, weights []float64) (variance 
 		correlations[i] = 1
 		for k := range coefficients.Rows {
 			simd.Mul(powers, powers, correlations)
-			variance += coefficients.At(k, i) * simd.Dot(powers, coefficients.Row(k))
+			variances[k] += coefficients.At(k, i) * simd.Dot(powers, coefficients.Row(k))
 		}
 	}
-	return max(variance, 0)
+	return variances
 }
-
-// normalNodes and normalWeights are a Gauss-Hermite rule for the standard normal distribution.
-var normalNodes, normalWeights = func() (nodes, weights []float64) {
-	const count = 12
-	nodes, weights = make([]float64, count), make([]float64, count)
-	quad.Hermite{}.FixedLocations(nodes, weights, math.Inf(-1), math.Inf(1))
-	simd.Scale(nodes, math.Sqrt2)
-	simd.Scale(weights, 1/math.SqrtPi)
-	return nodes, weights
-}()
 
 // hermite returns a column for each latent: the coefficients, from the first on, of the mean that it would predict if
 // the function there were known.
 func (m *Model) hermite(latents []likelihood.Latent, r Request) dense.Matrix {
-	if !m.HasMedian() && m.Scale().Linear() {
+	const orders = 8
+	if m.Scale().Linear() {
 		sds := dense.New(1, len(latents))
 		for i, l := range latents {
 			sds.Row(0)[i] = math.Sqrt(l.Variance)
 		}
 		return sds
 	}
-	d, coefficients := m.Distribution(r), dense.New(len(normalNodes)-1, len(latents))
+	d, rule, coefficients := m.Distribution(r), m.latentRule(), dense.New(len(latents), orders+1)
 	for i, l := range latents {
-		center, _ := d.Moments(likelihood.Latent{Mean: l.Mean, Noise: l.Noise})
-		for j, u := range normalNodes {
-			h, _ := d.Moments(likelihood.Latent{Mean: l.Mean + u*math.Sqrt(l.Variance), Noise: l.Noise})
-			previous, polynomial := 1.0, u
-			for k := range coefficients.Rows {
-				coefficients.Row(k)[i] += normalWeights[j] * (h - center) * polynomial
-				degree := float64(k + 1)
-				previous, polynomial = polynomial, (u*polynomial-math.Sqrt(degree)*previous)/math.Sqrt(degree+1)
-			}
-		}
+		rule.expand(coefficients.Row(i), func(z float64) float64 {
+			mean, _ := d.Moments(likelihood.Latent{Mean: l.Mean + z*math.Sqrt(l.Variance), Noise: l.Noise})
+			return mean
+		})
 	}
-	return coefficients
+	return coefficients.Transposed()
 }
 
-// DescribeMeans gives each mean the distribution of a value of the function that has its mean and sd, so that its
+// latentRule is the trapezoid rule for a standard normal u, with the standardized latent value z at each node.
+type latentRule struct{ u, z, weights [17]float64 }
+
+func (m *Model) latentRule() (rule latentRule) {
+	const step = 0.8 // It integrates the normal density to 1e-13.
+	for j := range rule.u {
+		u := step * float64(j-len(rule.u)/2)
+		rule.u[j], rule.z[j] = u, m.Predictive.Function().Standard.FromNormal(u)
+		rule.weights[j] = step * distuv.UnitNormal.Prob(u)
+	}
+	return rule
+}
+
+// expand sets a to the coefficients of h from the first on. The last takes all the variance that the others leave.
+func (rule *latentRule) expand(a []float64, h func(z float64) float64) {
+	values, last := rule.z, len(a)-1
+	for j, z := range rule.z {
+		values[j] = h(z)
+	}
+	mean, variance := stat.PopMeanVariance(values[:], rule.weights[:])
+	clear(a)
+	for j, u := range rule.u {
+		previous, polynomial := 1.0, u
+		for k := range last {
+			a[k] += rule.weights[j] * (values[j] - mean) * polynomial
+			degree := float64(k + 1)
+			previous, polynomial = polynomial, (u*polynomial-math.Sqrt(degree)*previous)/math.Sqrt(degree+1)
+		}
+	}
+	a[last] = math.Sqrt(max(variance-simd.Dot(a, a), 0))
+}
+
+// DescribeMeans gives each mean the distribution of a value of the function that is like it, so that its
 // interval has the target's skew and bounds. It also returns the latents of those values.
 func (m *Model) DescribeMeans(means []WeightedMean, r Request) (*result.Prediction, []likelihood.Latent) {
-	latents := make([]likelihood.Latent, len(means))
+	latents, rule := make([]likelihood.Latent, len(means)), m.latentRule()
 	for i, mean := range means {
-		latents[i] = m.matching(mean)
+		latents[i] = m.matching(mean, &rule)
 	}
 	r.WithoutNoise = true
 	p := m.Describe(latents, r)
@@ -125,36 +149,34 @@ func (m *Model) DescribeMeans(means []WeightedMean, r Request) (*result.Predicti
 	return p, latents
 }
 
-// matching finds the latent at which the function has a mean and sd, by Newton's method on its mean and log sd.
-func (m *Model) matching(want WeightedMean) likelihood.Latent {
-	const step, tolerance = 1e-4, 1e-5
+// matching finds the latent at which the function has a mean, and a linear part of the same sd. The whole sd would be a
+// poor guide, since under a strong warp it is set by the far tail.
+func (m *Model) matching(want WeightedMean, rule *latentRule) likelihood.Latent {
+	const steps, tolerance = 30, 1e-4
 	d := m.Predictive.Function()
 	if d.Linear() {
 		return likelihood.Latent{Mean: want.Mean, Variance: want.SD * want.SD}
 	}
 	slope, _ := d.Warp.Derivatives(want.Mean)
-	center, sd := m.FromTarget(want.Mean), min(want.SD*slope, 1e150)
+	center, sd := m.FromTarget(want.Mean), want.Linear*slope
 	if !stats.Finite(center+sd) || sd == 0 {
 		return likelihood.Latent{Mean: min(max(center, -1e150), 1e150)}
 	}
-	miss := func(center, sd float64) (inMean, inSD float64) {
-		gotMean, gotSD := d.Moments(likelihood.Latent{Mean: center, Variance: sd * sd})
-		return (gotMean - want.Mean) / want.SD, math.Log(gotSD / want.SD)
-	}
-	for range 40 {
-		f, g := miss(center, sd)
-		if math.Abs(f)+math.Abs(g) < tolerance {
+	for range steps {
+		for range steps {
+			l := likelihood.Latent{Mean: center, Variance: sd * sd}
+			mean, _ := d.Moments(l)
+			if math.Abs(want.Mean-mean) <= tolerance*want.Linear {
+				break
+			}
+			center += min(max((want.Mean-mean)/max(gain(d, l), 1e-300), -sd), sd)
+		}
+		var a [2]float64
+		rule.expand(a[:], func(z float64) float64 { return d.At(center + sd*z) })
+		if math.Abs(want.Linear-a[0]) <= tolerance*want.Linear {
 			break
 		}
-		f1, g1 := miss(center+step*sd, sd)
-		f2, g2 := miss(center, sd*math.Exp(step))
-		scale := step / ((f1-f)*(g2-g) - (f2-f)*(g1-g))
-		shift, growth := scale*(g*(f2-f)-f*(g2-g)), scale*(f*(g1-g)-g*(f1-f))
-		if !stats.Finite(shift + growth) {
-			break
-		}
-		damping := 1 / max(1, 2*math.Abs(shift), 2*math.Abs(growth))
-		center, sd = center+damping*shift*sd, sd*math.Exp(damping*growth)
+		sd *= min(max(want.Linear/max(a[0], 1e-300), 0.5), 2)
 	}
 	return likelihood.Latent{Mean: center, Variance: sd * sd}
 }

@@ -89,9 +89,9 @@ func (m *Model) Draw(
 		return nil, err
 	}
 	for d := range draws {
-		row, scale := values.Row(d), m.drawScale(rng)
+		row, standard := values.Row(d), m.drawStandard(rng)
 		for k, l := range latents {
-			row[k] = l.Mean + scale*math.Sqrt(l.Variance)*row[k]
+			row[k] = l.Mean + math.Sqrt(l.Variance)*standard(row[k])
 		}
 	}
 	if values, err = monotone.impose(ctx, values); err != nil {
@@ -136,12 +136,14 @@ func (m *Model) Width() int {
 	return min(max(width, 1), plan.MostFactoredLazily)
 }
 
-// drawScale returns the factor on one draw's deviations. A Student process is a Gaussian one of random scale.
-func (m *Model) drawScale(rng *rand.Rand) float64 {
+// drawStandard returns what gives one draw's normal deviations the tails of a prediction. A Student process is a
+// Gaussian one of random scale.
+func (m *Model) drawStandard(rng *rand.Rand) func(u float64) float64 {
 	freedom := m.Freedom()
 	if math.IsInf(freedom, 1) {
-		return 1
+		return m.Predictive.Function().Standard.FromNormal
 	}
 	mixing := freedom / distuv.ChiSquared{K: freedom, Src: rng}.Rand()
-	return math.Sqrt(mixing / likelihood.StudentT(freedom).Variance())
+	scale := math.Sqrt(mixing / likelihood.StudentT(freedom).Variance())
+	return func(u float64) float64 { return scale * u }
 }

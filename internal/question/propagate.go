@@ -58,7 +58,7 @@ func Propagate(
 		if err != nil {
 			return nil, err
 		}
-		mean.SD = math.Hypot(mean.SD, doubt[0].SD)
+		mean.SD, mean.Linear = math.Hypot(mean.SD, doubt[0].SD), math.Hypot(mean.SD, doubt[0].Linear)
 	}
 	if !stats.Finite(mean.Mean + mean.SD + spread) {
 		return nil, reached(0, "the prediction overflows there")
