@@ -61,7 +61,10 @@ func (s *study) heldAt() string {
 		return ""
 	}
 	named := each(first(s.Inputs, mostShares), func(in *view.Input) string {
-		setting := strings.TrimSpace(cell(in, in.Typical) + " " + clip(mostNameLetters, in.Unit))
+		setting := cell(in, in.Typical)
+		if in.Unit != "" && in.Notation() == "" {
+			setting += "\u00a0" + clip(mostNameLetters, in.Unit)
+		}
 		return inputName(in) + "\u00a0=\u00a0" + setting
 	})
 	if len(named) < len(s.Inputs) {

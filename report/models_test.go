@@ -64,6 +64,14 @@ func timed(t *kernfit.Table, start time.Time, unit time.Duration) *kernfit.Table
 	return t
 }
 
+// elapsed turns the first column into durations of up to 50 hours, as a reader gives them.
+func elapsed(t *kernfit.Table) *kernfit.Table {
+	c := &t.Columns[0]
+	c.Numbers = each(c.Numbers, func(v float64) float64 { return 60 * math.Round(300*v) })
+	c.Unit, c.Format = "s", "duration"
+	return t
+}
+
 func inUnits(t *kernfit.Table, units ...string) *kernfit.Table {
 	for c, unit := range units {
 		t.Columns[c].Unit = unit
@@ -138,6 +146,7 @@ func examples() []example {
 			words{"The trade-off", "More strength mostly comes with more cost", "cost well", "strength well"}, nil},
 		{"time of day", "", timed(smooth(50, "time", "flow"), time.Unix(0, 0), 2*time.Hour),
 			words{"12:00"}, words{"1970", "Jan"}},
+		{"elapsed", "", elapsed(smooth(50, "soak", "flow")), words{"soak (h:mm)", ">24:00<"}, words{"soak (s)"}},
 		{"weekly", weeklySpec, weekly(), words{"moving average", "day: one week", ">Wed<"}, nil},
 		{"one category", "", labelled(smooth(40, "line", "yield"), 0, "red", "green", "blue"),
 			words{"What each input does", "green"}, words{"The fitted curve"}},

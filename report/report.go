@@ -46,6 +46,7 @@ type chapter struct {
 	Choices       []string
 	Notes         []string
 	Curve         *curve
+	Forecast      *chart
 	Maps          *maps
 	Checks        []*chart
 	Shares        []share
@@ -95,6 +96,7 @@ func (s *study) chapter(ctx context.Context) *chapter {
 	c.Checks = draw(ctx, c, "the checks", s.checks)
 	if len(s.Inputs) == 1 && s.Inputs[0].Ranges() && s.Trust() != view.Constant {
 		c.Curve = draw(ctx, c, "the curve", s.curve)
+		c.Forecast = draw(ctx, c, "the forecast", s.forecast)
 	} else if s.hasPatterns() {
 		c.Effects = draw(ctx, c, "the effects", s.effects)
 		c.Maps = draw(ctx, c, "the maps", s.maps)

@@ -113,6 +113,8 @@ func cell(in *view.Input, coordinate float64) string {
 		return clip(mostNameLetters, in.Levels[int(coordinate)])
 	case in.Kind == kernfit.Temporal:
 		return timeCell(in, coordinate)
+	case in.Notation() == view.Elapsed:
+		return clockTime(coordinate * second)
 	case in.Axis.Log:
 		return datum(coordinate, 10*coordinate)
 	}
@@ -121,6 +123,9 @@ func cell(in *view.Input, coordinate float64) string {
 
 // inputTitle is an input's name, with its unit or its time zone if the data gave one.
 func inputTitle(in *view.Input) string {
+	if in.Notation() == view.Elapsed {
+		return withUnit(inputName(in), "h:mm")
+	}
 	if in.Kind != kernfit.Temporal || in.Offset() == 0 || in.Notation() == view.Date {
 		return withUnit(inputName(in), in.Unit)
 	}
@@ -131,6 +136,11 @@ func inputTitle(in *view.Input) string {
 func inputAxis(in *view.Input, low, high float64) axis {
 	if in.Kind == kernfit.Temporal {
 		return timeAxis(inputTitle(in), low, high, in.Offset(), in.Notation())
+	}
+	if in.Notation() == view.Elapsed {
+		a := calendar{low: low * second, high: high * second}.clockAxis().titled(inputTitle(in))
+		a.low, a.high = low, high
+		return a
 	}
 	if in.Axis.Log {
 		return scaledAxis(inputTitle(in), in.Axis, low, high)

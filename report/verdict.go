@@ -93,9 +93,9 @@ func (s *study) grade(v *verdict) {
 	if s.Summary.LinearRMSE != nil {
 		beside += ", and a straight-line fit by " + s.amount(*s.Summary.LinearRMSE)
 	}
-	v.Sentences = append([]string{beside + ".", ranges}, s.onInputs()...)
+	v.Sentences = slices.Concat([]string{beside + "."}, s.onForecasts(), []string{ranges}, s.onInputs())
 	v.Tiles = []tile{
-		{"Typical error", s.amount(s.Error()), "on rows that it had not seen" + s.estimated("loo_rmse")},
+		{"Typical error", s.amount(s.Error()), "for " + s.Summary.ExpectedFor + s.estimated("expected_rmse")},
 		{"Variation explained", percent(s.Explained()), "of the differences between rows"},
 		{"95% intervals hold", percent(*s.Summary.Coverage), "of the measurements" + s.estimated("coverage")},
 	}
@@ -125,6 +125,15 @@ func (s *study) onIntervals() (sentence string, tooNarrow bool) {
 		return lead + ", and these are wider than they need be.", false
 	}
 	return lead + ", and about that many do.", false
+}
+
+func (s *study) onForecasts() []string {
+	f := s.Summary.Forecast
+	if f == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("Over the %s after the last row, expect an error of %s.",
+		count(f.Steps, "step"), s.amount(f.RMSE))}
 }
 
 // onInputs names the few inputs that carry most of the change, if there are such.

@@ -43,12 +43,13 @@ type outline struct {
 }
 
 type targetOutline struct {
-	Name  string     `json:"name"`
-	Unit  string     `json:"unit,omitempty"`
-	Rows  int        `json:"rows"`
-	Trust view.Trust `json:"trust"`
-	Error float64    `json:"error,omitempty"`
-	Scale view.Scale `json:"scale"`
+	Name     string     `json:"name"`
+	Unit     string     `json:"unit,omitempty"`
+	Rows     int        `json:"rows"`
+	Trust    view.Trust `json:"trust"`
+	Error    float64    `json:"error,omitempty"`
+	ErrorFor string     `json:"errorFor,omitempty"`
+	Scale    view.Scale `json:"scale"`
 	// ChanceOf is the outcome whose chance is predicted, if the target is one of two.
 	ChanceOf string `json:"chanceOf,omitempty"`
 	// Supported is the range that a chart may show. It is left out if there are no rows to set one.
@@ -107,7 +108,7 @@ func outlineTarget(v *view.View) targetOutline {
 	if t.Trust == view.Unchecked {
 		return t
 	}
-	t.Error = v.Error()
+	t.Error, t.ErrorFor = v.Error(), v.Summary.ExpectedFor
 	for _, in := range v.Inputs {
 		if t.Trust == view.Usable && in.Share > 0 {
 			t.Shares[in.Name] = in.Share
@@ -119,12 +120,9 @@ func outlineTarget(v *view.View) targetOutline {
 func outlineInput(in *view.Input) inputOutline {
 	o := inputOutline{
 		Name: in.Name, Kind: in.Kind, Levels: in.Levels, Min: in.Min, Max: in.Max, Start: in.Typical, Step: in.Step,
-		Scale: in.Axis, Unit: in.Unit,
+		Scale: in.Axis, Unit: in.Unit, Notation: in.Notation(), Offset: in.Offset(),
 	}
-	if in.Kind == kernfit.Temporal {
-		o.Notation, o.Offset = in.Notation(), in.Offset()
-	}
-	if in.Kind == kernfit.Numeric && in.Ranges() {
+	if o.Notation == "" && in.Ranges() {
 		o.Start = min(max(roundedOn(in.Axis, in.Typical, in.Max-in.Min), in.Min), in.Max)
 	}
 	return o

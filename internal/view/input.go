@@ -141,20 +141,23 @@ type Notation string
 
 // The notations of a time.
 const (
-	Date   Notation = "date"   // whole days
-	Moment Notation = "moment" // a date with its time of day
-	Clock  Notation = "clock"  // hours and minutes with no date: a time of day, or a duration
+	Date    Notation = "date"    // whole days
+	Moment  Notation = "moment"  // a date with its time of day
+	Clock   Notation = "clock"   // a time of day
+	Elapsed Notation = "elapsed" // a number of seconds, written as hours and minutes
 )
 
-// Notation tells how the cells of a time input were written.
+// Notation tells how an input's cells were written, if they are times.
 func (in *Input) Notation() Notation {
-	// A reader puts a time that has no date on 1 January 1970, and takes up to 9,999 hours.
-	const longestDuration = 10_000.0 / 24
 	whole := func(days float64) bool { return math.Abs(days-math.Round(days)) < 0.1/frame.SecondsPerDay }
 	switch from := in.Min + in.Offset(); {
+	case in.Kind == kernfit.Numeric && in.Format == "duration" && in.Min >= 0 && in.Step > 0:
+		return Elapsed
+	case in.Kind != kernfit.Temporal:
+		return ""
 	case whole(from) && whole(in.Max-in.Min) && whole(in.Step) && (in.Step > 0 || len(in.Values) < 2):
 		return Date
-	case from >= 0 && in.Max < longestDuration:
+	case from >= 0 && in.Max+in.Offset() <= 1: // a reader puts a time that has no date on 1 January 1970
 		return Clock
 	}
 	return Moment

@@ -1,9 +1,6 @@
 package view
 
-import (
-	"cmp"
-	"strings"
-)
+import "strings"
 
 // fewestRows are needed for held-out rows to say anything of a model.
 const fewestRows = 10
@@ -24,25 +21,20 @@ const (
 func (v *View) Trust() Trust {
 	s := v.Summary
 	switch {
-	case s == nil || s.LooRMSE == nil:
+	case s == nil || s.ExpectedRMSE == nil:
 		return Unchecked
 	case s.TargetSD == 0:
 		return Constant
 	case s.Rows < fewestRows:
 		return TooFew
-	case v.Explained() < max(0.1, 6/float64(s.Rows)): // by chance, m rows of noise seem to have a few m-ths explained
+	case s.Unreliable:
 		return NoSignal
 	}
 	return Usable
 }
 
-// Unreliable reports whether the held-out rows give no reason to believe the model's patterns.
-func (v *View) Unreliable() bool { return v.Trust() == TooFew || v.Trust() == NoSignal }
-
 // Error is the headline: the root mean square error to expect on new rows. The model must have been checked.
-func (v *View) Error() float64 {
-	return max(*v.Summary.LooRMSE, *cmp.Or(v.Summary.RelearnedRMSE, v.Summary.LooRMSE))
-}
+func (v *View) Error() float64 { return *v.Summary.ExpectedRMSE }
 
 // Explained is the share of the target's variance that the model accounts for, on new rows.
 func (v *View) Explained() float64 {

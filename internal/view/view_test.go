@@ -104,7 +104,7 @@ func TestTimesKeepTheirStepAndNotation(t *testing.T) {
 		notation Notation
 	}{{day, 7 * 24 * time.Hour, Date}, {day, 12 * time.Hour, Moment}, {time.Unix(3600, 0), 15 * time.Minute, Clock}} {
 		var column kernfit.Column
-		for _, steps := range []time.Duration{0, 3, 10, 400} {
+		for _, steps := range []time.Duration{0, 3, 10, 80} {
 			column.Times = append(column.Times, c.start.Add(steps*c.step))
 		}
 		days := func(row int) float64 { return float64(column.Times[row].Unix()) / frame.SecondsPerDay }

@@ -97,6 +97,21 @@ class TimeInput extends NumberInput {
   }
 }
 
+// An ElapsedInput is a number of seconds, which is written as hours and minutes.
+class ElapsedInput extends NumberInput {
+  field = {type: "text", autocomplete: "off"};
+  unit = "h:mm";
+
+  read(text) { return Math.round(readClock(text) / units.second); }
+  write(position) { return clockTime(position * units.second); }
+  grain() { return this.max - this.min > 3600 ? 60 : 1; }
+
+  ticks(span, width) {
+    const days = span.map(seconds => seconds * units.second);
+    return clockTicks(days, Math.min(width / 52, 10)).map(([time, label]) => [time / units.second, label]);
+  }
+}
+
 // unseen is the position of a level that no row has. An address may name one.
 export const unseen = -1;
 
@@ -114,5 +129,6 @@ class CategoryInput extends Input {
 
 // newInput takes an element of the outline's inputs.
 export function newInput(outline) {
+  if (outline.notation === "elapsed") return new ElapsedInput(outline);
   return new {number: NumberInput, time: TimeInput, category: CategoryInput}[outline.kind](outline);
 }

@@ -21,7 +21,7 @@ export function tell(topic, text, action) {
 export function tellOnce(topic, text) { tell(topic, text, ["OK", () => tell(topic, "")]); }
 
 // The page keeps a focused control clear of the header and the notices.
-for (const bar of [document.getElementById("summary"), board]) {
+for (const bar of [document.getElementById("answers"), board]) {
   const keepClear = () => document.documentElement.style.setProperty(`--${bar.id}-height`, `${bar.offsetHeight}px`);
   new ResizeObserver(keepClear).observe(bar);
 }

@@ -45,7 +45,7 @@ async function open() {
   byId("interval").hidden = targets.every(target => target.chanceOf);
   byId("distrust").textContent = targets.map(target => target.distrust()).join(" ").trim();
   byId("login").hidden = true;
-  byId("summary").hidden = byId("explorer").hidden = false;
+  byId("answers").hidden = byId("explorer").hidden = false;
   cards = [];
   byId("cards").replaceChildren(...targets.length > 1 ? [tradeOff.root] : []);
   followAddress();
@@ -147,7 +147,7 @@ async function predict(wanted) {
 function fail(error) {
   [answered, failure] = [{turn: -1}, error];
   if (error instanceof Locked) {
-    byId("summary").hidden = byId("explorer").hidden = true;
+    byId("answers").hidden = byId("explorer").hidden = true;
     byId("login").hidden = false;
     byId("token").focus();
   }

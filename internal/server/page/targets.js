@@ -39,7 +39,7 @@ export class Target {
     const fitted = `The model was fitted to ${this.rows.toLocaleString("en")} rows.`;
     if (!this.error || this.chanceOf) return fitted;
     const error = `${figure(this.error, this.error / 100)} ${this.unit ?? ""}`.trim();
-    return `${fitted} On new ones, its typical error is ${error}.`;
+    return `${fitted} For ${this.errorFor}, its typical error is ${error}.`;
   }
 
   // span returns the range of the charts. It holds the curves and their bands as far as the data support such values,

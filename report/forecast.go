@@ -1,0 +1,42 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/kernfit/kernfit/internal/view"
+)
+
+// forecast continues a series in time as far as its error was checked, after twice as long a stretch of its past.
+func (s *study) forecast(ctx context.Context) (*chart, error) {
+	checked := s.Summary.Forecast
+	if checked == nil || s.Trust() != view.Usable || len(s.Inputs) > 1 {
+		return nil, nil
+	}
+	in := s.Input(checked.Input)
+	times := slices.Compact(slices.Sorted(slices.Values(view.Known(in.Values))))
+	gaps := each(indices(len(times)-1), func(i int) float64 { return times[i+1] - times[i] })
+	ahead := float64(checked.Steps) * quantile(gaps, 0.5)
+	stretch := view.Sweep{Input: in, Low: max(in.Min, in.Max-2*ahead), High: in.Max + ahead, Least: 240, Most: 960}
+	if s.IsChance() {
+		stretch.Options = sweep(in).Options
+	}
+	curve, err := s.Curve(ctx, stretch)
+	if err != nil {
+		return nil, err
+	}
+	recent := slices.DeleteFunc(indices(len(in.Values)), func(row int) bool { return !(in.Values[row] >= stretch.Low) })
+	x, y := pick(in.Values, recent), pick(s.Measured, recent)
+	c := &chart{X: inputAxis(in, stretch.Low, stretch.High), Y: s.targetAxis(s.title(), y, curve.Lower, curve.Upper)}
+	c.Caption = fmt.Sprintf("Forecasts of up to %s that were made from earlier rows had a typical error of %s.",
+		count(checked.Steps, "step"), s.amount(checked.RMSE))
+	if curve.Averaged {
+		c.Caption += " " + averagedCaption
+	}
+	c.band("", "95% interval", curve.At, curve.Lower, curve.Upper)
+	c.line("thin", "prediction", curve.At, curve.Mean)
+	c.dots("ink", "measured", x, y)
+	c.line("guide", "the last row, "+cell(in, in.Max), []float64{in.Max, in.Max}, []float64{c.Y.low, c.Y.high})
+	return c, nil
+}
