@@ -96,7 +96,7 @@ func (s *study) effects(ctx context.Context) (*effects, error) {
 	var ends [][]float64
 	place := s.coordinates()
 	for _, in := range s.notable(mostEffects) {
-		if place != nil && (in == place.x || in == place.y) { // the map shows these, and where they are unknown
+		if place != nil && place.has(in) { // the map shows these, and where they are unknown
 			continue
 		}
 		curves, err := s.curvesOf(ctx, in)

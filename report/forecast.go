@@ -15,10 +15,13 @@ func (s *study) forecast(ctx context.Context) (*chart, error) {
 		return nil, nil
 	}
 	in := s.Input(checked.Input)
-	times := slices.Compact(slices.Sorted(slices.Values(view.Known(in.Values))))
-	gaps := each(indices(len(times)-1), func(i int) float64 { return times[i+1] - times[i] })
-	ahead := float64(checked.Steps) * quantile(gaps, 0.5)
-	stretch := view.Sweep{Input: in, Low: max(in.Min, in.Max-2*ahead), High: in.Max + ahead, Least: 240, Most: 960}
+	steps, err := s.Model.Ahead(checked.Steps, nil)
+	if err != nil {
+		return nil, err
+	}
+	_, end := extent(view.Coordinates(steps.Columns[0]))
+	ahead := end - in.Max
+	stretch := view.Sweep{Input: in, Low: max(in.Min, in.Max-2*ahead), High: end, Least: 240, Most: 960}
 	if s.IsChance() {
 		stretch.Options = sweep(in).Options
 	}

@@ -64,6 +64,13 @@ func timed(t *kernfit.Table, start time.Time, unit time.Duration) *kernfit.Table
 	return t
 }
 
+// crossed makes the target the first input plus the product of the next two.
+func crossed(t *kernfit.Table) *kernfit.Table {
+	a, b, c := t.Columns[0].Numbers, t.Columns[1].Numbers, t.Columns[2].Numbers
+	t.Columns[3].Numbers = each(indices(t.Len()), func(i int) float64 { return a[i]/2 + (b[i]-5)*(c[i]-5)/8 })
+	return t
+}
+
 // elapsed turns the first column into durations of up to 50 hours, as a reader gives them.
 func elapsed(t *kernfit.Table) *kernfit.Table {
 	c := &t.Columns[0]
@@ -135,7 +142,9 @@ func examples() []example {
 		{"sphere", "sphere: {latitude: b, longitude: a}", smooth(80, "a", "b", "rain"),
 			words{"The map", "distance, km", modelLine}, words{"Frequency filter"}},
 		{"three inputs", fixed, smooth(80, "a", "b", "c", "yield"),
-			words{"Which inputs matter", "What each input does", "a and b together"}, words{"Variogram"}},
+			words{"Which inputs matter", "What each input does", "a and b together"}, words{"Variogram", "act together"}},
+		{"interaction", fixed, crossed(smooth(100, "a", "b", "c", "yield")),
+			words{"What b does depends on c", "b and c together"}, words{"What a does"}},
 		{"dates", "", dated(smooth(50, "day", "sales"), 30*24*time.Hour), words{"Jul 2024", "2024-"}, nil},
 		{"times", "", dated(smooth(50, "time", "flow"), time.Hour), words{"time (27 Feb 2024)", "12:00"}, nil},
 		{"zone", "", timed(smooth(50, "time", "flow"), time.Date(2024, 2, 27, 0, 0, 0, 0, time.FixedZone("", 7200)),

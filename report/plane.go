@@ -25,14 +25,14 @@ var (
 	degreeNames = [][2]string{{"lon", "lat"}, {"long", "lat"}, {"lng", "lat"}, {"longitude", "latitude"}}
 )
 
-// plane picks the coordinates if there are any, and otherwise the two inputs that matter most. It passes over an
+// plane picks the coordinates if there are any, and otherwise the first two candidates. It passes over an
 // input along which the prediction swings faster than the pixels. It returns nil if two are not left.
 func (s *study) plane(ctx context.Context) (*plane, error) {
 	if p := s.coordinates(); p != nil {
 		return p, nil
 	}
 	var inputs []*view.Input
-	for _, in := range first(s.ranging(), mostShares) {
+	for _, in := range first(s.candidates(), mostShares) {
 		across := sweep(in)
 		across.Least, across.Most = s.mapWidth(), s.mapWidth()
 		curve, err := s.Curve(ctx, across)
@@ -48,6 +48,16 @@ func (s *study) plane(ctx context.Context) (*plane, error) {
 		}
 	}
 	return nil, nil
+}
+
+// candidates lists the inputs that range: those of the strongest interaction among them, and then by importance.
+func (s *study) candidates() []*view.Input {
+	for _, pair := range s.pairs {
+		if p := (plane{x: s.Input(pair.Inputs[0]), y: s.Input(pair.Inputs[1])}); p.x.Ranges() && p.y.Ranges() {
+			return append([]*view.Input{p.x, p.y}, slices.DeleteFunc(s.ranging(), p.has)...)
+		}
+	}
+	return s.ranging()
 }
 
 // coordinates returns the inputs that give a place, or nil.

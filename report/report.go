@@ -50,6 +50,7 @@ type chapter struct {
 	Maps          *maps
 	Checks        []*chart
 	Shares        []share
+	Interactions  []string
 	Effects       *effects
 	Worst         *worstRows
 	Figures       []tile
@@ -93,6 +94,8 @@ func (s *study) chapter(ctx context.Context) *chapter {
 		Choices: findings(s.Summary.Choices), Notes: findings(s.Summary.Notes),
 		Worst: s.worstRows(), Figures: s.figures(), Advice: s.advice(),
 	}
+	s.pairs = draw(ctx, c, "the interactions", s.interactions)
+	c.Interactions = each(s.pairs, describeInteraction)
 	c.Checks = draw(ctx, c, "the checks", s.checks)
 	if len(s.Inputs) == 1 && s.Inputs[0].Ranges() && s.Trust() != view.Constant {
 		c.Curve = draw(ctx, c, "the curve", s.curve)

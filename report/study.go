@@ -24,6 +24,8 @@ type study struct {
 	// The held-out rows, and the prediction of each from the others.
 	rows *kernfit.Table
 	held *kernfit.Prediction
+	// pairs are the strong interactions.
+	pairs []kernfit.Interaction
 }
 
 func newStudy(ctx context.Context, model *kernfit.Model, options []kernfit.Option) (*study, error) {

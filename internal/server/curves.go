@@ -32,6 +32,8 @@ type question struct {
 	// Curves names the inputs to vary, and Target the index of the target that is drawn along them.
 	Curves []string `json:"curves"`
 	Target int      `json:"target"`
+	// Limit, if not nil, asks for the chances that that target lies above it and below it.
+	Limit *float64 `json:"limit"`
 	// Against, if not nil, is the index of a target to draw that one against.
 	Against  *int   `json:"against"`
 	Level    string `json:"level"`
@@ -50,6 +52,8 @@ type estimate struct {
 	Lower  float64  `json:"lower"`
 	Upper  float64  `json:"upper"`
 	Median *float64 `json:"median,omitempty"`
+	Above  *float64 `json:"above,omitempty"`
+	Below  *float64 `json:"below,omitempty"`
 	// Unknown is set where the rows tell the model next to nothing.
 	Unknown bool `json:"unknown"`
 }
@@ -121,8 +125,12 @@ func (e *explorer) answer(ctx context.Context, q question) (a reply, err error) 
 	if err := errors.Join(band.Set("level", q.Level), band.Set("interval", q.Interval)); err != nil {
 		return a, err
 	}
-	for _, v := range e.targets {
-		here, err := q.estimate(ctx, v, bandOf(v, band))
+	for k, v := range e.targets {
+		options := bandOf(v, band)
+		if k == q.Target && q.Limit != nil {
+			options = append(options, kernfit.ChanceAbove(*q.Limit), kernfit.ChanceBelow(*q.Limit))
+		}
+		here, err := q.estimate(ctx, v, options)
 		if err != nil {
 			return a, err
 		}
@@ -176,6 +184,9 @@ func (q question) estimate(ctx context.Context, v *view.View, band []kernfit.Opt
 	here.Unknown = v.Doubt(function.Lower[0], function.Upper[0]) > view.Guesswork
 	if p.Median != nil && !v.IsChance() {
 		here.Median = &p.Median[0]
+	}
+	if p.Above != nil {
+		here.Above, here.Below = &p.Above[0], &p.Below[0]
 	}
 	return here, nil
 }

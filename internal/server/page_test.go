@@ -28,7 +28,7 @@ func TestPage(t *testing.T) {
 		"token": token, "dragging": dragging, "typing": typing, "outside the data": outside, "keyboard": keyboard,
 		"touch": touch, "address": address, "another model": anotherModel, "silent server": silentServer,
 		"log": logModel, "cycle": cycle, "levels": levels, "noise": noise, "100 inputs": manyInputs,
-		"two targets": twoTargets, "time zone": timeZone,
+		"two targets": twoTargets, "time zone": timeZone, "chances": chances,
 	} {
 		t.Run(name, func(t *testing.T) { test(ctx, t, m) })
 	}
@@ -319,6 +319,17 @@ func twoTargets(ctx context.Context, t *testing.T, _ *kernfit.Model) {
 	b.do(chromedp.Reload())
 	b.await(shows(".trade-off", "cost against"))
 	b.agreesWith(m)
+}
+
+func chances(ctx context.Context, t *testing.T, m *kernfit.Model) {
+	b := visit(ctx, t, newServer(t, m))
+	evaluate[string](b, `location.hash = "heat=4.5&line=south&day=2025-03-04"`)
+	p, err := m.Predict(ctx, goodTable)
+	must(t, err)
+	b.enter("#limit", fmt.Sprintf("%.5f", p.Upper[0]))
+	b.await(shows(".chances", ": 2.5%. Below: 97.5%") + `&& document.querySelector("svg .limit")`)
+	b.enter("#limit", "high")
+	b.await(shows("#notices", "not a number") + `&& !document.querySelector(".chances").textContent`)
 }
 
 func timeZone(ctx context.Context, t *testing.T, _ *kernfit.Model) {

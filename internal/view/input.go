@@ -32,17 +32,10 @@ type Input struct {
 }
 
 func newInput(described kernfit.Input, column kernfit.Column) *Input {
-	in := &Input{Input: described, Values: column.Numbers, Typical: (described.Min + described.Max) / 2}
+	in := &Input{Input: described, Values: Coordinates(column), Typical: (described.Min + described.Max) / 2}
 	if in.Kind == kernfit.Categorical {
 		in.readLevels(column.Labels)
 		return in
-	}
-	for _, t := range column.Times {
-		day := frame.Days(t)
-		if t.IsZero() {
-			day = math.NaN()
-		}
-		in.Values = append(in.Values, day)
 	}
 	sorted := slices.Sorted(slices.Values(Known(in.Values)))
 	if len(sorted) == 0 {
@@ -60,6 +53,19 @@ func newInput(described kernfit.Input, column kernfit.Column) *Input {
 	}
 	in.Axis.Log = in.Min > 0 && in.Max > 100*in.Min && in.Typical-in.Min < (in.Max-in.Min)/20
 	return in
+}
+
+// Coordinates returns those of a column of numbers or times, with NaN for a blank.
+func Coordinates(column kernfit.Column) []float64 {
+	coordinates := column.Numbers
+	for _, t := range column.Times {
+		day := frame.Days(t)
+		if t.IsZero() {
+			day = math.NaN()
+		}
+		coordinates = append(coordinates, day)
+	}
+	return coordinates
 }
 
 // commonInterval returns the greatest number of whole seconds, in days, by which times lie apart.

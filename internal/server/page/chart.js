@@ -71,6 +71,10 @@ export function drawCurve(svg, size, {input, curve, position, estimate}, heights
       add(plot, "circle", {class: "step", cx: frame.x(at), cy: frame.y(curve.mean[i]), r: 3});
     }
   }
+  if (heights.limit !== null) {
+    const y = frame.y(heights.limit);
+    add(plot, "line", {class: "limit", x1: frame.left, x2: frame.right, y1: y, y2: y});
+  }
   const x = frame.x(position);
   add(plot, "line", {class: "guide", x1: x, x2: x, y1: frame.y(estimate.mean), y2: frame.bottom});
   frame.mark(position, estimate.mean);

@@ -1,16 +1,17 @@
 // Explores a model. Every number on the page is current, or else is dimmed or taken away.
 
 import {forget, recall, remember} from "./address.js";
-import {newCard} from "./cards.js";
+import {newCard, whenTyped} from "./cards.js";
 import {newInput} from "./inputs.js";
 import {tell, tellOnce} from "./notices.js";
+import {readNumber} from "./numbers.js";
 import {Locked, Replaced, Unreachable, call} from "./server.js";
 import {Target} from "./targets.js";
 import {TradeOff} from "./tradeoff.js";
 
 const byId = id => document.getElementById(id);
 const tradeOff = new TradeOff();
-const choices = [...["level", "interval", "target"].map(byId), tradeOff.menu];
+const choices = [...["level", "interval", "target", "limit"].map(byId), tradeOff.menu];
 const cardsAtOnce = 24;
 const scrollReach = 2500; // pixels
 
@@ -19,6 +20,7 @@ const dimAfter = 400, warnAfter = 2500, giveUpAfter = 60e3, checkEvery = 2000, r
 
 let stamp = null; // of the model that is shown
 let targets = [], inputs = [], cards = [];
+let limit = null; // on the charted target, to give the chances of
 let turn = 0; // counts the changes of the settings
 let answered = {turn: -1};
 let heights = null; // the range of every chart
@@ -78,9 +80,22 @@ function changed() {
 // advance makes all that was predicted out of date.
 function advance() {
   turn++;
+  readLimit();
   if (!(failure instanceof Unreachable)) failure = null;
   if (mistyped().length > 0) showAnswers();
   work();
+}
+
+function readLimit() {
+  const field = byId("limit");
+  field.parentElement.hidden = Boolean(charted().chanceOf);
+  limit = null;
+  try {
+    if (field.value.trim() !== "" && !charted().chanceOf) limit = readNumber(field.value);
+    tell("limit", "");
+  } catch (error) {
+    tell("limit", `Limit: ${error.message}`);
+  }
 }
 
 // work keeps one request in flight until all that is in sight is current. Once the user rests, it goes on to the
@@ -126,7 +141,7 @@ async function predict(wanted) {
     at: byName(inputs.filter(input => !input.levels), input => input.position),
     labels: byName(inputs.filter(input => input.levels), input => input.text()),
     against: targets.length > 1 ? targets.findIndex(({name}) => name === tradeOff.menu.value) : null,
-    stamp, curves: wanted.map(card => card.input.name),
+    stamp, limit, curves: wanted.map(card => card.input.name),
     target: byId("target").selectedIndex, level: byId("level").value, interval: byId("interval").value,
   };
   const reply = await call("curves", giveUpAfter, question).catch(error => {
@@ -138,7 +153,7 @@ async function predict(wanted) {
   wanted.forEach((card, i) => {
     card.drawn = {curves: reply.curves[i], position: positions.get(card.input), estimate, target: charted(), turn: asked};
   });
-  answered = {turn: asked, here: reply.here, target: charted(), against: question.against, traces: reply.traces};
+  answered = {...reply, turn: asked, target: charted(), against: question.against, limit: question.limit};
   failure = null;
   showAnswers();
   drawCards(wanted);
@@ -158,7 +173,7 @@ function showAnswers() {
   const wrong = mistyped(), outside = inputs.filter(input => input.warning());
   const here = wrong.length === 0 ? answered.here : undefined;
   document.body.classList.toggle("stale", !here);
-  targets.forEach((target, i) => target.show(here?.[i], outside.length > 0));
+  targets.forEach((target, i) => target.show(here?.[i], outside.length > 0, answered.limit));
   const mayPass = failure instanceof Unreachable;
   const retry = mayPass ? ["Try now", () => work()] : undefined;
   tell("server", mayPass ? `${failure.message} This page keeps trying.` : failure?.message, retry);
@@ -180,7 +195,8 @@ function drawCards(wanted) {
   let span = target.span(known.flatMap(card => card.drawn.curves), estimate);
   // During a drag the range only widens, so that the axes hold still while the curves move.
   if (dragging && before) span = [Math.min(span[0], before[0]), Math.max(span[1], before[1])];
-  heights = {target, span, name: target.name, scale: target.scale, write: value => target.write(value, estimate)};
+  const write = value => target.write(value, estimate);
+  heights = {target, span, name: target.name, scale: target.scale, limit: answered.limit, write};
   const redrawn = String(span) === String(before) ? current.filter(card => wanted.includes(card)) : current;
   byId("facts").textContent = target.facts();
   for (const card of cards) {
@@ -218,8 +234,13 @@ window.onscroll = () => failure || work();
 window.onresize = () => drawCards(cards);
 window.onhashchange = () => stamp && followAddress();
 document.onvisibilitychange = check;
-byId("target").onchange = () => tradeOff.offer(targets, charted());
-for (const choice of choices) choice.addEventListener("change", changed);
+for (const menu of [byId("level"), byId("interval"), tradeOff.menu]) menu.onchange = changed;
+byId("target").onchange = () => {
+  byId("limit").value = "";
+  tradeOff.offer(targets, charted());
+  changed();
+};
+whenTyped(byId("limit"), changed);
 byId("more").onclick = addCards;
 byId("reset").onclick = () => {
   forget();

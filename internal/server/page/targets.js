@@ -14,7 +14,7 @@ export class Target {
   write(value, estimate) { return this.chanceOf ? percent(value) : estimateFigure(value, estimate); }
 
   // show takes null where there is no current prediction.
-  show(estimate, isOutside) {
+  show(estimate, isOutside, limit) {
     const write = key => this.write(estimate[key], estimate);
     const flag = this.distrust() ? "unreliable" : isOutside ? "outside the data" : estimate?.unknown ? "a guess" : "";
     this.root.querySelector("output").value = estimate ? write("mean") : "–";
@@ -23,6 +23,8 @@ export class Target {
     // A median is worth its room only where the distribution is clearly lopsided.
     const isLopsided = Math.abs(estimate?.median - estimate?.mean) > (estimate?.upper - estimate?.lower) / 20;
     this.root.querySelector(".median").textContent = isLopsided ? `· median ${write("median")}` : "";
+    const chances = () => `Chance above ${limit}: ${percent(estimate.above)}. Below: ${percent(estimate.below)}.`;
+    this.root.querySelector(".chances").textContent = estimate?.above === undefined ? "" : chances();
     this.root.querySelector(".flag").textContent = estimate ? flag : "";
   }
 
