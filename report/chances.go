@@ -11,13 +11,7 @@ import (
 
 // gradeChances fills in the verdict on a target that is one of two outcomes.
 func (s *study) gradeChances(v *verdict) {
-	right := 0.0
-	for row, outcome := range s.Measured {
-		if (s.held.Mean[row] > 0.5) == (outcome == 1) {
-			right += 1 / float64(len(s.Measured))
-		}
-	}
-	share := stat.Mean(s.Measured, nil)
+	right, share := s.Summary.PassFail.Accuracy, s.Summary.PassFail.BaseRate
 	commoner := s.Outcomes[int(math.Round(share))]
 	how := "only roughly"
 	if s.Explained() >= 0.6 {
@@ -34,7 +28,7 @@ func (s *study) gradeChances(v *verdict) {
 		fmt.Sprintf("Each prediction is the chance of “%s”.", s.Outcomes[1]),
 	}, s.onInputs()...)
 	v.Tiles = []tile{
-		{"Called right", percent(right), "of rows that it had not seen"},
+		{"Called right", percent(right), "for " + s.Summary.ExpectedFor},
 		{"Variation explained", percent(s.Explained()), "of the differences between rows"},
 		{"Rows with “" + s.Outcomes[1] + "”", percent(share), "in the data"},
 	}
@@ -53,7 +47,7 @@ func (s *study) reliability() *chart {
 	}
 	c := &chart{
 		Title:   "Do the chances hold?",
-		Caption: fmt.Sprintf("Each dot is about %s. The closer to the diagonal, the better.", count(len(rows)/groups, "row")),
+		Caption: "Each dot is about " + count(len(rows)/groups, "row") + ". The closer to the diagonal, the better.",
 		X:       shareAxis("predicted " + s.title()),
 		Y:       shareAxis("rows with “" + s.Outcomes[1] + "”"),
 	}

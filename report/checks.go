@@ -59,13 +59,13 @@ func (s *study) checks(ctx context.Context) ([]*chart, error) {
 	if !s.varies() {
 		return nil, nil
 	}
-	if s.IsChance() && s.Trust() == view.TooFew {
+	if s.IsChance() && s.hasFewRows() {
 		return []*chart{s.separation()}, nil
 	}
 	if s.IsChance() {
 		return []*chart{s.separation(), s.reliability()}, nil
 	}
-	if s.Trust() == view.TooFew {
+	if s.hasFewRows() {
 		return []*chart{s.agreement()}, nil
 	}
 	calibration, err := s.calibration(ctx)
@@ -134,7 +134,7 @@ func (s *study) calibration(ctx context.Context) (*chart, error) {
 	claimed := []float64{0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99}
 	held := make([]float64, len(claimed))
 	for k := range claimed {
-		_, p, err := s.Model.HeldOut(ctx, s.with(kernfit.Level(claimed[k]))...)
+		_, p, err := s.Model.HeldApart(ctx, s.with(kernfit.Level(claimed[k]))...)
 		if err != nil {
 			return nil, err
 		}

@@ -18,7 +18,10 @@ type curve struct {
 
 func (s *study) curve(ctx context.Context) (*curve, error) {
 	in := s.Inputs[0]
-	if s.Trust() == view.NoSignal {
+	if s.Indirect {
+		return s.recovered(ctx, in)
+	}
+	if s.Trust() == view.Unreliable && !s.hasFewRows() {
 		return &curve{Title: "The measurements", Whole: s.bareRows(in)}, nil
 	}
 	wide := sweep(in)
@@ -56,6 +59,21 @@ func (s *study) curve(ctx context.Context) (*curve, error) {
 		drawn.Cycles = append(drawn.Cycles, one)
 	}
 	return drawn, nil
+}
+
+// recovered draws the function of which the rows are means.
+func (s *study) recovered(ctx context.Context, in *view.Input) (*curve, error) {
+	wide := sweep(in)
+	wide.Least, wide.Most = 240, 960
+	function, err := s.Curve(ctx, wide)
+	if err != nil {
+		return nil, err
+	}
+	c := &chart{X: inputAxis(in, in.Min, in.Max), Y: s.targetAxis(s.title(), function.Lower, function.Upper)}
+	c.Caption = "The rows are weighted means of this function, so they do not lie on it."
+	c.band("", "95% for the function", function.At, function.Lower, function.Upper)
+	c.line("", "recovered", function.At, function.Mean)
+	return &curve{Title: "The recovered function", Whole: c}, nil
 }
 
 // bareRows leaves the model's curve out, since any shape that it has is one of chance.

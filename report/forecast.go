@@ -11,7 +11,7 @@ import (
 // forecast continues a series in time as far as its error was checked, after twice as long a stretch of its past.
 func (s *study) forecast(ctx context.Context) (*chart, error) {
 	checked := s.Summary.Forecast
-	if checked == nil || s.Trust() != view.Usable || len(s.Inputs) > 1 {
+	if checked == nil || s.Trust() != view.Usable || s.Indirect {
 		return nil, nil
 	}
 	in := s.Input(checked.Input)

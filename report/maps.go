@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/internal/view"
 )
@@ -13,8 +15,8 @@ import (
 // mostSites bounds the rows whose distance to each pixel is taken.
 const mostSites = 4000
 
-// maps are the pictures over two inputs.
-type maps struct {
+// atlas is the pictures over two inputs.
+type atlas struct {
 	Title string
 	// Leads is set where they show all that the model does, or a place, and so come first.
 	Leads  bool
@@ -32,7 +34,7 @@ func (s *study) mapWidth() int {
 }
 
 // maps draw the prediction and its margin of error. Where the rows say nothing, both are left blank.
-func (s *study) maps(ctx context.Context) (*maps, error) {
+func (s *study) maps(ctx context.Context) (*atlas, error) {
 	p, err := s.plane(ctx)
 	if p == nil {
 		return nil, err
@@ -45,13 +47,21 @@ func (s *study) maps(ctx context.Context) (*maps, error) {
 	if err != nil {
 		return nil, err
 	}
+	ownSpread := stat.StdDev(predicted.Mean, nil) // which is less than the true function's
 	known := p.coverage(value, x, y)
 	for i := range known {
-		known[i] *= fade(s.Doubt(predicted.Lower[i], predicted.Upper[i]) / view.Guesswork)
+		doubt := s.Doubt(predicted.Lower[i], predicted.Upper[i])
+		if s.Indirect {
+			doubt = s.DoubtBeside(2*ownSpread, predicted.Lower[i], predicted.Upper[i])
+		}
+		known[i] *= fade(doubt / view.Guesswork)
 	}
-	m := &maps{Title: "The map", Leads: p.spatial || len(s.Inputs) == 2}
+	m := &atlas{Title: "The map", Leads: p.spatial || len(s.Inputs) == 2}
 	if !p.spatial {
 		m.Title = inputName(p.x) + " and " + inputName(p.y) + " together"
+	}
+	if s.Indirect && m.Leads {
+		m.Title = "The recovered function"
 	}
 	if slices.Max(known) < 0.5 {
 		return nil, nil
@@ -71,19 +81,23 @@ func (s *study) maps(ctx context.Context) (*maps, error) {
 // paintValues also colors the rows by what was measured, if the map is one that they can be compared with.
 func (s *study) paintValues(c *chart, p *plane, withRows bool, predicted *kernfit.Prediction, known []float64) error {
 	shown := mostlyKnown(predicted.Mean, known)
-	if s.varies() { // differences far below the error must not look vivid
+	if s.varies() && !s.Indirect { // differences far below the error must not look vivid
 		middle := quantile(shown, 0.5)
 		shown = append(shown, max(middle-s.Error(), s.Low), min(middle+s.Error(), s.High))
 	}
-	withRows = withRows && len(s.Measured) <= 1000
+	withRows = withRows && !s.Indirect && len(s.Measured) <= 1000
 	if measured := view.Known(s.Measured); withRows && len(measured) > 0 { // a stray row must not set the colors
 		shown = append(shown, quantile(measured, 0.02), quantile(measured, 0.98))
 	}
 	low, high := extent(shown)
-	if low < s.High && high > s.Low { // a prediction beyond all that was measured gets the color of the end
+	// A prediction beyond all that was measured gets the color of the end.
+	if s.Low < s.High && low < s.High && high > s.Low {
 		low, high = max(low, s.Low), min(high, s.High)
 	}
 	colors := paddedAxis(s.title(), s.Scale, low, high)
+	if s.IsChance() {
+		colors = shareAxis(s.title())
+	}
 	if len(s.Inputs) > 2 {
 		c.Caption = "The other inputs are held at their typical settings."
 	}
@@ -109,7 +123,10 @@ func (s *study) paintMargins(c *chart, p *plane, predicted *kernfit.Prediction, 
 	if relative {
 		title = "± % of the prediction"
 	}
-	c.Caption = "Half the width of the 95% interval, without the noise of measuring." + s.shown()
+	c.Caption = "Half the width of the 95% interval, without the noise of measuring."
+	if !s.Indirect {
+		c.Caption += s.shown()
+	}
 	p.markRows(c)
 	return c.paint(linearAxis(title, 0, slices.Max(mostlyKnown(margins, known))), margins, known, doubtColors)
 }

@@ -88,7 +88,7 @@ func (s *study) coordinates() *plane {
 			return p
 		}
 	}
-	if p := find([2]string{"x", "y"}, startsWithWord); p != nil && p.isSurveyGrid() {
+	if p := find([2]string{"x", "y"}, startsWithWord); p != nil && (p.isSurveyGrid() || s.Indirect) {
 		return p
 	}
 	return nil

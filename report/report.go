@@ -45,9 +45,11 @@ type chapter struct {
 	Verdict       verdict
 	Choices       []string
 	Notes         []string
+	Parameters    *parameters
+	NewRow        string
 	Curve         *curve
 	Forecast      *chart
-	Maps          *maps
+	Maps          *atlas
 	Checks        []*chart
 	Shares        []share
 	Interactions  []string
@@ -93,6 +95,7 @@ func (s *study) chapter(ctx context.Context) *chapter {
 		Target: s.target, Basis: s.basis(), Verdict: s.verdict(), Shares: s.shares(),
 		Choices: findings(s.Summary.Choices), Notes: findings(s.Summary.Notes),
 		Worst: s.worstRows(), Figures: s.figures(), Advice: s.advice(),
+		Parameters: s.parameters(), NewRow: s.Summary.ExpectedFor,
 	}
 	s.pairs = draw(ctx, c, "the interactions", s.interactions)
 	c.Interactions = each(s.pairs, describeInteraction)

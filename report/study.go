@@ -21,7 +21,7 @@ type study struct {
 	// These are short enough to show.
 	target, unit string
 
-	// The held-out rows, and the prediction of each from the others.
+	// The rows behind the headline error, and the prediction of each from the rows that are not its like.
 	rows *kernfit.Table
 	held *kernfit.Prediction
 	// pairs are the strong interactions.
@@ -35,7 +35,7 @@ func newStudy(ctx context.Context, model *kernfit.Model, options []kernfit.Optio
 	if err != nil {
 		return nil, err
 	}
-	if s.rows, s.held, err = model.HeldOut(ctx, s.with(kernfit.Level(level))...); err != nil {
+	if s.rows, s.held, err = model.HeldApart(ctx, s.with(kernfit.Level(level))...); err != nil {
 		return nil, err
 	}
 	s.View = view.New(model, summary, s.rows, options...)
@@ -50,6 +50,9 @@ func (s *study) with(more ...kernfit.Option) []kernfit.Option { return slices.Co
 
 // varies reports whether there are held-out rows, and anything in them to explain.
 func (s *study) varies() bool { return s.Trust() != view.Unchecked && s.Trust() != view.Constant }
+
+// hasFewRows reports whether the rows are too few for their errors to be summed up.
+func (s *study) hasFewRows() bool { return s.Summary.Rows < 10 }
 
 // hasPatterns reports whether what the model says of its inputs is worth drawing.
 func (s *study) hasPatterns() bool { return s.Trust() == view.Usable || s.Trust() == view.Unchecked }

@@ -18,7 +18,9 @@ const mostTraded = 4
 
 // tradeOffs draw each pair of the targets that can be relied on.
 func tradeOffs(ctx context.Context, studies []*study) (charts []*chart, err error) {
-	studies = slices.DeleteFunc(slices.Clone(studies), func(s *study) bool { return s.Trust() != view.Usable })
+	studies = slices.DeleteFunc(slices.Clone(studies), func(s *study) bool {
+		return s.Trust() != view.Usable || s.Indirect
+	})
 	studies = first(studies, mostTraded)
 	for i, up := range studies {
 		for _, across := range studies[i+1:] {
@@ -54,7 +56,7 @@ func tradeOff(ctx context.Context, up, across *study) (*chart, error) {
 	}
 	for side, sign := range []float64{1, -1} {
 		edge := front(x, y, sign*against, sign)
-		label := fmt.Sprintf("%s %s with %s %s", [2]string{"most", "least"}[side], up.target, words[side], across.target)
+		label := [2]string{"most ", "least "}[side] + up.target + " with " + words[side] + " " + across.target
 		c.line(fmt.Sprint("series", side+1), label, pick(x, edge), pick(y, edge))
 	}
 	switch {

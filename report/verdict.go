@@ -49,21 +49,14 @@ func (s *study) verdict() verdict {
 		v.Headline, v.Cautions = "No measurement checks this model.", nil
 		v.Sentences = []string{"Its predictions are only as good as the facts and assumptions that it was given."}
 	case view.Constant:
-		v.Headline = fmt.Sprintf("%s is %s in every row, so there is nothing to learn.", s.target, datum(s.Low, 0))
-	case view.TooFew:
-		v.Tone = "poor"
-		v.Headline = fmt.Sprintf("Do not rely on this model: it has only %s.", count(s.Summary.Rows, "row"))
-		v.Sentences = []string{
-			"With so few, a real pattern cannot be told from chance, and the model's error cannot be measured.",
-			"So this report does not say which inputs matter. Add more measurements, and fit again.",
-		}
-	case view.NoSignal:
-		v.Tone = "poor"
-		v.Headline = fmt.Sprintf("Do not rely on this model: it finds no clear pattern in %s.", s.target)
-		v.Sentences = []string{
-			fmt.Sprintf("Its typical error is %s, and always guessing the average would miss by %s.",
-				s.amount(s.Error()), s.amount(s.Summary.TargetSD)),
-			"Any effect of an input may be chance, so none is drawn.",
+		v.Headline = fmt.Sprintf("%s is %s in every row, so there is nothing to learn.", s.target, s.measuredCell(0))
+	case view.Unreliable:
+		v.Tone, v.Headline, v.Cautions = "poor", s.Distrust(), v.Cautions[1:]
+		v.Sentences = []string{"Any pattern in it may be chance, so this report does not say what the inputs do."}
+		if !s.hasFewRows() && !s.IsChance() {
+			v.Sentences = append(v.Sentences, fmt.Sprintf(
+				"Its typical error is %s, and always guessing the average would miss by %s.",
+				s.amount(s.Error()), s.amount(s.Summary.TargetSD)))
 		}
 	case view.Usable:
 		if s.IsChance() {
@@ -90,7 +83,8 @@ func (s *study) grade(v *verdict) {
 	v.Headline = fmt.Sprintf("The model predicts %s %s, with a typical error of %s.", s.target, how,
 		s.amount(s.Error()))
 	beside := "Always guessing the average would miss by " + s.amount(s.Summary.TargetSD)
-	if s.Summary.LinearRMSE != nil {
+	// The linear fit is judged a row at a time, so it is no match for an error on whole groups.
+	if s.Summary.LinearRMSE != nil && s.Error() < 1.1**s.Summary.LooRMSE {
 		beside += ", and a straight-line fit by " + s.amount(*s.Summary.LinearRMSE)
 	}
 	v.Sentences = slices.Concat([]string{beside + "."}, s.onForecasts(), []string{ranges}, s.onInputs())
@@ -108,7 +102,7 @@ func (s *study) grade(v *verdict) {
 func (s *study) noise() string {
 	sd, middle := s.Summary.NoiseSD, s.Model.Warp(quantile(view.Known(s.Measured), 0.5))
 	switch {
-	case s.Summary.Spec.Noise.Distribution == "poisson" || math.IsInf(middle, 0):
+	case s.Summary.Counts != nil || math.IsInf(middle, 0):
 		return ""
 	case s.Summary.Spec.Transform == "log":
 		return figure(100*sd) + "%"
@@ -155,13 +149,7 @@ func (s *study) estimated(key string) string {
 	return ""
 }
 
-// findings leave out the advice that follows what a caution or a note has found.
-func findings(remarks []string) []string {
-	return each(first(remarks, mostNotes), func(remark string) string {
-		finding, _ := view.Finding(remark)
-		return finding
-	})
-}
+func findings(remarks []string) []string { return view.Findings(first(remarks, mostNotes)) }
 
 // advice lists, in full, the cautions and notes that have some.
 func (s *study) advice() []string {

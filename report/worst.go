@@ -34,6 +34,9 @@ func (s *study) worstRows() *worstRows {
 		return nil
 	}
 	rows, inputs := indices(len(s.Measured)), first(s.Inputs, 3)
+	if s.Indirect {
+		inputs = nil
+	}
 	misses := each(each(rows, s.miss), math.Abs)
 	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(misses[b], misses[a]) })
 	worst := &worstRows{Inputs: each(inputs, inputTitle), IsChance: s.IsChance()}

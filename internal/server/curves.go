@@ -150,9 +150,9 @@ func (e *explorer) answer(ctx context.Context, q question) (a reply, err error) 
 	return a, err
 }
 
-// bandOf gives a chance the interval of the chance itself, since a new outcome is only ever 0 or 1.
+// bandOf gives the function's own interval where no measurement could be taken at a point, or one is only ever 0 or 1.
 func bandOf(v *view.View, band serving.Options) []kernfit.Option {
-	if v.IsChance() {
+	if v.IsChance() || v.Indirect {
 		return append(band.Library(), kernfit.WithoutNoise())
 	}
 	return band.Library()

@@ -46,15 +46,21 @@ type targetOutline struct {
 	Name     string     `json:"name"`
 	Unit     string     `json:"unit,omitempty"`
 	Rows     int        `json:"rows"`
-	Trust    view.Trust `json:"trust"`
 	Error    float64    `json:"error,omitempty"`
 	ErrorFor string     `json:"errorFor,omitempty"`
 	Scale    view.Scale `json:"scale"`
 	// ChanceOf is the outcome whose chance is predicted, if the target is one of two.
 	ChanceOf string `json:"chanceOf,omitempty"`
+	Indirect bool   `json:"indirect,omitempty"`
 	// Supported is the range that a chart may show. It is left out if there are no rows to set one.
 	Supported []float64          `json:"supported,omitempty"`
 	Shares    map[string]float64 `json:"shares"`
+	// Distrust, if not empty, says why the model is not to be relied on.
+	Distrust   string                         `json:"distrust,omitempty"`
+	Cautions   []string                       `json:"cautions,omitempty"`
+	Choices    []string                       `json:"choices,omitempty"`
+	Parameters map[string]kernfit.Coefficient `json:"parameters,omitempty"`
+	Forecast   *kernfit.Forecast              `json:"forecast,omitempty"`
 }
 
 // inputOutline gives settings as coordinates: a number, days since 1970 in UTC, or the index of a level.
@@ -96,7 +102,7 @@ func (s *Server) outline(w http.ResponseWriter, _ *http.Request) error {
 
 func outlineTarget(v *view.View) targetOutline {
 	t := targetOutline{
-		Name: v.Model.Target(), Unit: v.Model.TargetField().Unit, Rows: v.Model.Rows(), Trust: v.Trust(),
+		Name: v.Model.Target(), Unit: v.Model.TargetField().Unit, Rows: v.Model.Rows(), Indirect: v.Indirect,
 		Scale: v.Scale, Shares: map[string]float64{},
 	}
 	if v.IsChance() {
@@ -105,12 +111,17 @@ func outlineTarget(v *view.View) targetOutline {
 	if low, high := v.Supported(); v.Low < v.High {
 		t.Supported = []float64{roundedOn(v.Scale, low, high-low), roundedOn(v.Scale, high, high-low)}
 	}
-	if t.Trust == view.Unchecked {
+	if v.Trust() == view.Unchecked {
 		return t
 	}
 	t.Error, t.ErrorFor = v.Error(), v.Summary.ExpectedFor
+	t.Parameters, t.Forecast = v.Summary.Parameters, v.Summary.Forecast
+	t.Cautions, t.Choices = view.Findings(v.Summary.Cautions), view.Findings(v.Summary.Choices)
+	if v.Trust() == view.Unreliable {
+		t.Distrust, t.Cautions = v.Distrust(), t.Cautions[1:]
+	}
 	for _, in := range v.Inputs {
-		if t.Trust == view.Usable && in.Share > 0 {
+		if in.Share > 0 {
 			t.Shares[in.Name] = in.Share
 		}
 	}

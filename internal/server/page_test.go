@@ -28,7 +28,7 @@ func TestPage(t *testing.T) {
 		"token": token, "dragging": dragging, "typing": typing, "outside the data": outside, "keyboard": keyboard,
 		"touch": touch, "address": address, "another model": anotherModel, "silent server": silentServer,
 		"log": logModel, "cycle": cycle, "levels": levels, "noise": noise, "100 inputs": manyInputs,
-		"two targets": twoTargets, "time zone": timeZone, "chances": chances,
+		"two targets": twoTargets, "time zone": timeZone, "chances": chances, "parameters": parameters,
 	} {
 		t.Run(name, func(t *testing.T) { test(ctx, t, m) })
 	}
@@ -330,6 +330,15 @@ func chances(ctx context.Context, t *testing.T, m *kernfit.Model) {
 	b.await(shows(".chances", ": 2.5%. Below: 97.5%") + `&& document.querySelector("svg .limit")`)
 	b.enter("#limit", "high")
 	b.await(shows("#notices", "not a number") + `&& !document.querySelector(".chances").textContent`)
+}
+
+func parameters(ctx context.Context, t *testing.T, _ *kernfit.Model) {
+	m := fit(t, made(40, func(r *rand.Rand) []float64 {
+		age := 5 * r.Float64()
+		return []float64{age, 3*math.Exp(-0.45*age) + 0.001*r.NormFloat64()}
+	}, "age", "left"), specOf(t, "mean: 3 * exp(-rate * age)\nparameters: {rate: {start: 1}}\nkernel: none"))
+	b := visit(ctx, t, newServer(t, m))
+	b.await(`/rate = 0\.4(49|50)\d+ ± 0\.000\d+/.test(document.querySelector("#about").innerText)`)
 }
 
 func timeZone(ctx context.Context, t *testing.T, _ *kernfit.Model) {

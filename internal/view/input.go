@@ -161,7 +161,7 @@ func (in *Input) Notation() Notation {
 		return Elapsed
 	case in.Kind != kernfit.Temporal:
 		return ""
-	case whole(from) && whole(in.Max-in.Min) && whole(in.Step) && (in.Step > 0 || len(in.Values) < 2):
+	case whole(from) && whole(in.Max-in.Min) && whole(in.Step) && (in.Step > 0 || len(Known(in.Values)) < 2):
 		return Date
 	case from >= 0 && in.Max+in.Offset() <= 1: // a reader puts a time that has no date on 1 January 1970
 		return Clock

@@ -58,7 +58,7 @@ func scaleThrough(low, middle, high float64) Scale {
 func (v *View) measure(targets []float64) {
 	v.Measured = targets
 	known := Known(targets)
-	if len(known) == 0 {
+	if len(known) == 0 || v.Indirect {
 		return
 	}
 	v.Low, v.High = slices.Min(known), slices.Max(known)
@@ -110,16 +110,19 @@ func (v *View) Supported() (low, high float64) {
 
 // Doubt compares the width of a 95% interval for the function with that of the rows' own spread, on the target's scale.
 // Near 1 and above, the model knows no more there than that the value is somewhere among those measured.
-func (v *View) Doubt(lower, upper float64) float64 {
+func (v *View) Doubt(lower, upper float64) float64 { return v.DoubtBeside(v.spread, lower, upper) }
+
+// DoubtBeside is [View.Doubt] for some other spread.
+func (v *View) DoubtBeside(spread, lower, upper float64) float64 {
 	const sdsAcross = 3.92
-	if v.spread == 0 {
+	if spread == 0 {
 		return 0
 	}
 	width := v.Scale.To(upper) - v.Scale.To(lower)
 	if math.IsNaN(width) {
 		return math.Inf(1)
 	}
-	return width / sdsAcross / v.spread
+	return width / sdsAcross / spread
 }
 
 // Guesswork is the [View.Doubt] from which a prediction counts as unknown.

@@ -2,19 +2,15 @@ package view
 
 import "strings"
 
-// fewestRows are needed for held-out rows to say anything of a model.
-const fewestRows = 10
-
 // Trust is how far a model can be relied on at all.
 type Trust string
 
 // The degrees of trust.
 const (
-	Unchecked Trust = "unchecked" // no row was held out
-	Constant  Trust = "constant"  // the target never varies
-	TooFew    Trust = "few"       // the rows are too few to judge by
-	NoSignal  Trust = "noise"     // the model does not clearly beat guessing the mean
-	Usable    Trust = "usable"
+	Unchecked  Trust = "unchecked"  // no row was held out
+	Constant   Trust = "constant"   // the target never varies
+	Unreliable Trust = "unreliable" // the model does not clearly beat guessing the mean, or has too few rows to tell
+	Usable     Trust = "usable"
 )
 
 // Trust judges the model by its held-out rows.
@@ -25,10 +21,8 @@ func (v *View) Trust() Trust {
 		return Unchecked
 	case s.TargetSD == 0:
 		return Constant
-	case s.Rows < fewestRows:
-		return TooFew
 	case s.Unreliable:
-		return NoSignal
+		return Unreliable
 	}
 	return Usable
 }
@@ -46,4 +40,19 @@ func (v *View) Explained() float64 {
 func Finding(caution string) (finding, advice string) {
 	finding, advice, _ = strings.Cut(caution, "; ")
 	return finding, advice
+}
+
+// Distrust is the sentence that says why an [Unreliable] model is so.
+func (v *View) Distrust() string {
+	finding, _ := Finding(v.Summary.Cautions[0])
+	return "Do not rely on this model: " + strings.TrimPrefix(finding, "do not rely on this model: ") + "."
+}
+
+// Findings leave out the advice that follows what some cautions or notes have found.
+func Findings(remarks []string) (findings []string) {
+	for _, remark := range remarks {
+		finding, _ := Finding(remark)
+		findings = append(findings, finding)
+	}
+	return findings
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/names"
 )
 
 // View is a model of one target, made ready for drawing. It is safe for concurrent use.
@@ -19,13 +20,15 @@ type View struct {
 	Summary *kernfit.Summary
 	// Inputs are those in use, the most important first.
 	Inputs []*Input
-	// Measured is the target in each row, and Low and High span it. They are equal if there are no rows.
+	// Measured is the target in each row. Low and High span it, or are equal where no row shows the function.
 	Measured  []float64
 	Low, High float64
 	// Scale is that of the target's axes.
 	Scale Scale
 	// Outcomes are the words for 0 and 1, if the target is one of two. A prediction is then the chance of the second.
 	Outcomes []string
+	// Indirect is set if the rows are means of the function. They then lie at no point, and do not show its range.
+	Indirect bool
 
 	options []kernfit.Option
 	// spread is the sd of the rows' targets on that scale.
@@ -37,6 +40,7 @@ type View struct {
 func New(model *kernfit.Model, summary *kernfit.Summary, rows *kernfit.Table, options ...kernfit.Option) *View {
 	v := &View{Model: model, Summary: summary, options: options}
 	spec := model.Spec()
+	v.Indirect = spec.Measures != nil
 	if spec.Noise.Distribution == "bernoulli" {
 		v.Outcomes = append(model.TargetField().Levels, "0", "1")[:2]
 	}
@@ -48,7 +52,11 @@ func New(model *kernfit.Model, summary *kernfit.Summary, rows *kernfit.Table, op
 		if described.Unused {
 			continue
 		}
-		in := newInput(described, columns[described.Name])
+		column := columns[described.Name]
+		if names.Index(described.Name, spec.Measures.Inputs()) >= 0 {
+			column = kernfit.Column{Numbers: slices.Repeat([]float64{math.NaN()}, rows.Len())}
+		}
+		in := newInput(described, column)
 		in.Index, in.Periods = index, periods(spec.Kernel, in.Name)
 		v.Inputs = append(v.Inputs, in)
 	}

@@ -44,8 +44,9 @@ async function open() {
   byId("answers").replaceChildren(...targets.map(target => target.root));
   byId("target").replaceChildren(...targets.map(target => new Option(`Charts of ${target.name}`, target.name)));
   byId("target").hidden = tradeOff.menu.hidden = targets.length === 1;
-  byId("interval").hidden = targets.every(target => target.chanceOf);
-  byId("distrust").textContent = targets.map(target => target.distrust()).join(" ").trim();
+  byId("interval").hidden = targets.every(target => target.chanceOf || target.indirect);
+  byId("distrust").textContent = targets.map(target => target.distrust ?? "").join(" ").trim();
+  byId("about").replaceChildren(...targets.flatMap(target => target.about(targets.length === 1)));
   byId("login").hidden = true;
   byId("answers").hidden = byId("explorer").hidden = false;
   cards = [];

@@ -1,6 +1,6 @@
 // What the page says of a target: its prediction, how far to trust it, and the range of its charts.
 
-import {fromTemplate} from "./cards.js";
+import {element, fromTemplate} from "./cards.js";
 import {ChanceScale, Scale, clamp, estimateFigure, figure, percent} from "./numbers.js";
 
 export class Target {
@@ -16,7 +16,7 @@ export class Target {
   // show takes null where there is no current prediction.
   show(estimate, isOutside, limit) {
     const write = key => this.write(estimate[key], estimate);
-    const flag = this.distrust() ? "unreliable" : isOutside ? "outside the data" : estimate?.unknown ? "a guess" : "";
+    const flag = this.distrust ? "unreliable" : isOutside ? "outside the data" : estimate?.unknown ? "a guess" : "";
     this.root.querySelector("output").value = estimate ? write("mean") : "–";
     this.root.querySelector(".unit").textContent = this.unit ?? "";
     this.root.querySelector(".bounds").textContent = estimate ? `${write("lower")} to ${write("upper")}` : "";
@@ -28,20 +28,35 @@ export class Target {
     this.root.querySelector(".flag").textContent = estimate ? flag : "";
   }
 
-  distrust() {
-    const reason = {
-      few: `${this.rows} rows are too few to tell a pattern in ${this.name} from chance`,
-      noise: `it does not clearly predict ${this.name} better than guessing the average`,
-    }[this.trust];
-    return reason ? `Do not rely on this model: ${reason}.` : "";
-  }
+  amount(value) { return `${figure(value, value / 100)} ${this.unit ?? ""}`.trim(); }
 
   facts() {
-    if (!this.rows) return "";
-    const fitted = `The model was fitted to ${this.rows.toLocaleString("en")} rows.`;
-    if (!this.error || this.chanceOf) return fitted;
-    const error = `${figure(this.error, this.error / 100)} ${this.unit ?? ""}`.trim();
-    return `${fitted} For ${this.errorFor}, its typical error is ${error}.`;
+    const {rows, forecast} = this, what = this.indirect ? "weighted means of the function that is drawn" : "rows";
+    const sentences = rows ? [`The model was fitted to ${rows.toLocaleString("en")} ${what}.`] : [];
+    if (this.error && !this.chanceOf && !this.indirect) {
+      sentences.push(`For ${this.errorFor}, its typical error is ${this.amount(this.error)}.`);
+    }
+    if (forecast) {
+      sentences.push(`Over the ${forecast.steps} steps after the last row, it is ${this.amount(forecast.rmse)}.`);
+    }
+    return sentences.join(" ");
+  }
+
+  // about returns a titled list for each thing that the fit has to tell. With several targets, a title names this one.
+  about(isAlone) {
+    const parameters = Object.entries(this.parameters ?? {}).map(([name, {value, sd}]) => sd
+      ? `${name} = ${figure(value, sd / 100)} ± ${figure(sd, sd / 100)}`
+      : `${name} = ${figure(value, Math.abs(value) / 100)}, with no standard error`);
+    const lists = {
+      "Reasons for caution": this.cautions, "Parameters, ± a standard error": parameters,
+      "What kernfit chose by itself": this.choices,
+    };
+    return Object.entries(lists).filter(([, lines]) => lines?.length).map(([title, lines]) => {
+      const section = element("section"), list = element("ul");
+      list.append(...lines.map(line => element("li", {textContent: line})));
+      section.append(element("h2", {textContent: isAlone ? title : `${this.name}: ${title}`}), list);
+      return section;
+    });
   }
 
   // span returns the range of the charts. It holds the curves and their bands as far as the data support such values,
@@ -53,7 +68,7 @@ export class Target {
     const around = sign => scale.from(scale.to(estimate.mean) + sign * room);
     const limits = this.supported ? [Math.min(least, around(-1)), Math.max(most, around(1))] : [least, most];
     const reached = curves.flatMap(curve => [Math.min(...curve.lower), Math.max(...curve.upper)]);
-    const wanted = [...reached, estimate.lower, estimate.upper, ...this.distrust() ? this.supported ?? [] : []];
+    const wanted = [...reached, estimate.lower, estimate.upper, ...this.distrust ? this.supported ?? [] : []];
     const places = [...wanted.map(value => clamp(value, ...limits)), estimate.mean].map(value => scale.to(value));
     const low = Math.min(...places), high = Math.max(...places);
     const pad = Math.max((high - low) / 25, Math.abs(high) * 1e-9) || 1;
