@@ -53,7 +53,8 @@ func TestCodesForMissingAreBlanks(t *testing.T) {
 	_, want := meansAt(t, marked(math.NaN()), marked(math.NaN()), kernfit.Spec{})
 	for _, code := range []float64{-999, 9999} {
 		m, got := meansAt(t, marked(code), marked(code), kernfit.Spec{})
-		if found := m.Spec().Missing; !slices.EqualFunc(got, want, same) || !slices.Equal(found["heat"], []float64{code}) {
+		found := m.Spec().Missing
+		if !slices.EqualFunc(got, want, same) || !slices.Equal(found["heat"], []float64{code}) {
 			t.Errorf("with %v, found %v and got %v, want %v", code, found, got, want)
 		}
 	}

@@ -42,7 +42,7 @@ func Days(t time.Time) float64 {
 
 // Column turns coordinates of points back into the cells that they stand for.
 func (in Input) Column(values []float64) Column {
-	c := Column{Name: in.Name, Unit: in.Unit}
+	c := Column{Name: in.Name, Format: in.Format, Unit: in.Unit}
 	switch in.Kind {
 	case Categorical:
 		c.Labels = make([]string, len(values))

@@ -33,7 +33,9 @@ func TestDecimalsRoundAsStrconv(t *testing.T) {
 }
 
 func TestNotNumbers(t *testing.T) {
-	for _, text := range []string{"-", ".", "e5", "1e", "1_000", "1,23,4", "1.2,3", "12 34", "--1", "1-2", "$", "%", "12 kg"} {
+	for _, text := range []string{
+		"-", ".", "e5", "1e", "1_000", "1,23,4", "1.2,3", "12 34", "--1", "1-2", "$", "%", "12 kg",
+	} {
 		if Classify([]byte(text)).Type != Text {
 			t.Errorf("%q is not text", text)
 		}
@@ -54,7 +56,9 @@ func TestParseTime(t *testing.T) {
 			t.Errorf("%s: got %v, %v", layout, got, err)
 		}
 	}
-	for _, text := range []string{"", "2025", "03/04/2025", "2025-13-01", "2025-03-04T25:00", "2025-03-04 10:00 CST", "March"} {
+	for _, text := range []string{
+		"", "2025", "03/04/2025", "2025-13-01", "2025-03-04T25:00", "2025-03-04 10:00 CST", "March",
+	} {
 		if got, err := ParseTime(text); err == nil {
 			t.Errorf("%q was read as %v", text, got)
 		}
@@ -103,10 +107,12 @@ func TestParseNumber(t *testing.T) {
 
 func TestDurationsReadBack(t *testing.T) {
 	for seconds, want := range map[float64]string{
-		0: "00:00:00", -5.5: "-00:00:05.5", 130500: "36:15:00", 4e7 + 0.001: "11111:06:40.001", 1e-9: "00:00:00.000000001",
+		0: "00:00:00", -5.5: "-00:00:05.5", 130500: "36:15:00", 4e7 + 0.001: "11111:06:40.001",
+		1e-9: "00:00:00.000000001",
 	} {
 		text := AppendDuration(nil, seconds)
-		if got, ok := ReadDuration(text); string(text) != want || !ok || math.Abs(got-seconds) > 1e-15*math.Abs(seconds) {
+		got, ok := ReadDuration(text)
+		if string(text) != want || !ok || math.Abs(got-seconds) > 1e-15*math.Abs(seconds) {
 			t.Errorf("%v is written %s, and read as %v", seconds, text, got)
 		}
 	}

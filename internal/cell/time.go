@@ -60,7 +60,8 @@ type timeScanner struct {
 func (s *timeScanner) require(ok bool) { s.bad = s.bad || !ok }
 
 func (s *timeScanner) take(word string) bool {
-	found := len(s.rest) >= len(word) && s.rest[0]|0x20 == word[0]|0x20 && bytes.EqualFold(s.rest[:len(word)], []byte(word))
+	found := len(s.rest) >= len(word) && s.rest[0]|0x20 == word[0]|0x20 &&
+		bytes.EqualFold(s.rest[:len(word)], []byte(word))
 	if found {
 		s.rest = s.rest[len(word):]
 	}

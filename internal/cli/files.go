@@ -107,7 +107,8 @@ func checkOutput(path string, inputs ...string) error {
 
 // checkModelOutput also refuses a name that belongs to a table or a spec.
 func checkModelOutput(path string, inputs ...string) error {
-	if slices.Contains([]string{".csv", ".tsv", ".gz", ".xlsx", ".parquet", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(path))) {
+	endings := []string{".csv", ".tsv", ".gz", ".xlsx", ".parquet", ".yaml", ".yml"}
+	if slices.Contains(endings, strings.ToLower(filepath.Ext(path))) {
 		return usagef("-o %s names a table or a spec, and this writes a model; end its name with .kf", path)
 	}
 	return checkOutput(path, inputs...)
@@ -130,7 +131,9 @@ func (a *app) write(ctx context.Context, path string, content func(io.Writer) er
 }
 
 // writeTable writes rows that the program made, followed by some more columns.
-func (a *app) writeTable(ctx context.Context, path string, t *kernfit.Table, names []string, columns [][]float64) error {
+func (a *app) writeTable(
+	ctx context.Context, path string, t *kernfit.Table, names []string, columns [][]float64,
+) error {
 	return a.write(ctx, path, func(out io.Writer) error {
 		w, err := table.NewWriter(out, path, t.Headings(), names)
 		if err != nil {

@@ -36,7 +36,8 @@ func (c cells) screen(s *Schema, named map[string]bool, ignored []string) (notes
 		return notes // a series that has nothing but its count
 	}
 	for _, column := range counters {
-		notes = append(notes, leaveOut(&s.Inputs[column], "which only numbers the rows; list it under inputs to use it"))
+		const cause = "which only numbers the rows; list it under inputs to use it"
+		notes = append(notes, leaveOut(&s.Inputs[column], cause))
 	}
 	return notes
 }
@@ -90,7 +91,8 @@ func useless(in *frame.Input, values []float64) string {
 	}
 	switch {
 	case 2*blanks > n:
-		return fmt.Sprintf("which is blank in %d of %d rows; list it under inputs to fit the other rows only", blanks, n)
+		return fmt.Sprintf("which is blank in %d of %d rows; list it under inputs to fit the other rows only",
+			blanks, n)
 	case in.Kind == frame.Categorical && n > 2 && 20*len(in.Levels) > 19*(n-blanks-over):
 		return "whose labels are all different, or nearly"
 	}

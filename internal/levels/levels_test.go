@@ -29,7 +29,9 @@ func TestCaseIsDecidedFromTheColumn(t *testing.T) {
 func TestLabelsFindTheirLevels(t *testing.T) {
 	for _, grows := range []bool{false, true} {
 		d := New([]string{"AA", "aa", "Steel", "00313", "true", "2.0", "07", "7", "2E7"}, grows)
-		for label, want := range map[string]float64{" aa": 1, "STEEL.": 2, "313": 3, "1": 4, "TRUE": 4, "2": 5, "7": 7} {
+		for label, want := range map[string]float64{
+			"aa.": 1, "STEEL.": 2, "313": 3, "1": 4, "TRUE": 4, "2": 5, "7": 7,
+		} {
 			if got := d.Code(label); got != want {
 				t.Errorf("%q has the code %v, want %v", label, got, want)
 			}

@@ -77,7 +77,8 @@ func groupByCase(levels []string, codes []float64) (groups [][]spelling) {
 	return groups
 }
 
-// isRegular reports whether a group's second spelling is too common for a slip. Any is, if the column has no other group.
+// isRegular reports whether a group's second spelling is too common for a slip.
+// Any is, if the column has no other group.
 func isRegular(group []spelling, groups int) bool {
 	return len(group) > 1 && (groups == 1 || group[1].rows > 1 && 5*group[1].rows >= group[0].rows)
 }

@@ -85,7 +85,7 @@ func (c *Column) value(v *cell.Value) parquet.Value {
 
 // Writer writes a file a column at a time.
 type Writer struct {
-	writer  *parquet.Writer
+	writer  *parquet.GenericWriter[any]
 	columns []Column
 	leaves  [][]*parquet.ColumnWriter // of each column
 	values  []parquet.Value
@@ -132,7 +132,7 @@ func NewWriter(output io.Writer, columns []Column, origin *Dataset) *Writer {
 	for _, key := range slices.Sorted(maps.Keys(pairs)) {
 		options = append(options, parquet.KeyValueMetadata(key, pairs[key]))
 	}
-	w := &Writer{writer: parquet.NewWriter(output, options...), columns: columns}
+	w := &Writer{writer: parquet.NewGenericWriter[any](output, options...), columns: columns}
 	leaves := w.writer.ColumnWriters()
 	for _, field := range root.fields {
 		count := countLeaves(field)

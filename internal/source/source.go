@@ -111,11 +111,9 @@ func (s *Source) Batches(ctx context.Context, wanted []kernfit.Field) iter.Seq2[
 func Made(t *kernfit.Table) Rows {
 	columns := make([]table.Column, len(t.Columns))
 	for i, c := range t.Columns {
-		columns[i] = table.Column{Name: c.Name, Kind: table.Number, Numbers: c.Numbers, Labels: c.Labels, Times: c.Times}
-		if c.Labels != nil {
-			columns[i].Kind = table.Text
-		} else if c.Times != nil {
-			columns[i].Kind = table.Time
+		columns[i] = table.Column{
+			Name: c.Name, Kind: kinds[c.Kind()], Format: c.Format, Unit: c.Unit,
+			Numbers: c.Numbers, Labels: c.Labels, Times: c.Times,
 		}
 	}
 	return Rows{table.NewBatch(columns), t}

@@ -51,6 +51,11 @@ func (c *Column) isBlank(row int) bool {
 
 func (c *Column) cell(row int) cell.Value {
 	switch {
+	case c.Numbers != nil && c.Format == durationFormat && !math.IsNaN(c.Numbers[row]):
+		if perUnit, ok := cell.SecondsPer(c.Unit); ok {
+			return cell.Value{Type: cell.Duration, Number: c.Numbers[row] * perUnit}
+		}
+		fallthrough
 	case c.Numbers != nil:
 		return numberCell(c.Numbers[row])
 	case c.Labels != nil:

@@ -44,7 +44,8 @@ func (b *builder) finish() *Batch {
 	n := len(b.batch.Lines)
 	for i := range b.batch.Columns {
 		c := &b.batch.Columns[i]
-		c.Numbers, c.Marks, c.Labels, c.Times = trim(c.Numbers, n), trim(c.Marks, n), trim(c.Labels, n), trim(c.Times, n)
+		c.Numbers, c.Marks = trim(c.Numbers, n), trim(c.Marks, n)
+		c.Labels, c.Times = trim(c.Labels, n), trim(c.Times, n)
 	}
 	return b.batch
 }

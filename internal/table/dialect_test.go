@@ -33,7 +33,8 @@ func randomColumns(random *rand.Rand) []Column {
 			c.Kind = pick(random, Number, Number, Text, Time)
 		}
 		for i := range rows {
-			number := pick(random, random.NormFloat64()*1e3, float64(random.IntN(9999))/1e3, float64(random.IntN(9)), 1e-9*random.Float64())
+			number := pick(random, random.NormFloat64()*1e3, float64(random.IntN(9999))/1e3,
+				float64(random.IntN(9)), 1e-9*random.Float64())
 			label := pick(random, "steel", "alumínio", "a, b", "c;d", `5" pipe`, "two\nlines", "=1+1")
 			moment := time.Unix(random.Int64N(2e9), 0).UTC()
 			if i == 0 {

@@ -23,24 +23,42 @@ func FuzzRead(f *testing.F) {
 	for _, ending := range endings {
 		f.Add(writeColumns(f, "t"+ending, randomColumns(rand.New(rand.NewPCG(1, 1)))))
 	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		file := newFile("t", Options{})
-		b, err := gatherAndClose(file.opened(file.openAny(file.record(bytes.NewReader(data)))))
-		if err != nil {
-			if message := err.Error(); strings.Count(message, "\n") > 1 || strings.Contains(message, "disagree") {
-				t.Fatal(err)
-			}
-			return
+	f.Fuzz(checkRead)
+}
+
+func checkRead(t *testing.T, data []byte) {
+	file := newFile("t", Options{})
+	b, err := gatherAndClose(file.opened(file.openAny(file.record(bytes.NewReader(data)))))
+	if err != nil {
+		if message := err.Error(); strings.Count(message, "\n") > 1 || strings.Contains(message, "disagree") {
+			t.Fatal(err)
 		}
-		for _, c := range b.Columns {
-			if slices.ContainsFunc(c.Numbers, func(x float64) bool { return math.IsInf(x, 0) }) {
-				t.Fatalf("column %q is infinite", c.Name)
-			}
+		return
+	}
+	for _, c := range b.Columns {
+		if slices.ContainsFunc(c.Numbers, func(x float64) bool { return math.IsInf(x, 0) }) {
+			t.Fatalf("column %q is infinite", c.Name)
 		}
-		if !slices.IsSorted(b.Lines) {
-			t.Fatalf("lines are out of order: %v", b.Lines)
+	}
+	if !slices.IsSorted(b.Lines) {
+		t.Fatalf("lines are out of order: %v", b.Lines)
+	}
+	passThrough(t, string(data), []string{"", ".parquet"}[len(data)%2], Options{})
+	_, _ = gatherAndClose(Open(save(t, data), targetY))
+}
+
+// FuzzSheet reaches the cells of a workbook, which FuzzRead cannot for the archive's checksums.
+func FuzzSheet(f *testing.F) {
+	const sheet = "xl/worksheets/sheet1.xml"
+	parts := unzipped(f, writeColumns(f, "t.xlsx", randomColumns(rand.New(rand.NewPCG(1, 1)))))
+	f.Add(`<sheetData><row r="1"><c r="B1" t="str"><v>x</v></c><c t="inlineStr"><is><t>y</t></is></c></row>` +
+		`<row><c r="B2" s="1"><v>45000.5</v></c><c t="b"><v>1</v></c></row><row><c r="C3" s="4"><v>2</v></c></row>` +
+		`</sheetData><mergeCells><mergeCell ref="B2:B3"/></mergeCells>`)
+	f.Fuzz(func(t *testing.T, cells string) {
+		changed := map[string]string{sheet: cells}
+		for _, name := range []string{"xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/styles.xml"} {
+			changed[name] = parts[name]
 		}
-		passThrough(t, string(data), endings[len(data)%len(endings)], Options{})
-		_, _ = gatherAndClose(Open(save(t, data), targetY))
+		checkRead(t, zipped(t, changed))
 	})
 }

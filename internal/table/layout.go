@@ -71,6 +71,8 @@ func newSampleRow(cells []cell.Value) sampleRow {
 	return r
 }
 
+func (r sampleRow) hasMeasures() bool { return r.measures > 0 }
+
 // cellAt returns an empty cell beyond the end of a row.
 func cellAt(cells []cell.Value, position int) *cell.Value {
 	if position >= len(cells) {
@@ -131,7 +133,8 @@ func findHeader(rows []sampleRow) int {
 			continue
 		}
 		// Blanks can make most rows as narrow as a title.
-		if next := rows[min(i+1, len(rows)-1)]; r.filled == 1 && next.measures == 0 && next.filled == widest && widest > 1 {
+		next := rows[min(i+1, len(rows)-1)]
+		if r.filled == 1 && next.measures == 0 && next.filled == widest && widest > 1 {
 			continue
 		}
 		// A row with values is data if words that are only a little narrower stand above it.

@@ -101,7 +101,8 @@ func guess(text []byte) cell.Value {
 		return cell.Value{Type: cell.Boolean, Number: value, Text: text}
 	}
 	const fullDate = len("2025-03-04")
-	if v, ok := cell.ReadTime(text, cell.DayFirst); ok && cell.IsISO(text) && len(text) >= fullDate && v.Type != cell.Clock {
+	v, ok := cell.ReadTime(text, cell.DayFirst)
+	if ok && cell.IsISO(text) && len(text) >= fullDate && v.Type != cell.Clock {
 		v.Text = text
 		return v
 	}
@@ -109,10 +110,10 @@ func guess(text []byte) cell.Value {
 }
 
 func looksLikeCode(text []byte) bool {
-	const longestInteger = 19
+	const largest = "9223372036854775807" // of 64 bits
 	digits := bytes.TrimPrefix(text, []byte("-"))
 	n := cell.CountDigits(digits)
-	if n > 1 && digits[0] == '0' || n > longestInteger || n == longestInteger && string(digits[:n]) > "9223372036854775807" {
+	if n > 1 && digits[0] == '0' || n > len(largest) || n == len(largest) && string(digits[:n]) > largest {
 		return true
 	}
 	return n < len(digits) && digits[n]|0x20 == 'e' && cell.CountDigits(digits[n+1:]) > 0

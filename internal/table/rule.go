@@ -34,7 +34,7 @@ const (
 	durationFormat = "duration"
 )
 
-// Verbatim, as the Format of a Hint of Text, has no word taken for a blank.
+// Verbatim is the Format of a Hint of Text that has no word taken for a blank.
 const Verbatim = "verbatim"
 
 // settle makes a rule for every column, even if it returns an error.
@@ -160,7 +160,8 @@ func (r *rule) settleUnit(t *tally) (example, error) {
 	given, common := cell.CanonicalUnit(r.unit)
 	fitted, fittedIsCommon := cell.CanonicalUnit(r.hint.Unit)
 	if common && fittedIsCommon && given != fitted {
-		return example{}, fmt.Errorf("the column is in %s, and the model was fitted in %s; convert it", r.unit, r.hint.Unit)
+		return example{}, fmt.Errorf("the column is in %s, and the model was fitted in %s; convert it",
+			r.unit, r.hint.Unit)
 	}
 	if r.unit == "" {
 		r.unit = r.hint.Unit
@@ -170,7 +171,8 @@ func (r *rule) settleUnit(t *tally) (example, error) {
 
 // settleDurations reads elapsed times in the column's unit of time, or else in seconds.
 func (r *rule) settleDurations(t *tally) error {
-	elapsed, fitted := t.count[duration]+t.count[clock], r.hint.Kind == Number && (!r.hint.Target || r.hint.Format != "")
+	elapsed := t.count[duration] + t.count[clock]
+	fitted := r.hint.Kind == Number && (!r.hint.Target || r.hint.Format != "")
 	perUnit, isTime := cell.SecondsPer(r.unit)
 	switch {
 	case r.hint.Format == durationFormat && !isTime:
@@ -205,7 +207,8 @@ func (r *rule) misfit(v *cell.Value) error {
 	case r.kind == Number && unit != nil && r.unit != "" && !cell.SameUnit(string(unit), r.unit):
 		cause = fmt.Sprintf("is not in %s; write the column in one unit", r.unit)
 	case r.kind == Number && reading.Type == cell.Number && (unit == nil || r.unit != ""):
-		cause = fmt.Sprintf("does not have the column's decimal %s; correct it, or check --decimal", decimalMarks[convention])
+		cause = fmt.Sprintf("does not have the column's decimal %s; correct it, or check --decimal",
+			decimalMarks[convention])
 	case r.kind == Time && reading.Type.IsTime():
 		cause = fmt.Sprintf("is not in the column's order, %s; correct it, or check --dates", dateOrders[convention])
 	case r.kind == Number && side != 0 && isMeasure(&cell.Value{Text: bounded}):

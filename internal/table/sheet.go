@@ -35,7 +35,7 @@ func (f *File) openWorkbook(book *workbook.Book) error {
 			return err
 		}
 		// Values tell a sheet with a table from a cover or a page of notes.
-		holdsData := len(sample) > 1 && slices.ContainsFunc(sample[1:], func(r sampleRow) bool { return r.measures > 0 })
+		holdsData := len(sample) > 1 && slices.ContainsFunc(sample[1:], sampleRow.hasMeasures)
 		if holdsData || len(rows) == 0 {
 			f.grid, rows = g, sample
 		}

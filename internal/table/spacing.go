@@ -189,9 +189,8 @@ func (s *spacing) sample(lines [][]byte, bare bool) []sampleRow {
 		return nil
 	}
 	whole := &cell.Value{Text: bytes.TrimSpace(lines[rows[first].line-1])}
-	isOneCell := isTime(whole) || isMeasure(whole) && rows[first].values < 2 && !bytes.Contains(whole.Text, []byte("  "))
-	if isOneCell { // such as 2025-03-04 10:00 or 50 °C
-		return nil
+	if isTime(whole) || isMeasure(whole) && rows[first].values < 2 {
+		return nil // each line is one cell, such as 2025-03-04 10:00 or 50 °C
 	}
 	if bare {
 		return rows
@@ -204,7 +203,7 @@ func (s *spacing) sample(lines [][]byte, bare bool) []sampleRow {
 		s.mendHeader(header, lines[header.line-1], rows[first:])
 	}
 	named := func(r sampleRow) bool {
-		return len(r.cells) == s.columns && !slices.ContainsFunc(r.cells[1:], func(v cell.Value) bool { return v.IsEmpty() })
+		return len(r.cells) == s.columns && (r.filled == s.columns || r.filled == s.columns-1 && r.cells[0].IsEmpty())
 	}
 	if !slices.ContainsFunc(rows[max(first-2, 0):first], named) {
 		return nil

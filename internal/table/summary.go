@@ -33,7 +33,8 @@ func momentsOf(numbers []float64, soFar moments) moments {
 		sum, squares, least, most, n := 0.0, 0.0, m.least, m.most, 0
 		for ; n+4 <= len(numbers); n += 4 {
 			a, b, c, d := numbers[n], numbers[n+1], numbers[n+2], numbers[n+3]
-			if !(a >= least && a <= most && b >= least && b <= most && c >= least && c <= most && d >= least && d <= most) {
+			if !(a >= least && a <= most && b >= least && b <= most &&
+				c >= least && c <= most && d >= least && d <= most) {
 				break
 			}
 			sum, squares = sum+((a+b)+(c+d)), squares+((a*a+b*b)+(c*c+d*d))

@@ -107,7 +107,8 @@ var readable = []struct {
 	{name: "numbers as headings", text: "400,410,y\n1,2,3\n", want: "400[1] 410[2] y[3]"},
 	{name: "row names", text: ",x\n0,5\n1,6\n", want: "x[5 6]"},
 	{name: "row names of R", text: "\"x\",\"y\"\n\"1\",5,6\n\"2\",7,NA\n", want: "x[5 7] y[6 NaN]"},
-	{name: "quotes", text: "m,x\n\"a, \"\"b\"\"\nc\",1\n5\" pipe, \"2\" \n", want: `m["a, \"b\"\nc" "5\" pipe"] x[1 2]`},
+	{name: "quotes", text: "m,x\n\"a, \"\"b\"\"\nc\",1\n5\" pipe, \"2\" \n",
+		want: `m["a, \"b\"\nc" "5\" pipe"] x[1 2]`},
 	{name: "semicolons in labels", text: "m,x\na;b,1\nc;d,2\n", want: `m["a;b" "c;d"] x[1 2]`},
 	{name: "headings that differ in case", text: "T,t\n1,2\n", want: "T[1] t[2]"},
 	{name: "decorated numbers", text: "x\n12.5%\n−3\n$4\n(5)\n1 234.5\n+.5\n", want: "x[0.125 -3 4 -5 1234.5 0.5]"},
@@ -116,7 +117,8 @@ var readable = []struct {
 	{name: "decimal flag", text: "x\n\"1,234\"\n", options: Options{Decimal: "point"}, want: "x[1234]"},
 	{name: "hint breaks a tie", text: "x\n1,234\n", options: hinted(Number, "comma"), want: "x[1.234]"},
 	{name: "hint of thousands", text: "x\n1,234\n", options: hinted(Number, "point, grouped"), want: "x[1234]"},
-	{name: "hint yields to points", text: "x,y\n1.234,0.5\n", options: hinted(Number, "comma"), want: "x[1.234] y[0.5]"},
+	{name: "hint yields to points", text: "x,y\n1.234,0.5\n", options: hinted(Number, "comma"),
+		want: "x[1.234] y[0.5]"},
 	{name: "hint of text", text: "x\n01\n2\n", options: hinted(Text, ""), want: `x["01" "2"]`},
 	{name: "skipped", text: "x\n1\ninf\n1,234\n", options: hinted(Skip, ""), want: "x"},
 	{name: "day first", text: "d\n03/04/2025\n13/04/2025\n", want: "d[2025-04-03 2025-04-13]"},
@@ -257,7 +259,8 @@ func TestEndlessStreamIsNotKeptAndStops(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	for _, start := range []string{"", "x,y\n1,2\n3,\"", "x,y\n" + strings.Repeat("1,2\n", 20000)} {
-		_, err := gatherAndClose(Read("t", io.MultiReader(strings.NewReader(start), &endless{pattern: "a"}), Options{Once: true}))
+		stream := io.MultiReader(strings.NewReader(start), &endless{pattern: "a"})
+		_, err := gatherAndClose(Read("t", stream, Options{Once: true}))
 		wantError(t, err, "16 MiB")
 	}
 	headings := make([]string, maxColumns+1)
@@ -279,7 +282,8 @@ func TestLimits(t *testing.T) {
 
 func TestBrokenStreamIsAnError(t *testing.T) {
 	for _, text := range []string{"", "x\n1\n", "x\n" + strings.Repeat("0.5\n", 50000)} {
-		_, err := gatherAndClose(Read("t", io.MultiReader(strings.NewReader(text), iotest.ErrReader(io.ErrUnexpectedEOF)), Options{}))
+		stream := io.MultiReader(strings.NewReader(text), iotest.ErrReader(io.ErrUnexpectedEOF))
+		_, err := gatherAndClose(Read("t", stream, Options{}))
 		wantError(t, err, "cut short")
 	}
 }
@@ -291,7 +295,9 @@ func TestReadMatrix(t *testing.T) {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}
 	}
-	for text, says := range map[string]string{"1,2\n": "square", "1\n2\n": "square", "a,b\n1,2\n3,4\n": "headings", "1,2\n3,\n": "blank"} {
+	for text, says := range map[string]string{
+		"1,2\n": "square", "1\n2\n": "square", "a,b\n1,2\n3,4\n": "headings", "1,2\n3,\n": "blank",
+	} {
 		_, err := ReadMatrix(save(t, []byte(text)))
 		wantError(t, err, says)
 	}

@@ -169,17 +169,21 @@ func (e *parquetEncoder) start(b *Batch) {
 		p, c := &e.profiles[i], &e.columns[i]
 		c.Type, c.Whole, c.Zoned = p.shared(), !p.fractional && !p.partial, p.zoned
 		if p.partial || c.Type == cell.Text && p.count[cell.Text] == 0 && b.Columns[i].Kind == Number {
-			c.Type, c.Whole = b.Columns[i].surestType(c.Type), false
+			c.Type, c.Whole = b.Columns[i].surestType(p), false
 		}
 		p.guessed = p.guessed && c.Type != cell.Text
 	}
 	e.writer = parquetfile.NewWriter(e.output, e.columns, origin)
 }
 
-// surestType returns a type that will hold the cells still to come, given the type of those so far.
-func (c *Column) surestType(soFar cell.Type) cell.Type {
+// surestType returns a type that will hold the cells still to come, given those so far.
+func (c *Column) surestType(p *profile) cell.Type {
+	soFar := p.shared()
+	blank := soFar == cell.Text && p.count[cell.Text] == 0 && p.count[cell.Number] == 0
 	switch {
-	case c.Numbers != nil && c.Unit == "" && (soFar == cell.Number || soFar == cell.Text && c.Marks == nil):
+	case c.Numbers != nil && (soFar == cell.Number || soFar == cell.Duration):
+		return soFar
+	case c.Numbers != nil && blank:
 		return cell.Number
 	case c.Times != nil:
 		return cell.Instant

@@ -48,7 +48,7 @@ func zipped(t *testing.T, parts map[string]string) []byte {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
 	for name, text := range parts {
-		w, err := archive.Create(name)
+		w, err := archive.CreateHeader(&zip.FileHeader{Name: name})
 		must(t, err)
 		_, err = io.WriteString(w, text)
 		must(t, err)
@@ -57,7 +57,7 @@ func zipped(t *testing.T, parts map[string]string) []byte {
 	return out.Bytes()
 }
 
-func unzipped(t *testing.T, data []byte) map[string]string {
+func unzipped(t testing.TB, data []byte) map[string]string {
 	t.Helper()
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	must(t, err)
@@ -90,7 +90,9 @@ func TestWorkbookStylesGiveTypes(t *testing.T) {
 }
 
 func TestMergedCells(t *testing.T) {
-	rows := [][]any{{"Trial"}, {"oven", "Readings"}, {nil, "x", "y"}, {"a", 1, 2}, {nil, 3, 5}, {"b", 7, 6}, {nil, 9, 1}}
+	rows := [][]any{
+		{"Trial"}, {"oven", "Readings"}, {nil, "x", "y"}, {"a", 1, 2}, {nil, 3, 5}, {"b", 7, 6}, {nil, 9, 1},
+	}
 	data := newBook(t, rows, func(book *excelize.File) {
 		for _, area := range [][2]string{{"A1", "C1"}, {"A2", "A3"}, {"B2", "C2"}, {"A4", "A5"}, {"A6", "A7"}} {
 			must(t, book.MergeCell("Sheet1", area[0], area[1]))
@@ -215,14 +217,17 @@ func withFirstPage(t *testing.T, data []byte, change func(header *format.PageHea
 	chunk.TotalCompressedSize, chunk.TotalUncompressedSize = int64(len(page)+len(body)), 1<<40
 	footer, err := thrift.Marshal(protocol, file.Metadata())
 	must(t, err)
-	return slices.Concat(data[:4], page, body, footer, binary.LittleEndian.AppendUint32(nil, uint32(len(footer))), data[:4])
+	footer = binary.LittleEndian.AppendUint32(footer, uint32(len(footer)))
+	return slices.Concat(data[:4], page, body, footer, data[:4])
 }
 
 func TestParquetPages(t *testing.T) {
 	type row struct {
 		X *float64 `parquet:"x,optional"`
 	}
-	for _, codec := range []compress.Codec{&parquet.Snappy, &parquet.Gzip, &parquet.Zstd, &parquet.Brotli, &parquet.Lz4Raw} {
+	for _, codec := range []compress.Codec{
+		&parquet.Snappy, &parquet.Gzip, &parquet.Zstd, &parquet.Brotli, &parquet.Lz4Raw,
+	} {
 		nulls := parquetOf(t, []row{{}, {}}, parquet.Compression(codec))
 		wantTable(t, save(t, withFirstPage(t, nulls, func(h *format.PageHeader, body []byte) []byte {
 			h.DataPageHeaderV2.V.IsCompressed = thrift.New(true)

@@ -54,7 +54,8 @@ func TestEveryFormatReadsBack(t *testing.T) {
 		want := randomColumns(rand.New(rand.NewPCG(seed, 1)))
 		for _, c := range want {
 			for i, x := range c.Numbers {
-				c.Numbers[i], _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 15, 64), 64) // all that a workbook keeps
+				// A workbook keeps 15 digits.
+				c.Numbers[i], _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 15, 64), 64)
 			}
 		}
 		for _, ending := range endings {
@@ -71,12 +72,13 @@ var skipNotes = Options{Hint: func(heading string) Hint { return map[string]Hint
 
 func TestPassThrough(t *testing.T) {
 	for text, want := range map[string]string{
-		"x,note\r\n1.50,007\r\nNA,\r\n2":                 "x,note,new\n1.50,007,0.5\nNA,,\n2,,\n",
-		"x;note;d\n1,5;2,5;13.04.2025\n2;a, b;\n":        "x,note,d,new\n1.5,2.5,2025-04-13,0.5\n2,\"a, b\",,\n",
-		"=x,note\n-1,=1+1\n2,-3\n3,@a\n4,a;=b\n5,-2+3\n": "'=x,note,new\n-1,'=1+1,0.5\n2,-3,\n3,'@a,\n4,\"a;=b\",\n5,'-2+3,\n",
-		"new,new_input\n1,2\n":                           "new_input_input,new_input,new\n1,2,0.5\n",
-		"x\n1\n\n2\n":                                    "x,new\n1,0.5\n,\n2,\n",
-		"x,y\n":                                          "x,y,new\n",
+		"x,note\r\n1.50,007\r\nNA,\r\n2":          "x,note,new\n1.50,007,0.5\nNA,,\n2,,\n",
+		"x;note;d\n1,5;2,5;13.04.2025\n2;a, b;\n": "x,note,d,new\n1.5,2.5,2025-04-13,0.5\n2,\"a, b\",,\n",
+		"=x,note\n-1,=1+1\n2,-3\n3,@a\n4,a;=b\n5,-2+3\n": "'=x,note,new\n-1,'=1+1,0.5\n" +
+			"2,-3,\n3,'@a,\n4,\"a;=b\",\n5,'-2+3,\n",
+		"new,new_input\n1,2\n": "new_input_input,new_input,new\n1,2,0.5\n",
+		"x\n1\n\n2\n":          "x,new\n1,0.5\n,\n2,\n",
+		"x,y\n":                "x,y,new\n",
 	} {
 		if got := string(passThrough(t, text, "-", skipNotes)); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
@@ -106,7 +108,9 @@ func TestWorkbookGivesStoredValues(t *testing.T) {
 	must(t, book.SetSheetRow("Runs", "B3", &[]any{"x", "day", "at", "m"}))
 	must(t, book.SetSheetRow("Runs", "B4", &[]any{1.2345, 366.5, 0.25, "a\nb"}))
 	must(t, book.SetSheetRow("Runs", "B7", &[]any{"2,5", nil, nil, "c"}))
-	for place, style := range map[string]*excelize.Style{"B4": {CustomNumFmt: new(`0.0 "days"`)}, "C4": {NumFmt: 14}, "D4": {NumFmt: 20}} {
+	for place, style := range map[string]*excelize.Style{
+		"B4": {CustomNumFmt: new(`0.0 "days"`)}, "C4": {NumFmt: 14}, "D4": {NumFmt: 20},
+	} {
 		id, err := book.NewStyle(style)
 		must(t, err)
 		must(t, book.SetCellStyle("Runs", place, place, id))
@@ -117,7 +121,8 @@ func TestWorkbookGivesStoredValues(t *testing.T) {
 	for _, sheet := range []string{"", "runs"} {
 		b, err := gatherAndClose(Open(path, Options{Sheet: sheet}))
 		must(t, err)
-		const want = `x[1.2345 2.5] day[1905-01-01T12:00:00Z 0001-01-01] at[1970-01-01T06:00:00Z 0001-01-01] m["a\nb" "c"]`
+		const want = `x[1.2345 2.5] day[1905-01-01T12:00:00Z 0001-01-01] ` +
+			`at[1970-01-01T06:00:00Z 0001-01-01] m["a\nb" "c"]`
 		if got := show(b.Columns, 0); got != want || !slices.Equal(b.Lines, []int{4, 7}) {
 			t.Errorf("got %s on lines %v", got, b.Lines)
 		}
@@ -154,19 +159,24 @@ func TestNumbersTypedAsTextInAWorkbook(t *testing.T) {
 	if got := show(b.Columns, 0); got != "x[1.234]" {
 		t.Errorf("a stored number was read as %s", got)
 	}
-	b, err = gatherAndClose(Open(save(t, writeColumns(t, "t.xlsx", []Column{{Name: "x", Labels: []string{"1,234", "2,000.5"}}})), Options{}))
+	asText := func(labels ...string) string {
+		return save(t, writeColumns(t, "t.xlsx", []Column{{Name: "x", Labels: labels}}))
+	}
+	b, err = gatherAndClose(Open(asText("1,234", "2,000.5"), Options{}))
 	must(t, err)
 	if got := show(b.Columns, 0); got != "x[1234 2000.5]" {
 		t.Errorf("thousands were read as %s", got)
 	}
 	for _, labels := range [][]string{{"1.234", "2,5"}, {"1,234", "2.5"}} {
-		_, err := gatherAndClose(Open(save(t, writeColumns(t, "t.xlsx", []Column{{Name: "x", Labels: labels}})), Options{}))
+		_, err := gatherAndClose(Open(asText(labels...), Options{}))
 		wantError(t, err, "--decimal")
 	}
 }
 
 func TestSkippedColumnsInParquet(t *testing.T) {
-	for text, want := range map[string]parquet.Kind{"x,note\n1,2.5\n2,\n": parquet.Double, "x,note\n1,2.5\n2,007\n": parquet.ByteArray} {
+	for text, want := range map[string]parquet.Kind{
+		"x,note\n1,2.5\n2,\n": parquet.Double, "x,note\n1,2.5\n2,007\n": parquet.ByteArray,
+	} {
 		data := passThrough(t, text, "t.parquet", skipNotes)
 		f, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
 		must(t, err)

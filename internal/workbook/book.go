@@ -66,7 +66,7 @@ func Open(archive *zip.Reader) (*Book, error) {
 	return b, b.readStrings(related.ofType("sharedStrings", "xl/sharedstrings.xml"))
 }
 
-func damaged(cause error) error {
+func damaged(cause any) error {
 	return fmt.Errorf("the workbook is damaged or cut short (%.100v); copy or export it again", cause)
 }
 
