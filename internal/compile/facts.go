@@ -28,8 +28,8 @@ var (
 	Finely  = Quadrature{1e-9, 4096}
 )
 
-// region places a quantity among the inputs.
-func (u *Setup) region(q spec.Quantity) (r functional.Region, err error) {
+// Region places a quantity among the inputs.
+func (u *Setup) Region(q spec.Quantity) (r functional.Region, err error) {
 	box, err := u.Schema.Box(spec.Region{At: q.At, Over: q.Over})
 	if err != nil {
 		return r, err
@@ -65,7 +65,7 @@ func (u *Setup) Functionals(
 	}
 	var all functional.Builder
 	for i, q := range quantities {
-		r, err := u.region(q)
+		r, err := u.Region(q)
 		if err != nil {
 			return set, 0, within(fmt.Sprint(noun, " ", i+1), err)
 		}

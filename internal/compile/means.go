@@ -28,6 +28,12 @@ func (u *Setup) WithMeans(means Means) *Setup {
 	return &next
 }
 
+// Lift returns what some functionals ask of the kernel, and their values under the prior model if there is one.
+func (u *Setup) Lift(set functional.Set) (functional.Set, []float64) {
+	q := u.Prior.Quantities(set)
+	return q.Set, q.Offset
+}
+
 func (u *Setup) checkMeasures() error {
 	m := u.Schema.Measures
 	if m == nil {
@@ -47,9 +53,6 @@ func (u *Setup) checkMeasures() error {
 
 // RowRegions returns those that some rows are means over.
 func (u *Setup) RowRegions(r dataset.Rows, place Place) (*functional.Regions, error) {
-	if place == nil {
-		place = u.atRow(r)
-	}
 	regions := u.Schema.Measures.Regions(r)
 	for i, region := range regions {
 		for d, c := range region.Columns {
@@ -79,7 +82,8 @@ func (u *Setup) Measured(r dataset.Rows, rule functional.Rule, place Place) (fun
 	rule.Side = cmp.Or(rule.Side, plainSide)
 	set, bad := regions.Means(rule)
 	if bad >= 0 {
-		return set, place(bad, fmt.Sprintf("the weight %q is not finite everywhere in this row's range", u.Spec.Measures.Weight))
+		weight := u.Spec.Measures.Weight
+		return set, place(bad, fmt.Sprintf("the weight %q is not finite everywhere in this row's range", weight))
 	}
 	return set, nil
 }
@@ -89,7 +93,7 @@ func (u *Setup) FactRegions() (*functional.Regions, error) {
 	regions := make([]functional.Region, len(u.Spec.Facts))
 	for i, fact := range u.Spec.Facts {
 		var err error
-		if regions[i], err = u.region(fact.Quantity); err != nil {
+		if regions[i], err = u.Region(fact.Quantity); err != nil {
 			return nil, within(fmt.Sprint("fact ", i+1), err)
 		}
 	}

@@ -89,7 +89,8 @@ func (u *Setup) Boxes() (boxes []Box) {
 
 func ones(n int) []float64 { return slices.Repeat([]float64{1}, n) }
 
-func (u *Setup) atRow(r dataset.Rows) Place {
+// AtRow returns the place of each of some rows.
+func (u *Setup) AtRow(r dataset.Rows) Place {
 	return func(i int, cause string) error {
 		return &fault.CellError{Unit: u.Schema.LineUnit, Line: r.Line(i), Cause: cause}
 	}
@@ -97,7 +98,7 @@ func (u *Setup) atRow(r dataset.Rows) Place {
 
 // Observe returns the values of some rows on the fitted scale, then their slopes. It leaves out the rows' sites.
 func (u *Setup) Observe(r dataset.Rows) (*problem.Problem, error) {
-	atRow := u.atRow(r)
+	atRow := u.AtRow(r)
 	measured, err := u.Measured(r, u.Reference.Means.Rows, atRow)
 	if err != nil {
 		return nil, err

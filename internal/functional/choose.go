@@ -53,7 +53,7 @@ func (all *Regions) Choose(ctx context.Context, d Demand) (best Rule, least floa
 		if err := ctx.Err(); err != nil {
 			return best, least, err
 		}
-		if missed := j.missed(rule); missed < least {
+		if missed := j.missed(rule); missed < least/2 { // a smaller gain may be only rounding
 			best, least = rule, missed
 		}
 	}
@@ -77,7 +77,7 @@ func (all *Regions) rules(d Demand) (rules []Rule) {
 }
 
 func (r Region) ownNodes(side int) float64 {
-	if r.onLattice() {
+	if r.OnLattice() {
 		return float64(latticeNodes * side)
 	}
 	return math.Pow(float64(side), float64(r.parameters()))
@@ -161,7 +161,7 @@ func (all *Regions) extent(i int) (square float64) {
 // referenceSide is one that no rule has, so that none is judged against itself.
 func (r Region) referenceSide() int {
 	switch count := r.parameters(); {
-	case r.onLattice():
+	case r.OnLattice():
 		return 1500
 	case count == 1 && len(r.Columns) > 1:
 		return 480

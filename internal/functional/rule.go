@@ -73,7 +73,7 @@ func (all *Regions) Means(rule Rule) (set Set, bad int) {
 	}
 	grids := map[int]*grid{}
 	for _, r := range all.List {
-		if count := r.parameters(); count > 0 && !r.onLattice() && grids[count] == nil {
+		if count := r.parameters(); count > 0 && !r.OnLattice() && grids[count] == nil {
 			grids[count] = newGrid(rule.Side, count)
 		}
 	}
@@ -101,15 +101,15 @@ func eachRegion(count int, task func(i int) bool) int {
 // latticeNodes is the nodes of a lattice for each that a grid would have on a side.
 const latticeNodes = 4
 
-// onLattice reports whether the region has too many sides for a grid.
-func (r Region) onLattice() bool { return r.parameters() > 6 || r.parameters() > 3 && r.Weight != nil }
+// OnLattice reports whether the region has too many sides for a grid.
+func (r Region) OnLattice() bool { return r.parameters() > 6 || r.parameters() > 3 && r.Weight != nil }
 
 // own returns the terms of a region on nodes of its own, and whether they are finite.
 func (r Region) own(grids map[int]*grid, side int) (part Part, finite bool) {
 	switch count := r.parameters(); {
 	case count == 0:
 		part = r.rule(nil, []float64{1}).Parts[0]
-	case r.onLattice():
+	case r.OnLattice():
 		part = r.rule(kronecker(latticeNodes*side, count)).Parts[0]
 	default:
 		g, tracks := grids[count], make([]track, count)

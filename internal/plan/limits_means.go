@@ -5,16 +5,10 @@ const Measures = "measures"
 
 // The limits on taking means. Work is counted in values of the kernel, of some nanoseconds each.
 const (
-	// FirstMeansWork is that of one step of learning, while every form of kernel and every start is tried.
-	FirstMeansWork = 1.1e6
-	// LearnedMeansWork is that of a later step, for each observation of a block.
-	LearnedMeansWork = 2e4
 	// LearningBlock is about the size of the last blocks that learning takes.
 	LearningBlock = 1000
 	// CheapMeansWork is what a fit spends to take its means to rounding.
-	CheapMeansWork = 3e7
-	// MostMeansWork is what it spends to take them to well within their noise, which is some seconds.
-	MostMeansWork = 2e9
+	CheapMeansWork = 2e7
 	// MostSharedNodes bounds the cost of a prediction, which takes the kernel at every node.
 	MostSharedNodes = 5200
 	// MostSharedWeights bounds the rows times the nodes, of which a model holds two arrays.
@@ -25,10 +19,28 @@ const (
 	ManyInputs = 4
 )
 
+// FirstMeansWork is that of one step of learning, while every form of kernel and every start is tried.
+func FirstMeansWork(means int) float64 { return 4e3 * float64(min(max(means, 50), FewRows)) }
+
+// LearnedMeansWork is that of one block in a later step.
+func LearnedMeansWork(means int) float64 { return 2e4 * float64(min(max(means, 100), LearningBlock)) }
+
+// MostMeansWork is what a fit spends to take its means to well within their noise: at most some seconds.
+func MostMeansWork(means int) float64 { return 5e5 * float64(min(max(means, 200), 4000)) }
+
 // SharedNodes returns the most nodes that so many means may share, or 0 under a solver that keeps only some rows.
 func (j Job) SharedNodes(means int) int {
 	if j.Solver == Sparse || j.Streamed > 0 || means > MostInverted {
 		return 0
 	}
 	return int(min(MostSharedNodes, min(MostSharedWeights, j.Memory/48)/int64(max(means, 1))))
+}
+
+// LatticeNodes returns the prime number of nodes in each replicate of an average over many inputs. It is smaller
+// where each node is costly: under very many observations, or where a mean needs a variance.
+func LatticeNodes(observations int, withVariance bool) int {
+	if observations > MostInverted || withVariance && observations > FewRows {
+		return 1021
+	}
+	return 8191
 }

@@ -25,7 +25,7 @@ type means struct {
 func (d *draft) eachMeans(choose func(m means, all *compile.Means) error) error {
 	all := d.Reference.Means
 	if d.Spec.Measures != nil && d.Rows.Len() > 0 {
-		regions, err := d.RowRegions(d.Rows, nil)
+		regions, err := d.RowRegions(d.Rows, d.AtRow(d.Rows))
 		if err != nil {
 			return err
 		}
@@ -68,10 +68,11 @@ func (d *draft) startMeans(ctx context.Context) error {
 			axes = append(axes, kernel.Axis{Column: c, Categorical: in.Kind == frame.Categorical})
 			parameters = append(parameters, max(in.Max-in.Min, in.Scale)/detail)
 		}
+		work := plan.FirstMeansWork(len(m.List))
 		*m.rule, _, err = m.Choose(ctx, functional.Demand{
 			Kernel: kernel.Matern(2, axes).WithParameters(parameters),
 			Lift:   func(set functional.Set) (functional.Set, []float64) { return set, nil },
-			Block:  plan.FewRows, CheapWork: plan.FirstMeansWork, MostWork: plan.FirstMeansWork, Fine: 1e-5,
+			Block:  plan.FewRows, CheapWork: work, MostWork: work, Fine: 1e-5,
 			MostShared: d.options.SharedNodes(len(m.List)),
 		})
 		return err
@@ -90,11 +91,7 @@ func (d *draft) demand(m means, p *problem.Problem) functional.Demand {
 		noises = []float64{noises[0] / 1e3} // gamma is not yet known
 	}
 	return functional.Demand{
-		Kernel: p.Kernel, Enough: stats.Median(noises), MostShared: d.options.SharedNodes(len(m.List)),
-		Lift: func(set functional.Set) (functional.Set, []float64) {
-			q := d.Prior.Quantities(set)
-			return q.Set, q.Offset
-		},
+		Kernel: p.Kernel, Lift: d.Lift, Enough: stats.Median(noises), MostShared: d.options.SharedNodes(len(m.List)),
 	}
 }
 
@@ -106,7 +103,7 @@ func (l *learner) refineMeans(ctx context.Context) error {
 		err := l.eachMeans(func(m means, _ *compile.Means) error {
 			demand := l.demand(m, p)
 			demand.Block, demand.Enough = plan.LearningBlock, shareOfNoise*demand.Enough
-			demand.MostWork = plan.LearnedMeansWork * float64(min(max(len(m.List), 200), plan.LearningBlock))
+			demand.MostWork = plan.LearnedMeansWork(len(m.List))
 			rule, _, err := m.Choose(ctx, demand)
 			if m.Work(rule, demand.Block) > m.Work(*m.rule, demand.Block) {
 				*m.rule = rule
@@ -150,8 +147,8 @@ func (d *draft) finishMeans(ctx context.Context) error {
 		}
 		demand := d.demand(m, p)
 		noise, size := demand.Enough, slices.Max(functional.Variances(p.Kernel, p.Set.Subset(p.Sample(8))))
-		demand.Block, demand.CheapWork, demand.MostWork = len(m.List), plan.CheapMeansWork, plan.MostMeansWork
-		demand.Fine, demand.Enough = 1e-14, max(shareOfNoise*noise, 1e-12*size)
+		demand.Block, demand.CheapWork, demand.MostWork = len(m.List), plan.CheapMeansWork, plan.MostMeansWork(count)
+		demand.Fine, demand.Enough = 1e-13, max(shareOfNoise*noise, 1e-12*size)
 		rule, missed, err := m.Choose(ctx, demand)
 		if err != nil || !stats.Finite(missed) {
 			return err // the rule stays, and stating the problem names what is not finite

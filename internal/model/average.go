@@ -1,0 +1,95 @@
+package model
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/kernfit/kernfit/frame"
+	"github.com/kernfit/kernfit/internal/compile"
+	"github.com/kernfit/kernfit/internal/dataset"
+	"github.com/kernfit/kernfit/internal/functional"
+	"github.com/kernfit/kernfit/internal/likelihood"
+	"github.com/kernfit/kernfit/internal/names"
+	"github.com/kernfit/kernfit/internal/plan"
+	"github.com/kernfit/kernfit/result"
+	"github.com/kernfit/kernfit/spec"
+)
+
+// sharpen corrects the estimates of averages over many inputs. A variance costs the square of the nodes, which are
+// therefore too few for the mean. So that is taken again on far more, and its own error is added to the sd.
+func (m *Model) sharpen(
+	ctx context.Context, p *result.Prediction, quantities []spec.Quantity, r Request, place compile.Place,
+) error {
+	const replicates = 8
+	r.MeanOnly = true
+	for i, q := range quantities {
+		if len(q.Over) < plan.ManyInputs {
+			continue
+		}
+		region, err := m.Region(q)
+		if err != nil {
+			return err
+		}
+		set := region.Replicates(replicates, plan.LatticeNodes(m.Posterior.Data().Len(), !m.Scale().Linear()))
+		each, err := m.Functionals(ctx, set, r, func(_ int, cause string) error { return place(i, cause) })
+		if err != nil {
+			return err
+		}
+		mean, sd := stat.MeanStdDev(each.Mean, nil)
+		missed, shift := sd/math.Sqrt(replicates), mean-p.Mean[i]
+		if math.Abs(shift) <= 3*missed && !region.OnLattice() { // the product rule is at least as good
+			missed, shift = min(missed, math.Abs(shift)), 0
+		}
+		if p.Mean[i] += shift; p.SD == nil {
+			continue
+		}
+		wider := math.Hypot(p.SD[i], missed)
+		reach := (p.Upper[i] - p.Lower[i]) / 2 * wider / max(p.SD[i], 1e-300)
+		p.SD[i], p.Lower[i], p.Upper[i] = wider, p.Mean[i]-reach, p.Mean[i]+reach
+	}
+	return nil
+}
+
+// AreMeans reports whether some data have rows like the model's own, and those are means and not values at points.
+func (m *Model) AreMeans(data frame.Data) bool {
+	return m.Spec.Measures != nil && names.Index(m.Spec.Measures.Inputs()[0], data.Headings()) < 0
+}
+
+// PredictMeans hands visit what is known of a new measurement of each row of such data, with the rows' targets and
+// marks, a batch at a time.
+func (m *Model) PredictMeans(
+	ctx context.Context, data frame.Data, r Request, visit func(latents []likelihood.Latent, targets, marks []float64),
+) error {
+	_, err := m.Encoder.Stream(ctx, data, func(rows dataset.Rows) error {
+		place := m.AtRow(rows)
+		regions, err := m.RowRegions(rows, place)
+		if err != nil {
+			return err
+		}
+		rule, _, err := regions.Choose(ctx, functional.Demand{
+			Kernel: m.Posterior.Data().Kernel, Lift: m.Lift, Block: 1, MostWork: 1e5, Fine: 1e-12, Enough: m.Noise() / 100,
+		})
+		if err != nil {
+			return err
+		}
+		set, err := m.Measured(rows, rule, place)
+		if err != nil {
+			return err
+		}
+		means, variances, err := m.Moments(ctx, set, true, place)
+		if err != nil {
+			return err
+		}
+		latents := m.latents(means, variances, nil, r)
+		for i := 0; i < len(latents) && !r.WithoutNoise; i++ {
+			if latents[i].Noise = m.Noise(); rows.Columns[dataset.SD] != nil {
+				latents[i].Noise = m.noiseFor(rows.Columns[dataset.SD][i])
+			}
+		}
+		visit(latents, rows.Targets(), rows.Columns[dataset.Marks])
+		return nil
+	})
+	return err
+}
