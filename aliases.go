@@ -35,6 +35,9 @@ type (
 	Term        = spec.Term
 	Trend       = spec.Trend
 	Warp        = spec.Warp
+	Bounds      = spec.Bounds
+	Rotation    = spec.Rotation
+	NoiseFactor = spec.NoiseFactor
 )
 
 // ReadSpec reads a spec as YAML or JSON. An unknown key is an error.

@@ -47,10 +47,21 @@ type sum struct{ pair }
 
 func (s sum) WithParameters(values []float64) Kernel { return sum{s.with(values)} }
 
+// silent reports whether the second part is one kernel of variance 0, as it is once learning has turned it off.
+func (s sum) silent() bool {
+	k, ok := s.second.(interface{ off() bool })
+	return ok && k.off()
+}
+
+func (k *composite) off() bool { return k.variance == 0 }
+func (k *additive) off() bool  { return k.variance == 0 }
+
 func (s sum) Block(dst Matrix, a, b Points) {
+	if s.first.Block(dst, a, b); s.silent() {
+		return
+	}
 	other, buffer := dense.Borrow(dst.Rows, dst.Cols)
 	defer buffer.Release()
-	s.first.Block(dst, a, b)
 	s.second.Block(Matrix(other), a, b)
 	for i := range dst.Rows {
 		simd.Axpy(dst.Row(i), 1, other.Row(i))
@@ -58,8 +69,9 @@ func (s sum) Block(dst Matrix, a, b Points) {
 }
 
 func (s sum) Pullback(gradient []float64, weights Matrix, a, b Points) {
-	s.first.Pullback(gradient[:s.split], weights, a, b)
-	s.second.Pullback(gradient[s.split:], weights, a, b)
+	if s.first.Pullback(gradient[:s.split], weights, a, b); !s.silent() {
+		s.second.Pullback(gradient[s.split:], weights, a, b)
+	}
 }
 
 // SpectralDensity adds those of the parts that have one.

@@ -56,10 +56,15 @@ type Points struct {
 	// Derivative lists the columns by which to differentiate at every point:
 	// none for values, {i} for a slope, {i, j} for a second derivative.
 	Derivative []int
+	// Adjoint is nil, or laid out as Data is. If both sets of a Pullback have it, and neither
+	// has a Derivative, a radial, linear or polynomial kernel adds to it the derivative by each coordinate.
+	Adjoint []float64
 }
 
 // Column returns one coordinate of all points.
 func (p Points) Column(c int) []float64 { return p.Data[c*p.Stride:][:p.Len] }
+
+func (p Points) adjoint(c int) []float64 { return p.Adjoint[c*p.Stride:][:p.Len] }
 
 // At returns coordinate c of point i.
 func (p Points) At(i, c int) float64 { return p.Data[c*p.Stride+i] }
@@ -67,6 +72,9 @@ func (p Points) At(i, c int) float64 { return p.Data[c*p.Stride+i] }
 // Slice returns the points from index from up to index to.
 func (p Points) Slice(from, to int) Points {
 	p.Data, p.Len = p.Data[min(from, len(p.Data)):], to-from
+	if p.Adjoint != nil {
+		p.Adjoint = p.Adjoint[min(from, len(p.Adjoint)):]
+	}
 	return p
 }
 

@@ -55,15 +55,15 @@ func (p power) Derivatives(dst Matrix, s []float64) {
 	}
 }
 
-func (p power) shapeDerivatives(dst Matrix, s []float64) {
+func (p power) shapeDerivatives(dst Matrix, s []float64, _ int) {
 	for k := range dst.Rows {
 		p.derivative(dst.Row(k), s, k+1, p.offset)
 	}
 }
 
-func (p power) shape() float64 { return p.offset }
+func (p power) shapes() []float64 { return []float64{p.offset} }
 
-func (p power) withShape(offset float64) Profile { return power{p.degree, offset} }
+func (p power) withShapes(values []float64) Profile { return power{p.degree, values[0]} }
 
 func (power) Smoothness() int { return infinitelySmooth }
 
@@ -121,18 +121,33 @@ func (m *inner) fill(s dense.Matrix, a, b Points) {
 }
 
 func (m *inner) pullback(gradient []float64, weights dense.Matrix, a, b Points) {
-	moments, buffer := dense.Borrow(a.Len, dense.RoundUp(len(m.axes), simd.TileCols))
+	sums, buffer := dense.Borrow(a.Len, dense.RoundUp(len(m.axes), simd.TileCols))
 	defer buffer.Release()
 	right, rightBuffer := dense.BorrowPanels(b.Len, len(m.axes))
 	defer rightBuffer.Release()
 	right.PackTransposed(m.numeric(b))
-	dense.Mul(moments.Panels(), 1, weights.N(), right)
+	dense.Mul(sums.Panels(), 1, weights.N(), right)
 	for d := range m.axes {
 		for i, x := range a.Column(d) {
-			gradient[d] -= 2 * x * moments.At(i, d)
+			gradient[d] -= 2 * x * sums.At(i, d)
 		}
 	}
 	m.eachMatch(a, b, func(d, i, j int, weight float64) { gradient[d] -= 2 * weight * weights.At(i, j) })
+}
+
+func (m *inner) move(gradient []float64, weights dense.Matrix, a, b Points) {
+	left, leftBuffer := m.view(a)
+	defer leftBuffer.Release()
+	right, rightBuffer := m.view(b)
+	defer rightBuffer.Release()
+	ofLeft, ofRight, buffer := moments(weights, m.numeric(left), m.numeric(right))
+	defer buffer.Release()
+	for d, axis := range m.axes {
+		gradient[d] -= 2 * simd.Dot(ofLeft.Row(d), left.Column(d))
+		simd.Axpy(a.adjoint(axis.Column), 1/m.lengths[d], ofLeft.Row(d))
+		simd.Axpy(b.adjoint(axis.Column), 1/m.lengths[d], ofRight.Row(d))
+	}
+	m.eachMatch(left, right, func(d, i, j int, weight float64) { gradient[d] -= 2 * weight * weights.At(i, j) })
 }
 
 func (m *inner) term(dst []float64, f factor, a Points, i int, b Points) {

@@ -20,12 +20,24 @@ type Profile interface {
 	Smoothness() int
 }
 
-// shaped is a profile with one parameter of its own.
+// shaped is a profile with parameters of its own.
 type shaped interface {
-	shape() float64
-	withShape(float64) Profile
-	// shapeDerivatives differentiates each row of Derivatives by log shape.
-	shapeDerivatives(dst Matrix, s []float64)
+	shapes() []float64
+	withShapes([]float64) Profile
+	// shapeDerivatives differentiates each row of Derivatives by the log of one of them.
+	shapeDerivatives(dst Matrix, s []float64, which int)
+}
+
+// fused is a shaped profile that pulls back a row of values in one pass. It adds the derivatives of
+// variance sum(weights phi(s)) by its log shapes to byShape, replaces s by those by s, and returns that sum.
+type fused interface {
+	pullback(byShape, s, weights []float64, variance float64) float64
+}
+
+// movable is a metric that can differentiate by the points themselves.
+type movable interface {
+	// move is pullback, and also adds to the adjoints of a and b, which are not views.
+	move(gradient []float64, weights dense.Matrix, a, b Points)
 }
 
 // isotropic is a profile with a Fourier transform, a function of the squared frequency.
@@ -73,7 +85,7 @@ func newComposite(profile Profile, m metric, axes []Axis) Kernel {
 func (k *composite) Parameters() []float64 {
 	values := slices.Concat([]float64{k.variance}, k.lengths, k.metric.extra())
 	if p, ok := k.profile.(shaped); ok {
-		values = append(values, p.shape())
+		values = append(values, p.shapes()...)
 	}
 	return values
 }
@@ -83,7 +95,7 @@ func (k *composite) WithParameters(values []float64) Kernel {
 	next := composite{profile: k.profile, axes: k.axes, variance: values[0], lengths: values[1 : 1+len(k.axes)]}
 	next.metric = k.metric.with(next.lengths, values[1+len(k.axes):])
 	if p, ok := k.profile.(shaped); ok {
-		next.profile = p.withShape(values[len(values)-1])
+		next.profile = p.withShapes(values[len(values)-len(p.shapes()):])
 	}
 	return &next
 }
@@ -179,34 +191,53 @@ func (k *composite) Pullback(gradient []float64, weights Matrix, a, b Points) {
 	if partitions == nil {
 		return
 	}
-	orders, cols := len(partitions[0])+1, weights.Cols
-	a, aMemory := k.metric.view(a)
-	defer aMemory.Release()
-	b, bMemory := k.metric.view(b)
-	defer bMemory.Release()
-	through, throughBuffer := dense.Borrow(weights.Rows, cols) // s, then the weights on s
-	defer throughBuffer.Release()
-	k.metric.fill(through, a, b)
-
-	work, buffer := dense.Borrow(2*orders+3, cols)
+	left, leftMemory := k.metric.view(a)
+	defer leftMemory.Release()
+	right, rightMemory := k.metric.view(b)
+	defer rightMemory.Release()
+	through, buffer := dense.Borrow(weights.Rows, weights.Cols) // s, then the weights on s
 	defer buffer.Release()
-	phi, byShape := work.View(0, 0, orders+1, cols), work.View(orders+1, 0, orders, cols)
-	product, spare := work.Row(2*orders+1), work.Row(2*orders+2)
-	profile, hasShape := k.profile.(shaped)
-	hasExtra := len(k.metric.extra()) > 0
+	k.metric.fill(through, left, right)
+	if profile, ok := k.profile.(fused); ok && len(partitions[0]) == 0 {
+		for i := range weights.Rows {
+			gradient[0] += profile.pullback(gradient[1+len(k.axes):], through.Row(i), weights.Row(i), k.variance)
+		}
+	} else {
+		k.pullTerms(gradient, through, weights, partitions, left, right)
+	}
+	if m, ok := k.metric.(movable); ok && a.Adjoint != nil {
+		m.move(gradient[1:], through, a, b)
+		return
+	}
+	k.metric.pullback(gradient[1:], through, left, right)
+}
+
+// pullTerms adds what acts outside s to the gradient, and replaces s in through by the weights on it.
+func (k *composite) pullTerms(gradient []float64, through dense.Matrix, weights Matrix, terms [][]factor, a, b Points) {
+	var shapes []float64
+	profile, hasShapes := k.profile.(shaped)
+	if hasShapes {
+		shapes = profile.shapes()
+	}
+	orders, cols := len(terms[0])+1, weights.Cols
+	work, buffer := dense.Borrow(orders+3+len(shapes)*orders, cols)
+	defer buffer.Release()
+	phi, product, spare := work.View(0, 0, orders+1, cols), work.Row(orders+1), work.Row(orders+2)
+	byShape := func(which int) dense.Matrix { return work.View(orders+3+which*orders, 0, orders, cols) }
+	ofShapes, hasExtra := gradient[len(gradient)-len(shapes):], len(k.metric.extra()) > 0
 	for i := range weights.Rows {
 		row := through.Row(i)
 		k.profile.Derivatives(Matrix(phi), row)
-		if hasShape {
-			profile.shapeDerivatives(Matrix(byShape), row)
+		for which := range shapes {
+			profile.shapeDerivatives(Matrix(byShape(which)), row, which)
 		}
-		for n, factors := range partitions {
+		for n, factors := range terms {
 			value, slope := phi.Row(len(factors)), phi.Row(len(factors)+1)
 			weighted := k.multiply(product, weights.Row(i), spare, factors, a, i, b)
 			total := k.variance * simd.Dot(weighted, value)
 			gradient[0] += total
-			if hasShape {
-				gradient[len(gradient)-1] += k.variance * simd.Dot(weighted, byShape.Row(len(factors)))
+			for which := range shapes {
+				ofShapes[which] += k.variance * simd.Dot(weighted, byShape(which).Row(len(factors)))
 			}
 			if n == 0 {
 				simd.MulQuadratic(row, weighted, slope, 0, k.variance, 0)
@@ -225,7 +256,6 @@ func (k *composite) Pullback(gradient []float64, weights Matrix, a, b Points) {
 			}
 		}
 	}
-	k.metric.pullback(gradient[1:], through, a, b)
 }
 
 // Stationary reports that the prior variance is the same at every point.

@@ -103,6 +103,62 @@ func (e *euclidean) pullback(gradient []float64, weights dense.Matrix, a, b Poin
 	}
 }
 
+// move takes ds/dx = 2 weight (x - x') from two products with the weights. As s is
+// homogeneous, the derivative by a log length is minus the sum of x ds/dx over both sets.
+func (e *euclidean) move(gradient []float64, weights dense.Matrix, a, b Points) {
+	dim := len(e.axes)
+	centered := func(p Points) (dense.Matrix, *scratch.Buffer) {
+		x, buffer := dense.Borrow(dim+1, p.Len)
+		for d, axis := range e.axes {
+			simd.Affine(x.Row(d), p.Column(axis.Column), -b.At(0, axis.Column), 1)
+		}
+		simd.Affine(x.Row(dim), x.Row(0), 0, 0)
+		simd.Affine(x.Row(dim), x.Row(dim), 1, 1)
+		return x, buffer
+	}
+	left, leftBuffer := centered(a)
+	defer leftBuffer.Release()
+	right, rightBuffer := centered(b)
+	defer rightBuffer.Release()
+	ofLeft, ofRight, buffer := moments(weights, left, right)
+	defer buffer.Release()
+	for d, axis := range e.axes {
+		if axis.Cap == 1 {
+			for i := range weights.Rows {
+				squares := simd.WeightedSquares(weights.Row(i), b.Column(axis.Column), a.At(i, axis.Column), 1)
+				gradient[d] -= 2 * axis.Weight * squares
+			}
+			continue
+		}
+		side := func(adjoint []float64, x, moments dense.Matrix) {
+			pull := moments.Row(d)
+			simd.Scale(pull, -1)
+			for i, v := range x.Row(d) {
+				pull[i] += v * moments.At(dim, i)
+			}
+			simd.Axpy(adjoint, 2*axis.Weight, pull)
+			gradient[d] -= 2 * axis.Weight * simd.Dot(pull, x.Row(d))
+		}
+		side(a.adjoint(axis.Column), left, ofLeft)
+		side(b.adjoint(axis.Column), right, ofRight)
+	}
+}
+
+// moments returns, for the points of each side of some weights, the weighted sums
+// of the other side's coordinates. Coordinates are rows, in both.
+func moments(weights, left, right dense.Matrix) (ofLeft, ofRight dense.Matrix, buffer *scratch.Buffer) {
+	dim := left.Rows
+	work, buffer := dense.Borrow(dim, 2*left.Cols+right.Cols)
+	clear(work.Data[:dim*work.Cols])
+	byPoint := dense.Matrix{Data: work.Data, Rows: left.Cols, Cols: dim, Stride: dim}
+	ofLeft = dense.Matrix{Data: work.Data[dim*left.Cols:], Rows: dim, Cols: left.Cols, Stride: left.Cols}
+	ofRight = dense.Matrix{Data: work.Data[2*dim*left.Cols:], Rows: dim, Cols: right.Cols, Stride: right.Cols}
+	dense.AddOuter(byPoint, 1, weights, right)
+	dense.Transpose(ofLeft, byPoint)
+	dense.AddProduct(ofRight, 1, left.N(), weights)
+	return ofLeft, ofRight, buffer
+}
+
 func (e *euclidean) term(dst []float64, f factor, a Points, i int, b Points) {
 	axis := e.axes[f.axis]
 	scale := 2 * axis.Weight * float64(1-2*(f.right%2))

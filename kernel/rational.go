@@ -30,7 +30,7 @@ func (q rational) Derivatives(dst Matrix, s []float64) {
 	}
 }
 
-func (q rational) shapeDerivatives(dst Matrix, s []float64) {
+func (q rational) shapeDerivatives(dst Matrix, s []float64, _ int) {
 	q.Derivatives(dst, s)
 	work, buffer := dense.Borrow(3, len(s))
 	defer buffer.Release()
@@ -47,9 +47,9 @@ func (q rational) shapeDerivatives(dst Matrix, s []float64) {
 	}
 }
 
-func (q rational) shape() float64 { return q.alpha }
+func (q rational) shapes() []float64 { return []float64{q.alpha} }
 
-func (rational) withShape(alpha float64) Profile { return rational{alpha} }
+func (rational) withShapes(values []float64) Profile { return rational{values[0]} }
 
 func (rational) Smoothness() int { return infinitelySmooth }
 

@@ -24,7 +24,14 @@ type Spec struct {
 	// not listed, a usual code such as -999 does so if it lies far from all other values.
 	Missing map[string][]float64 `yaml:"missing,omitempty,flow"`
 	Sphere  *Sphere              `yaml:"sphere,omitempty,flow"`
-	// Transform names the warp of the target, such as "log".
+	// Angles lists columns of degrees that wrap at 360, among the inputs or as the target.
+	Angles   []string  `yaml:"angles,omitempty,flow"`
+	Rotation *Rotation `yaml:"rotation,omitempty,flow"`
+	// Outcomes holds the two words of a pass-or-fail target. The mean is the chance of the second.
+	Outcomes []string `yaml:"outcomes,omitempty,flow"`
+	Bounds   *Bounds  `yaml:"bounds,omitempty,flow"`
+	// Transform names the warp of the target: "none", "log", "power", "logit", or "auto" to have it
+	// chosen. The default is "auto" under the default kernel, and otherwise "none".
 	Transform string `yaml:"transform,omitempty"`
 	// Warps holds, by column, the warps of inputs and the numbers of the target's.
 	Warps map[string]Warp `yaml:"warps,omitempty"`
@@ -34,7 +41,7 @@ type Spec struct {
 	// Parameters are the named numbers in Mean. Where any is unknown, the default trend is none.
 	Parameters map[string]Parameter `yaml:"parameters,omitempty"`
 	Trend      Trend                `yaml:"trend,omitempty,flow"`
-	// Kernel is nil for the default: Matern plus linear, with all else chosen by evidence.
+	// Kernel is nil for the default, which also chooses warps, bounds and the kind of noise.
 	Kernel  *Kernel  `yaml:"kernel,omitempty"`
 	Density *Density `yaml:"density,omitempty"`
 	Tails   *Tails   `yaml:"tails,omitempty,flow"`
@@ -63,6 +70,9 @@ type Spec struct {
 	Neighbors int `yaml:"neighbors,omitempty"`
 	// Calibration is learned from held-out rows if it is nil and anything else is learned.
 	Calibration *Calibration `yaml:"calibration,omitempty,flow"`
+	// Draws holds other plausible values of hyperparameters, by name and equally many
+	// of each. The error bars then carry the doubt among them.
+	Draws map[string]Numbers `yaml:"draws,omitempty"`
 }
 
 // Warp is an increasing map from a column's own units to the scale on which the prior holds.
@@ -109,7 +119,7 @@ type PerInput struct {
 // family's formula and the fields that it takes.
 type Kernel struct {
 	// Family is "gaussian", "matern", "rational_quadratic", "periodic", "spherical",
-	// "linear", "polynomial", "thin_plate", "cubic", "operator", a name given to
+	// "linear", "polynomial", "thin_plate", "cubic", "operator", "blend", "additive", a name given to
 	// kernfit.RegisterKernel, or "sum" or "product" of the Parts. A whole kernel may be "none".
 	Family string   `yaml:"-"`
 	Parts  []Kernel `yaml:"-"`
@@ -127,6 +137,10 @@ type Kernel struct {
 	Offset   Number                `yaml:"offset,omitempty"`
 	Center   PerInput              `yaml:"center,omitempty"`
 	Box      map[string][2]float64 `yaml:"box,omitempty,flow"`
+	// Variances are those of a blend's four profiles, from the smoothest to the roughest.
+	Variances []Number `yaml:"variances,omitempty,flow"`
+	// Knots holds, for each input of an additive kernel, where it can bend. The default is at quantiles.
+	Knots map[string]Numbers `yaml:"knots,omitempty"`
 	// Parameters are those of a registered kernel that follow its lengths.
 	Parameters []Number `yaml:"parameters,omitempty,flow"`
 }
@@ -170,8 +184,13 @@ type Noise struct {
 	CovarianceFile string     `yaml:"covariance,omitempty"`
 	Covariance     mat.Matrix `yaml:"-"`
 	Group          *Group     `yaml:"group,omitempty,flow"`
-	// Distribution is "gaussian", or "student" to shrug off outliers.
+	// Distribution is "gaussian", "student" to shrug off outliers, "poisson" for counts or
+	// "bernoulli" for pass or fail. The default kernel chooses, and any other takes "gaussian".
 	Distribution string `yaml:"distribution,omitempty"`
+	// Varies lists factors on SD. If it is nil, the default kernel looks for some.
+	Varies []NoiseFactor `yaml:"varies,omitempty"`
+	// Blanks is the factor on the sd that blank inputs add to a row. Left out, it is learned from such rows, or is 1.
+	Blanks Number `yaml:"blanks,omitempty"`
 }
 
 // Group is an error that the rows of a batch share.

@@ -24,7 +24,8 @@ func (s Spec) Validate() error {
 	for _, one := range s.Split() {
 		for _, check := range []func() error{
 			one.checkWarps, one.checkKernel, one.checkPrior, one.checkNoise, one.checkGamma, one.checkObservations,
-			one.checkSolver, one.checkParameters, one.checkMeasures,
+			one.checkSolver, one.checkParameters, one.checkMeasures, one.checkBounds, one.checkRotation,
+			one.checkVariations, one.checkDraws,
 		} {
 			if err := check(); err != nil {
 				return err
@@ -95,7 +96,7 @@ func (s Spec) checkTargets() error {
 }
 
 func (s Spec) checkWarps() error {
-	if err := oneOf("transform", s.Transform, warp.Names()...); err != nil {
+	if err := oneOf("transform", s.Transform, append(warp.Names(), AutoTransform)...); err != nil {
 		return err
 	}
 	for _, column := range sortedKeys(s.Warps) {
@@ -296,7 +297,7 @@ func (k *Kernel) checkLeaf() error {
 	errs := []error{
 		k.Variance.check(title+"variance", false), k.Rho.check(title+"rho", false), k.Alpha.check(title+"alpha", false),
 		k.Offset.check(title+"offset", true), k.Length.check(title + "the length"),
-		k.Weights.check(title + "the weight"), k.Period.check(title + "the period"),
+		k.Weights.check(title + "the weight"), k.Period.check(title + "the period"), k.checkParts(),
 	}
 	for _, n := range k.Parameters {
 		errs = append(errs, n.check(title+"a parameter", false))

@@ -76,6 +76,8 @@ func count(n int, one, many string) string {
 	return fmt.Sprint(n, " ", many)
 }
 
+const fromOthers = "a prediction from the other inputs, with a wider interval"
+
 // warnOf tells of the rows of a prediction that call for care.
 func (a *app) warnOf(w kernfit.Warnings, ifIncomplete string) {
 	if w.Incomplete > 0 {

@@ -83,7 +83,7 @@ func (shell) Verdict(ctx context.Context, model *kernfit.Model, options ...kernf
 
 func (shell) Warnings(w kernfit.Warnings) []string {
 	var said notes
-	(&app{stderr: &said}).warnOf(w, "no prediction")
+	(&app{stderr: &said}).warnOf(w, fromOthers)
 	return said
 }
 

@@ -117,7 +117,7 @@ With --grid, --ahead, --cell or --average there is no DATA.`,
 			})
 			// A forecast is outside the data by its nature.
 			if !where.given("ahead") || len(where.at) > 0 {
-				a.warnOf(p.warnings, "no prediction")
+				a.warnOf(p.warnings, fromOthers)
 			}
 			return err
 		})

@@ -11,7 +11,7 @@ import (
 // writeSuggestion writes the table, the JSON, or with a file for the table both.
 func (a *app) writeSuggestion(ctx context.Context, s *kernfit.Suggestion, output string, asJSON bool) error {
 	notes := a.tell(&s.Runs)
-	a.warnOf(s.Warnings, "no prediction")
+	a.warnOf(s.Warnings, fromOthers)
 	if !asJSON || output != "" && output != "-" {
 		headings, columns := suggestionColumns(s)
 		if err := a.writeTable(ctx, output, s.Settings, headings, columns); err != nil || !asJSON {

@@ -17,6 +17,7 @@ type Candidate struct {
 	learn.Candidate
 	// Slots gives, by name, the places of every hyperparameter among the problem's, learned or not.
 	Slots  map[string][]int
+	units  map[string]conversion
 	spec   spec.Spec
 	writes []func(out *spec.Spec, values []float64)
 }
@@ -61,10 +62,11 @@ type binder struct {
 func (u *Setup) Bind(observed Observed, k *spec.Kernel, guess *Guesser) (*Candidate, error) {
 	p, s := *observed.Problem, u.Spec
 	s.Kernel, p.Conditional = k, k.HasSpline()
-	out := &Candidate{learn.Candidate{Problem: &p, FreeScale: s.Gamma != nil}, map[string][]int{}, s, nil}
+	out := &Candidate{Slots: map[string][]int{}, units: map[string]conversion{}, spec: s}
+	out.Problem, out.FreeScale = &p, s.Gamma != nil
 	b := &binder{Setup: u, out: out, rows: observed.Rows, count: observed.Count, guess: guess}
 	b.distances = map[int][]int{}
-	for _, bind := range []func() error{b.bindKernel, b.bindNoise, b.bindDensity, b.bindTargetWarp} {
+	for _, bind := range []func() error{b.bindKernel, b.bindNoise, b.bindDensity, b.bindTargetWarp, b.bindMaps} {
 		if err := bind(); err != nil {
 			return nil, err
 		}
@@ -120,7 +122,7 @@ func (b *binder) add(h hyperparameter) error {
 	for _, slot := range h.slots {
 		b.values[slot] = value
 	}
-	b.out.Slots[h.name] = h.slots
+	b.out.Slots[h.name], b.out.units[h.name] = h.slots, h.conversion
 	return nil
 }
 
@@ -165,6 +167,9 @@ func (b *binder) addLink(link learn.Link, open []*learn.Parameter, name func(k i
 	return first
 }
 
+// NoiseName is that of the rows' noise, among the parameters.
+const NoiseName = "noise sd"
+
 // bindNoise adds a slot for each level of noise.
 func (b *binder) bindNoise() error {
 	s, p, first, slopes := b.Spec, b.out.Problem, len(b.values), sortedKeys(b.Spec.Gradients)
@@ -183,7 +188,7 @@ func (b *binder) bindNoise() error {
 		if b.count == 0 && !sd.Fixed && !slices.ContainsFunc(s.Facts, func(f spec.Fact) bool { return f.Noisy }) {
 			sd = spec.Fixed(0) // nothing has this noise
 		}
-		errs = append(errs, level("noise sd", problem.RowLevel, sd, func(out *spec.Spec, n spec.Number) { out.Noise.SD = n }))
+		errs = append(errs, level(NoiseName, problem.RowLevel, sd, func(out *spec.Spec, n spec.Number) { out.Noise.SD = n }))
 	}
 	if group := s.Noise.Group; group != nil {
 		errs = append(errs, level("noise group sd", problem.GroupLevel, group.SD, func(out *spec.Spec, n spec.Number) {

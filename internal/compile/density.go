@@ -54,7 +54,7 @@ func (u *Setup) bindDensity() error {
 		}
 	}
 	each := float64(u.Reference.Count) / float64(rows.Len)
-	u.Prior.Density = problem.NewDensity(u.Prior.Inputs.Place(rows), each, axes, byAxis, len(u.Dimensions))
+	u.Prior.Density = problem.NewDensity(u.Prior.Inputs.Place(u.Fill(rows)), each, axes, byAxis, len(u.Dimensions))
 	return nil
 }
 

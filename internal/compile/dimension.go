@@ -20,19 +20,22 @@ import (
 type Dimension struct {
 	frame.Input
 	Axes []kernel.Axis
+	// Column is that of the input as it was recorded, or -1 for one that wraps around.
+	Column int
 }
 
 // bindDimensions lists the inputs in use, less any that only a formula needs, and maps them.
 func (u *Setup) bindDimensions() error {
-	u.Prior.Inputs.Inputs = len(u.Schema.Inputs)
 	for _, c := range u.Schema.Used() {
 		if in := u.Schema.Inputs[c]; len(u.Spec.Inputs) == 0 || names.Index(in.Name, u.Spec.Inputs) >= 0 {
 			axis := kernel.Axis{Column: c, Categorical: in.Kind == frame.Categorical}
-			u.Dimensions = append(u.Dimensions, Dimension{in, []kernel.Axis{axis}})
+			u.Dimensions = append(u.Dimensions, Dimension{Input: in, Axes: []kernel.Axis{axis}, Column: c})
 		}
 	}
-	if err := u.bindSphere(); err != nil {
-		return err
+	for _, bind := range []func() error{u.bindBlanks, u.bindSphere, u.bindAngles, u.bindInputWarps, u.bindRotation} {
+		if err := bind(); err != nil {
+			return err
+		}
 	}
 	if len(u.Dimensions) == 0 {
 		return fault.Data("none of the columns under inputs varies")
@@ -68,7 +71,7 @@ func (u *Setup) bindSphere() error {
 	position := frame.Input{Field: frame.Field{Name: dataset.Position, Kind: frame.Numeric}}
 	position.Scale, position.Max = scale, 3.5*scale
 	axes := u.addMap(inputmap.Sphere{Latitude: north, Longitude: east})
-	u.Dimensions = append(u.Dimensions, Dimension{position, axes})
+	u.Dimensions = append(u.Dimensions, Dimension{Input: position, Axes: axes, Column: -1})
 	return nil
 }
 
@@ -94,7 +97,9 @@ func (u *Setup) listed(inputs []string) ([]Dimension, error) {
 	if len(inputs) == 0 {
 		return u.Dimensions, nil
 	}
-	index, known := []int{}, Names(u.Dimensions)
+	all := slices.Concat(u.Dimensions, u.flags())
+	slices.SortStableFunc(all, func(a, b Dimension) int { return a.Axes[0].Column - b.Axes[0].Column })
+	index, known := []int{}, Names(all)
 	for _, name := range inputs {
 		i, err := u.find(name, known)
 		if err != nil {
@@ -108,7 +113,7 @@ func (u *Setup) listed(inputs []string) ([]Dimension, error) {
 		return nil, fault.Data("none of its inputs varies")
 	}
 	slices.Sort(index)
-	return problem.Pick(u.Dimensions, slices.Compact(index)), nil
+	return problem.Pick(all, slices.Compact(index)), nil
 }
 
 // perDimension returns a key's number for each of some dimensions.

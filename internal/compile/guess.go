@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernfit/kernfit/internal/cycle"
 	"github.com/kernfit/kernfit/internal/dense"
 	"github.com/kernfit/kernfit/internal/functional"
 	"github.com/kernfit/kernfit/internal/learn"
@@ -61,7 +62,9 @@ func (g *Guesser) length(k *spec.Kernel, d Dimension, inputs, earlier int) learn
 	case "periodic":
 		return learn.Parameter{Start: 1, Min: 0.03, Max: 100}
 	case "linear", "polynomial":
-		return around(start, 1e4)
+		return g.weight(k, start)
+	case "additive":
+		return g.weight(k, 1)
 	case "operator":
 		return learn.Parameter{Role: learn.Length, Start: start, Min: d.Scale / 100, Max: start * 300}
 	case "spherical":
@@ -71,6 +74,15 @@ func (g *Guesser) length(k *spec.Kernel, d Dimension, inputs, earlier int) learn
 	free.Min, free.Max = start/1e7, start*1e4
 	if g.Priors {
 		free.Prior = learn.Prior{SD: 1, Group: fmt.Sprint("lengths ", earlier), GroupSD: 2}
+	}
+	return free
+}
+
+// weight is for a length that only says how much an input counts in a sum. The kernel's variance sets their level.
+func (g *Guesser) weight(k *spec.Kernel, start float64) learn.Parameter {
+	free := around(start, 1e4)
+	if g.Priors {
+		free.Prior = learn.Prior{SD: 0.75, Group: k.Family, GroupSD: 0.3}
 	}
 	return free
 }
@@ -116,14 +128,28 @@ func (g *Guesser) noise(p *problem.Problem, level int) learn.Parameter {
 }
 
 // period starts at the highest peak of the periodogram, within the bounds that the spec gives.
-func (g *Guesser) period(k *spec.Kernel, d Dimension) learn.Parameter {
-	x, span := g.sample.Set.Locations().Column(d.Axes[0].Column), cmp.Or(d.Max-d.Min, d.Scale)
-	bounds := cmp.Or(k.Period.By[d.Name], k.Period.Among([]string{d.Name}).All)
-	distinct := float64(len(slices.Compact(stats.Sorted(x))))
-	longest := cmp.Or(bounds.Max, max(span/1.5, bounds.Min))
-	shortest := cmp.Or(bounds.Min, min(2.2*span/distinct, longest/2))
-	best := cmp.Or(bounds.Start, learn.StrongestPeriod(x, g.residuals, shortest, longest))
+// Cycles in several inputs may show only in their product, so each is tried together with the others.
+func (g *Guesser) period(k *spec.Kernel, d Dimension, all []Dimension) learn.Parameter {
+	const mostPartners = 4
+	band := func(d Dimension) (cycle.Band, spec.Number) {
+		given := cmp.Or(k.Period.By[d.Name], k.Period.Among(Names(all)).All)
+		b := cycle.NewBand(g.sample.Set.Locations().Column(d.Axes[0].Column))
+		b.Longest = cmp.Or(given.Max, max(cmp.Or(d.Max-d.Min, d.Scale)/1.5, given.Min))
+		b.Shortest = cmp.Or(given.Min, min(b.Shortest, b.Longest/2))
+		return b, given
+	}
+	own, given := band(d)
+	best := given.Start
+	if best == 0 {
+		var partners []cycle.Band
+		for _, other := range all {
+			if b, _ := band(other); other.Name != d.Name && len(partners) < mostPartners {
+				partners = append(partners, b)
+			}
+		}
+		best = cycle.Strongest(own, g.residuals, partners)
+	}
 	// The evidence turns over once the last cycle has slipped by a radian.
-	radians := 2 * math.Pi * span / best
+	radians := 2 * math.Pi * cmp.Or(d.Max-d.Min, d.Scale) / best
 	return learn.Parameter{Start: best, Min: best / 1e3, Max: best * 1e3, Stiffness: 10 * radians * radians}
 }

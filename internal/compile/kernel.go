@@ -80,6 +80,11 @@ func (b *binder) leaf(k *spec.Kernel, scaled bool) (kernel.Kernel, error) {
 	if l.dims, err = b.listed(k.Inputs); err != nil {
 		return nil, err
 	}
+	if l.Takes("knots") {
+		if err := l.bindKnots(); err != nil {
+			return nil, err
+		}
+	}
 	if err := l.layOut(); err != nil {
 		return nil, err
 	}
@@ -100,7 +105,7 @@ func (b *binder) leaf(k *spec.Kernel, scaled bool) (kernel.Kernel, error) {
 		return nil, err
 	}
 	variance := k.Variance
-	if variance.IsZero() && !scaled {
+	if variance.IsZero() && (!scaled || l.Takes("variances")) {
 		variance = spec.Fixed(1)
 	}
 	suggest := func() learn.Parameter { return b.guess.variance(unit.WithParameters(b.values[l.first:])) }
@@ -123,11 +128,14 @@ func (l *leaf) layOut() error {
 			boxes[d] = &box
 		}
 	}
-	form := family.Form{Nu: l.Nu, Degree: l.Degree, Order: l.Order}
+	form := family.Form{Nu: l.Nu, Degree: l.Degree, Order: l.Order, Knots: l.form.Knots}
 	for d, dim := range l.dims {
 		if dim.Kind == frame.Categorical && (l.Takes("period") || l.Takes("order") || l.HasSpline()) {
 			return fault.Conflict("it", "the category "+dim.Name,
 				"list its other inputs, and put the category in another kernel")
+		}
+		if (l.Takes("period") || l.Takes("order") || l.Takes("parameters")) && l.moves(dim) {
+			return fault.Conflict("it", "a learned warp or rotation of "+dim.Name, "give the numbers, or leave them out")
 		}
 		if len(l.Box) > 0 && boxes[d] == nil {
 			return fault.Spec("its box has no range for %s", dim.Name)
@@ -155,9 +163,12 @@ func (l *leaf) write(step func(out *spec.Kernel, values []float64)) {
 	l.onLearned(func(out *spec.Spec, values []float64) { step(out.Kernel.Leaves()[l.number], values) })
 }
 
+// KernelName begins the names of the parameters of one of a kernel's leaves, counted from 0.
+func KernelName(leaf int) string { return fmt.Sprintf("kernel %d ", leaf+1) }
+
 // place restates a hyperparameter, whose name and slots are the kernel's own, as the whole problem's.
 func (l *leaf) place(h hyperparameter) hyperparameter {
-	h.name, h.slots = fmt.Sprintf("kernel %d %s", l.number+1, h.name), slices.Clone(h.slots)
+	h.name, h.slots = KernelName(l.number)+h.name, slices.Clone(h.slots)
 	for i := range h.slots {
 		h.slots[i] += l.first
 	}
@@ -229,7 +240,7 @@ func (l *leaf) bindLengths() (err error) {
 	default:
 		err = l.each(perInput{"length", func(k *spec.Kernel) *spec.PerInput { return &k.Length }, asGiven, 1, length})
 	}
-	if !l.Takes("period") && !l.Takes("center") {
+	if !l.Takes("period") && !l.Takes("center") && !l.Takes("knots") {
 		for a, axis := range l.form.Axes {
 			l.distances[axis.Column] = append(l.distances[axis.Column], l.first+1+a)
 		}
@@ -248,8 +259,10 @@ func (l *leaf) bindOthers() error {
 	case l.Takes("period"):
 		periods := func(k *spec.Kernel) *spec.PerInput { return &k.Period }
 		return l.each(perInput{"period", periods, asGiven, next, func(d Dimension) learn.Parameter {
-			return l.guess.period(l.Kernel, d)
+			return l.guess.period(l.Kernel, d, l.dims)
 		}})
+	case l.Takes("variances"):
+		return l.bindVariances(next)
 	case l.Takes("alpha"):
 		return l.single(hyperparameter{"alpha", l.Alpha, asGiven, []int{next}, about(1, 1e3)},
 			func(out *spec.Kernel, n spec.Number) { out.Alpha = n })

@@ -99,11 +99,12 @@ func (u *Setup) AtRow(r dataset.Rows) Place {
 // Observe returns the values of some rows on the fitted scale, then their slopes. It leaves out the rows' sites.
 func (u *Setup) Observe(r dataset.Rows) (*problem.Problem, error) {
 	atRow := u.AtRow(r)
+	r.Inputs = u.Fill(r.Inputs)
 	measured, err := u.Measured(r, u.Reference.Means.Rows, atRow)
 	if err != nil {
 		return nil, err
 	}
-	rows, level := Statements{measured, make([]float64, r.Len()), ones(r.Len())}, problem.RowLevel
+	rows, level := Statements{measured, make([]float64, r.Len()), u.Weights(r.Inputs)}, problem.RowLevel
 	if u.Likelihood.Values(rows.Values, r.Targets()); !u.Spec.Noise.Uniform() {
 		level = problem.Given
 	}
@@ -148,7 +149,9 @@ func (u *Setup) shareErrors(n *problem.Noise, r dataset.Rows) {
 }
 
 // slopes returns those that were measured by one input. A warp multiplies each by its own slope at the row's target.
-func (u *Setup) slopes(r dataset.Rows, input string, level int, atRow Place) (*problem.Problem, error) {
+func (u *Setup) slopes(
+	r dataset.Rows, input string, level int, atRow Place,
+) (*problem.Problem, error) {
 	derivative, err := u.Derivative([]string{input}, "gradients")
 	if err != nil {
 		return nil, err
@@ -186,7 +189,7 @@ func WithSites(p *problem.Problem, sites []likelihood.Site) *problem.Problem {
 		site := sites[p.Source[i].Index]
 		next.Values[i] += site.Shift
 		next.Noise.Factor[i] *= site.Factor
-		next.Noise.Extra[i] = site.Extra
+		next.Noise.Extra[i] = site.Extra + site.Blanks
 	}
 	return &next
 }

@@ -3,10 +3,13 @@
 package compile
 
 import (
+	"cmp"
+
 	"github.com/kernfit/kernfit/fault"
 	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/dataset"
 	"github.com/kernfit/kernfit/internal/formula"
+	"github.com/kernfit/kernfit/internal/impute"
 	"github.com/kernfit/kernfit/internal/likelihood"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/kernel"
@@ -30,6 +33,12 @@ type Setup struct {
 	Known Statements
 
 	target warped
+	// maps describes those of the inputs that have numbers.
+	maps []numberedMap
+	// flagged lists the inputs that have a column to say where they are blank. Those columns follow the inputs.
+	flagged    []int
+	imputer    func() *impute.Imputer
+	variations []variation
 }
 
 // Reference is the rows from which the setup takes what the spec leaves to the data, such as a density.
@@ -48,7 +57,7 @@ func New(s spec.Spec, schema *dataset.Schema, reference Reference) (*Setup, erro
 	u := &Setup{Spec: s, Schema: schema, Reference: reference, Encoder: dataset.NewEncoder(schema, s, false)}
 	for _, bind := range []func() error{
 		u.bindDimensions, u.bindTargetWarp, u.bindLikelihood, u.bindMean, u.bindTrend, u.bindDensity,
-		u.bindObservations, u.bindUnknowns, u.checkMeasures,
+		u.bindObservations, u.bindUnknowns, u.bindVariations, u.checkMeasures,
 	} {
 		if err := bind(); err != nil {
 			return nil, err
@@ -67,19 +76,48 @@ func (u *Setup) Target() string { return u.Schema.Target().Name }
 func (u *Setup) Scale() likelihood.Continuous { return u.Likelihood.Function() }
 
 func (u *Setup) bindLikelihood() error {
-	family, _ := likelihood.Find(u.Spec.Noise.Distribution)
+	family := u.family()
 	scale := likelihood.Plain
 	scale.Warp = u.target.Warp
+	if b := u.Spec.Bounds; b != nil {
+		scale.Min, scale.Max = *cmp.Or(b.Min, &scale.Min), *cmp.Or(b.Max, &scale.Max)
+	}
 	u.Likelihood = family.New(scale)
 	return nil
 }
 
 // LikelihoodUnder returns the likelihood whose latent variable has another standard distribution.
 func (u *Setup) LikelihoodUnder(standard likelihood.Standard) likelihood.Likelihood {
-	family, _ := likelihood.Find(u.Spec.Noise.Distribution)
+	family := u.family()
 	scale := u.Scale()
 	scale.Standard = standard
 	return family.New(scale)
+}
+
+// family returns the spec's kind of likelihood.
+func (u *Setup) family() likelihood.Family {
+	family, _ := likelihood.Find(u.Spec.Noise.Distribution)
+	if u.Spec.IsAngle(u.Target()) {
+		return likelihood.Wrapped
+	}
+	return family
+}
+
+// Marks returns what each row's target stands for, or nil if all are exact. One on a bound that censors lies beyond it.
+func (u *Setup) Marks(rows dataset.Rows) []frame.Mark {
+	marks, scale := rows.Marks(), u.Scale()
+	if u.Spec.Bounds == nil || !u.Spec.Bounds.Censor {
+		return marks
+	}
+	marks = append(marks, make([]frame.Mark, rows.Len()-len(marks))...)
+	for i, y := range rows.Targets() {
+		if y == scale.Min {
+			marks[i] = frame.Below
+		} else if y == scale.Max {
+			marks[i] = frame.Above
+		}
+	}
+	return marks
 }
 
 // formula compiles one over the inputs that are numbers or dates.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/kernfit/kernfit/fault"
 	"github.com/kernfit/kernfit/frame"
-	"github.com/kernfit/kernfit/internal/dataset"
 	"github.com/kernfit/kernfit/internal/functional"
 	"github.com/kernfit/kernfit/internal/learn"
+	"github.com/kernfit/kernfit/internal/likelihood"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/internal/stats"
@@ -21,11 +21,9 @@ import (
 // warped is a column's warp, at the numbers that the spec gives or that learning starts from.
 type warped struct {
 	warp.Warp
+	numbers
 	column, name string
 	family       warp.Family
-	numbers      []float64
-	// open holds, for each number, how to learn it, or nil if it is not learned.
-	open []*learn.Parameter
 }
 
 // newWarped binds a warp to a column, of which values is a sample.
@@ -34,9 +32,9 @@ func newWarped(column string, w spec.Warp, values []float64) (out warped, err er
 	out.family, _ = warp.Find(w.Family)
 	var guesses []warp.Guess
 	for k, key := range out.family.Numbers {
-		given := w.Numbers[key]
+		given, name := w.Numbers[key], WarpName(column)+key
 		if given.Fixed {
-			out.numbers, out.open = append(out.numbers, given.Value), append(out.open, nil)
+			out.add(given.Value, nil)
 			continue
 		}
 		if guesses == nil {
@@ -46,19 +44,30 @@ func newWarped(column string, w spec.Warp, values []float64) (out warped, err er
 			}
 			guesses = out.family.Guess(sorted)
 		}
-		start, open := guided(guesses[k], given)
-		out.numbers, out.open = append(out.numbers, start), append(out.open, open)
+		out.add(guided(name, guesses[k], given))
 	}
-	if out.Warp, err = out.family.New(out.numbers); err != nil {
+	if out.Warp, err = out.family.New(out.values); err != nil {
 		return out, fault.Spec("the warp of %s: %v", column, err)
 	}
 	return out, nil
 }
 
+// WarpName begins the names of the parameters of a column's warp.
+func WarpName(column string) string { return "the warp of " + column + ": " }
+
+// write has the learned spec record the warp at some numbers.
+func (w warped) write(out *spec.Spec, values []float64) {
+	learned := spec.Warp{Family: w.name, Numbers: map[string]spec.Number{}}
+	for k, key := range w.family.Numbers {
+		learned.Numbers[key] = spec.Fixed(values[k])
+	}
+	out.SetWarp(w.column, learned)
+}
+
 // guided returns a guess's start and, if it is to be learned, its parameter, under what the spec says of it.
-func guided(g warp.Guess, given spec.Number) (float64, *learn.Parameter) {
+func guided(name string, g warp.Guess, given spec.Number) (float64, *learn.Parameter) {
 	p := learn.Parameter{
-		Linear: !g.Positive, Start: cmp.Or(given.Start, g.Value), Min: cmp.Or(given.Min, g.Min),
+		Name: name, Linear: !g.Positive, Start: cmp.Or(given.Start, g.Value), Min: cmp.Or(given.Min, g.Min),
 		Max: cmp.Or(given.Max, g.Max), Stiffness: 1 / (g.SD * g.SD), Prior: learn.Prior{SD: g.SD},
 	}
 	if g.SD == 0 {
@@ -68,82 +77,46 @@ func guided(g warp.Guess, given spec.Number) (float64, *learn.Parameter) {
 	return p.Start, &p
 }
 
-func (w warped) learned() bool {
-	return slices.ContainsFunc(w.open, func(p *learn.Parameter) bool { return p != nil })
-}
-
-// differences calls visit with the warps a small step above and below each learned
-// number, and the step. A warp is a cheap function of one variable, so central
-// differences serve as its pullback, and a new family needs to give none.
-func (w warped) differences(numbers []float64, visit func(k int, above, below warp.Warp, step float64)) {
-	for k, open := range w.open {
-		if open == nil {
-			continue
-		}
-		step := 1e-5
-		if !open.Linear {
-			step *= numbers[k]
-		}
-		up, down := slices.Clone(numbers), slices.Clone(numbers)
-		up[k], down[k] = up[k]+step, down[k]-step
-		above, errAbove := w.family.New(up)
-		below, errBelow := w.family.New(down)
-		if errAbove == nil && errBelow == nil {
-			visit(k, above, below, 2*step)
-		}
-	}
-}
-
-// addWarp makes a warp's open numbers parameters of a link, and has the learned spec record them all.
-func (b *binder) addWarp(w warped, apply func(p *problem.Problem, numbers []float64) *learn.Linked) {
-	if len(w.numbers) == 0 {
-		return
-	}
-	first := b.addLink(learn.Link{Values: w.numbers, Apply: apply}, w.open, func(k int) string {
-		return "the warp of " + w.column + ": " + w.family.Numbers[k]
-	})
-	b.onLearned(func(out *spec.Spec, values []float64) {
-		numbers, learned := w.numbers, spec.Warp{Family: w.name, Numbers: map[string]spec.Number{}}
-		if w.learned() {
-			numbers = values[first:]
-		}
-		for k, key := range w.family.Numbers {
-			learned.Numbers[key] = spec.Fixed(numbers[k])
-		}
-		out.SetWarp(w.column, learned)
-	})
-}
-
 func (u *Setup) bindTargetWarp() (err error) {
 	u.target, err = newWarped(u.Target(), u.Spec.TargetWarp(u.Target()), u.Reference.Targets)
-	if err == nil && u.target.learned() && len(u.Spec.Facts)+len(u.Spec.Gradients) > 0 {
+	if err != nil || !u.target.learned() {
+		return err
+	}
+	if family, _ := likelihood.Find(u.Spec.Noise.Distribution); family.OwnScale {
+		return fault.Conflict("a learned warp of the target", u.Spec.Noise.Distribution+" noise", "leave it out")
+	}
+	if len(u.Spec.Facts)+len(u.Spec.Gradients) > 0 {
 		return fault.Conflict("a learned warp of the target", "facts or slopes", "give its numbers, or leave it out")
 	}
-	return err
+	return nil
 }
 
 // bindTargetWarp links the rows' values to the warp's numbers. A site keeps its shift.
 func (b *binder) bindTargetWarp() error {
 	base, rows := b.target, b.rows
-	b.addWarp(base, func(p *problem.Problem, numbers []float64) *learn.Linked {
-		w, err := base.family.New(numbers)
+	if len(base.values) == 0 {
+		return nil
+	}
+	marks := b.Marks(rows)
+	b.link(base.numbers, base.write, func(p *problem.Problem, values []float64) *learn.Linked {
+		w, err := base.family.New(values)
 		if err != nil {
 			return nil
 		}
-		sample := newTargetSample(p, rows, base.Warp)
-		next := *p
+		sample, next := newTargetSample(p, rows.Targets(), marks, base.Warp), *p
 		next.Values, next.Offset = sample.under(w)
-		return &learn.Linked{
-			Problem: &next, LogJacobian: sample.logJacobian(w),
-			Pullback: func(gradient []float64, s learn.Sensitivity) {
-				base.differences(numbers, func(k int, above, below warp.Warp, step float64) {
-					high, _ := sample.under(above)
-					low, _ := sample.under(below)
-					simd.Axpy(high, -1, low)
-					gradient[k] += (simd.Dot(high, s.Values) + sample.logJacobian(above) - sample.logJacobian(below)) / step
-				})
-			},
+		pullback := func(gradient []float64, s learn.Sensitivity) {
+			base.differentiate(gradient, values, func(values []float64) float64 {
+				w, err := base.family.New(values)
+				if err != nil {
+					return 0
+				}
+				moved, _ := sample.under(w)
+				simd.Axpy(moved, -1, next.Values)
+				return simd.Dot(moved, s.Values) + sample.logJacobian(w)
+			})
 		}
+		return &learn.Linked{Problem: &next, LogJacobian: sample.logJacobian(w), Pullback: pullback}
 	})
 	return nil
 }
@@ -155,15 +128,15 @@ type targetSample struct {
 	exact            []float64 // the recorded values that are no bounds
 }
 
-func newTargetSample(p *problem.Problem, rows dataset.Rows, base warp.Warp) (s targetSample) {
+func newTargetSample(p *problem.Problem, targets []float64, marks []frame.Mark, base warp.Warp) (s targetSample) {
 	index := p.RowsOf(problem.Span(0, p.Len()))
-	s.recorded, s.shifts, s.prior = problem.Pick(rows.Targets(), index), p.Observed(), slices.Clone(p.Offset)
+	s.recorded, s.shifts, s.prior = problem.Pick(targets, index), p.Observed(), slices.Clone(p.Offset)
 	values := make([]float64, p.Len())
 	base.Forward(values, s.recorded)
 	simd.Axpy(s.shifts, -1, values)
 	base.Inverse(s.prior, s.prior)
 	for k, row := range index {
-		if rows.Mark(row) == frame.Exact {
+		if marks == nil || marks[row] == frame.Exact {
 			s.exact = append(s.exact, s.recorded[k])
 		}
 	}

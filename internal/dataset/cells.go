@@ -58,7 +58,7 @@ func (e *Encoder) batch(t *frame.Table, before int) (c cells, err error) {
 	}
 	headings, inputs := t.Headings(), len(e.schema.Inputs)
 	c = cells{make([][]float64, inputs), map[Role][]float64{}}
-	for _, column := range e.schema.Used() {
+	for _, column := range slices.DeleteFunc(e.schema.Used(), e.schema.Averaged) {
 		if c.inputs[column], err = e.column(t, headings, column); err != nil {
 			return c, err
 		}
@@ -73,6 +73,7 @@ func (e *Encoder) batch(t *frame.Table, before int) (c cells, err error) {
 		lines[i], order[i] = float64(t.Line(i)), float64(before+i)
 	}
 	c.others[Line], c.others[Order], c.others[Marks] = lines, order, e.marks(t, headings)
+	e.schema.center(c)
 	return c, nil
 }
 
@@ -101,6 +102,7 @@ func (e *Encoder) batches(ctx context.Context, data frame.Data, visit func(cells
 // Stream hands the usable rows of each batch to visit, and returns what was left out.
 func (e *Encoder) Stream(ctx context.Context, data frame.Data, visit func(Rows) error) (gaps Gaps, err error) {
 	err = e.batches(ctx, data, func(c cells, _ *frame.Table) error {
+		e.levelBlanks(c)
 		index := gaps.usable(e.schema, c)
 		if len(index) == 0 {
 			return nil
@@ -146,7 +148,9 @@ func (e *Encoder) load(ctx context.Context, data frame.Data, limit int, seed uin
 		return nil
 	})
 	for _, column := range e.columns {
-		column.Kind, column.Levels = cmp.Or(column.Kind, frame.Numeric), column.levels.Levels
+		if column.Kind = cmp.Or(column.Kind, frame.Numeric); column.Kind == frame.Categorical {
+			column.Levels = column.levels.Levels
+		}
 	}
 	return l, err
 }

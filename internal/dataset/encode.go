@@ -13,6 +13,7 @@ import (
 	"github.com/kernfit/kernfit/internal/names"
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/warp"
+	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/spec"
 )
 
@@ -22,7 +23,11 @@ type Encoder struct {
 	// grows says that it learns the columns' kinds and levels, and writes them into the schema.
 	grows   bool
 	columns []encoding // the inputs, then the other columns
-	names   []string   // of those
+	// learnsOutcomes says that the words of the target, if it has any, are still to be found.
+	learnsOutcomes bool
+	// Fill fills in the blanks of points for Locate, and may be nil.
+	Fill  func(kernel.Points) kernel.Points
+	names []string // of those
 }
 
 // encoding is how one column is read.
@@ -36,7 +41,10 @@ type encoding struct {
 
 // NewEncoder returns one that adds new levels to its categories, or one that marks them unseen.
 func NewEncoder(schema *Schema, s spec.Spec, grows bool) *Encoder {
-	e := &Encoder{schema: schema, grows: grows}
+	e := &Encoder{schema: schema, grows: grows, learnsOutcomes: grows && schema.Target().Levels == nil && !schema.measured()}
+	if e.learnsOutcomes {
+		schema.Target().Levels = slices.Clone(s.Outcomes)
+	}
 	for c, in := range schema.all() {
 		column := encoding{Input: in, levels: levels.New(in.Levels, grows)}
 		if grows && in.Levels == nil && c != len(schema.Inputs) {
@@ -133,7 +141,11 @@ func (e *Encoder) column(t *frame.Table, headings []string, c int) ([]float64, e
 		in.Kind, in.Format = cmp.Or(in.Kind, column.Kind()), cmp.Or(in.Format, column.Format)
 		in.Unit = cmp.Or(in.Unit, column.Unit)
 	}
-	values, err := in.encode(t, column)
+	encode := in.encode
+	if c == len(e.schema.Inputs) && len(column.Labels) == t.Len() && t.Len() > 0 {
+		encode = func(t *frame.Table, column *frame.Column) ([]float64, error) { return e.outcomes(t, in, column) }
+	}
+	values, err := encode(t, column)
 	if err != nil {
 		return nil, err
 	}

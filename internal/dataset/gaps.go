@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/prose"
 )
 
@@ -30,9 +31,6 @@ func (g *Gaps) usable(s *Schema, c cells) []int {
 			lacking[i] = true
 			g.columns[name]++
 		}
-	}
-	for _, column := range s.Used() {
-		require(s.Inputs[column].Name, c.inputs[column])
 	}
 	for _, column := range s.Columns {
 		if !column.Optional {
@@ -74,4 +72,25 @@ func (c cells) unmeasured(s *Schema) (index []int) {
 		}
 	}
 	return index
+}
+
+// BlankLevel is the level of a category's blank cells.
+const BlankLevel = "(blank)"
+
+// levelBlanks makes the blank cells of each category in use a level.
+func (e *Encoder) levelBlanks(c cells) {
+	for _, column := range e.schema.Used() {
+		in := e.columns[column]
+		if in.Kind != frame.Categorical {
+			continue
+		}
+		for i, code := range c.inputs[column] {
+			if math.IsNaN(code) {
+				c.inputs[column][i] = in.levels.Code(BlankLevel)
+			}
+		}
+		if e.grows {
+			in.Levels = in.levels.Levels
+		}
+	}
 }

@@ -52,7 +52,8 @@ func Load(ctx context.Context, data frame.Data, s spec.Spec, memory int64, seed 
 	}
 	schema, streams := &roles.Schema, plan.Streams(s.SolverName(), s.Features())
 	limit := plan.HeldRows(schema.width(), memory, streams)
-	read, err := NewEncoder(schema, s, true).load(ctx, data, limit, seed)
+	encoder := NewEncoder(schema, s, true)
+	read, err := encoder.load(ctx, data, limit, seed)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +65,11 @@ func Load(ctx context.Context, data frame.Data, s spec.Spec, memory int64, seed 
 		return nil, err
 	}
 	t.Notes = append(t.Notes, read.screen(schema, roles.named, s.Ignore)...)
+	encoder.levelBlanks(read.cells)
 	if err := read.checkLevels(schema); err != nil {
+		return nil, err
+	}
+	if err := read.orderOutcomes(schema, s); err != nil {
 		return nil, err
 	}
 	index := t.Gaps.usable(schema, read.cells)
@@ -74,7 +79,7 @@ func Load(ctx context.Context, data frame.Data, s spec.Spec, memory int64, seed 
 	}
 	if len(index) < 2 && !hasFacts {
 		return nil, dataError(t.Gaps.Notes(schema.LineUnit),
-			"cannot learn from %s; at least 2 complete rows are needed", prose.Plural(len(index), "row"))
+			"cannot learn from %s; at least 2 with a target are needed", prose.Plural(len(index), "row"))
 	}
 	read.dropEmptyLevels(schema, index)
 	read.span(schema, index)
@@ -93,13 +98,15 @@ func LoadMore(
 ) (*Training, error) {
 	schema := fitted.Clone()
 	limit := max(plan.HeldRows(schema.width(), memory, false)-held, 0)
-	read, err := NewEncoder(schema, s, true).load(ctx, data, limit, 0)
+	encoder := NewEncoder(schema, s, true)
+	read, err := encoder.load(ctx, data, limit, 0)
 	if err != nil {
 		return nil, err
 	}
 	if read.seen > limit {
 		return nil, schema.tooMany(held+read.seen, memory, "fit all the data again")
 	}
+	encoder.levelBlanks(read.cells)
 	if err := read.checkLevels(schema); err != nil {
 		return nil, err
 	}
@@ -107,7 +114,7 @@ func LoadMore(
 	t.Rows = read.gather(schema, t.Gaps.usable(schema, read.cells))
 	t.Unmeasured = read.gather(schema, problem.Spaced(read.unmeasured(schema), plan.MostUnmeasuredRows))
 	if t.Rows.Len() == 0 {
-		return nil, dataError(t.Gaps.Notes(schema.LineUnit), "there is no complete row to add")
+		return nil, dataError(t.Gaps.Notes(schema.LineUnit), "there is no row with a target to add")
 	}
 	schema.Widen(t.Rows)
 	return t, nil

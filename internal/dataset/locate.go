@@ -6,15 +6,17 @@ import (
 
 	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/plan"
+	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/result"
 )
 
-// Located is the rows of a table that can be predicted, as points.
+// Located is the rows of a table, as points.
 type Located struct {
-	Points kernel.Points
-	// Index holds the row of each point.
-	Index []int
+	// Cells has NaN for each blank number, and Points has those filled in.
+	Cells, Points kernel.Points
+	// Lacking marks the rows that have a blank input.
+	Lacking []bool
 	result.Warnings
 	table   *frame.Table
 	encoder *Encoder
@@ -47,20 +49,23 @@ func (e *Encoder) Locate(t *frame.Table) (*Located, error) {
 		}
 	}
 	e.markDepartures(t, headings, far)
-	l := &Located{Index: make([]int, 0, n), table: t, encoder: e}
+	l := &Located{Lacking: lacking, table: t, encoder: e}
 	for i := range n {
 		if lacking[i] {
 			l.Incomplete++
-			continue
 		}
-		if l.Index = append(l.Index, i); unseen[i] {
+		if unseen[i] {
 			l.Unseen++
 		}
 		if far[i] {
 			l.Outside++
 		}
 	}
-	l.Points = read.gather(e.schema, l.Index).Inputs
+	e.levelBlanks(read)
+	l.Cells = read.gather(e.schema, problem.Span(0, n)).Inputs
+	if l.Points = l.Cells; e.Fill != nil {
+		l.Points = e.Fill(l.Cells)
+	}
 	return l, nil
 }
 
@@ -79,44 +84,20 @@ func (e *Encoder) markDepartures(t *frame.Table, headings []string, marks []bool
 	}
 }
 
-// ErrorAt returns an error about the row of point i.
+// ErrorAt returns an error about row i.
 func (l *Located) ErrorAt(i int, cause string) error {
-	return l.table.ErrorAt(l.Index[i], "", "%s", cause)
+	return l.table.ErrorAt(i, "", "%s", cause)
 }
 
-// Column returns, for each point, the cell of the column that has a role. It is nil if the table or the schema lacks it.
+// Column returns the column that has a role. It is nil if the table or the schema lacks it.
 func (l *Located) Column(role Role) ([]float64, error) {
 	e, headings := l.encoder, l.table.Headings()
 	k := slices.Index(e.schema.Roles(), role)
 	if k < 0 || role != Target && e.find(l.table, headings, len(e.schema.Inputs)+k) == nil {
 		return nil, nil
 	}
-	values, err := e.column(l.table, headings, len(e.schema.Inputs)+k)
-	if err != nil {
-		return nil, err
-	}
-	return l.pick(values), nil
+	return e.column(l.table, headings, len(e.schema.Inputs)+k)
 }
 
-// Marks returns that of each point's target, once Column has found it.
-func (l *Located) Marks() []float64 { return l.pick(l.encoder.marks(l.table, l.table.Headings())) }
-
-func (l *Located) pick(values []float64) []float64 {
-	picked := make([]float64, len(l.Index))
-	for k, i := range l.Index {
-		picked[k] = values[i]
-	}
-	return picked
-}
-
-// Scatter returns a result for every row of the table, given one for each point. Nil stays nil.
-func (l *Located) Scatter(values []float64) []float64 {
-	if values == nil || len(l.Index) == l.table.Len() {
-		return values
-	}
-	whole := slices.Repeat([]float64{math.NaN()}, l.table.Len())
-	for k, v := range values {
-		whole[l.Index[k]] = v
-	}
-	return whole
-}
+// Marks returns that of each row's target, once Column has found it.
+func (l *Located) Marks() []float64 { return l.encoder.marks(l.table, l.table.Headings()) }

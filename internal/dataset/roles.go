@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/kernfit/kernfit/fault"
 	"github.com/kernfit/kernfit/frame"
@@ -189,7 +190,10 @@ func (c *casting) namedInputs() (named []string, closed bool, err error) {
 			named = append(named, leaf.Inputs...)
 		}
 	}
-	return slices.DeleteFunc(named, func(name string) bool { return s.Sphere != nil && name == Position }), closed, err
+	return slices.DeleteFunc(named, func(name string) bool {
+		flag := strings.HasSuffix(name, spec.BlankSuffix) && names.Index(name, c.headings) < 0
+		return flag || s.Sphere != nil && name == Position
+	}), closed, err
 }
 
 func (c *casting) castInputs() error {

@@ -23,6 +23,7 @@ const (
 	SiteShift  Role = "site_shifts"
 	SiteFactor Role = "site_factors"
 	SiteExtra  Role = "site_variances"
+	SiteBlanks Role = "site_blanks"
 )
 
 // Rows is rows as numbers. It is not changed once it is made.
@@ -78,16 +79,20 @@ func (r Rows) Sites() []likelihood.Site {
 	for i := range sites {
 		sites[i] = likelihood.Site{Shift: shifts[i], Factor: factors[i], Extra: extras[i]}
 	}
+	for i, variance := range r.Columns[SiteBlanks] {
+		sites[i].Blanks = variance
+	}
 	return sites
 }
 
 // WithSites is the inverse of Sites.
 func (r Rows) WithSites(sites []likelihood.Site) Rows {
-	var shifts, factors, extras []float64
+	var shifts, factors, extras, blanks []float64
 	for _, site := range sites {
 		shifts, factors, extras = append(shifts, site.Shift), append(factors, site.Factor), append(extras, site.Extra)
+		blanks = append(blanks, site.Blanks)
 	}
-	return r.With(SiteShift, shifts).With(SiteFactor, factors).With(SiteExtra, extras)
+	return r.With(SiteShift, shifts).With(SiteFactor, factors).With(SiteExtra, extras).With(SiteBlanks, blanks)
 }
 
 // Subset copies the listed rows.

@@ -90,9 +90,8 @@ func useless(in *frame.Input, values []float64) string {
 		}
 	}
 	switch {
-	case 2*blanks > n:
-		return fmt.Sprintf("which is blank in %d of %d rows; list it under inputs to fit the other rows only",
-			blanks, n)
+	case 2*blanks > n && n-blanks < 10:
+		return fmt.Sprintf("which is blank in %d of %d rows", blanks, n)
 	case in.Kind == frame.Categorical && n > 2 && 20*len(in.Levels) > 19*(n-blanks-over):
 		return "whose labels are all different, or nearly"
 	}

@@ -3,8 +3,6 @@ package design
 import (
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/kernfit/kernfit/fault"
 	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/dataset"
@@ -33,9 +31,9 @@ func (a *allowed) readCandidates(d description) ([][]float64, error) {
 		return nil, err
 	}
 	var points [][]float64
-	for i, row := range located.Index {
-		if x := functional.Point(located.Points, i); !floats.HasNaN(x) {
-			points, a.rows = append(points, x), append(a.rows, row)
+	for row, lacking := range located.Lacking {
+		if !lacking {
+			points, a.rows = append(points, functional.Point(located.Points, row)), append(a.rows, row)
 		}
 	}
 	if len(points) == 0 {

@@ -20,10 +20,10 @@ func importance(ctx context.Context, m *model.Model) ([]result.Importance, error
 	if count < 2 {
 		return shares, nil
 	}
-	rows, total := problem.Spaced(problem.Span(0, m.Rows.Len()), count), 0.0
+	filled, total := m.Fill(m.Rows.Sample(count).Inputs), 0.0
 	for group := range slices.Chunk(m.Schema.Used(), 40) {
 		// The rows as they are, then a copy for each input. Their order is random, so a rotation is a shuffle.
-		points := functional.Gather(m.Rows.Inputs, slices.Repeat(rows, 1+len(group)))
+		points := functional.Gather(filled, slices.Repeat(problem.Span(0, count), 1+len(group)))
 		for k, c := range group {
 			column := points.Column(c)
 			copy(column[(k+1)*count:], slices.Concat(column[count/2:count], column[:count/2]))

@@ -17,10 +17,10 @@ import (
 func linearError(m *model.Model) *float64 {
 	const mostTerms = 400
 	rows := m.Rows.Sample(plan.MostLinearRows)
-	n := rows.Len()
+	n, filled := rows.Len(), m.Fill(rows.Inputs)
 	terms := slices.Repeat([]float64{1}, n)
 	for _, c := range m.Schema.Used() {
-		in, column := m.Schema.Inputs[c], rows.Inputs.Column(c)
+		in, column := m.Schema.Inputs[c], filled.Column(c)
 		if in.Kind != frame.Categorical {
 			for _, v := range column {
 				terms = append(terms, v-in.Center)

@@ -56,6 +56,7 @@ func (s *tally) addTable(ctx context.Context, t *frame.Table) error {
 	if err != nil {
 		return err
 	}
+	located.Incomplete = 0 // a score counts only the rows that lack the target
 	s.Add(located.Warnings)
 	s.add(latents, targets, located.Marks())
 	return ctx.Err()

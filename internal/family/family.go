@@ -25,6 +25,7 @@ type Form struct {
 	Axes          []kernel.Axis
 	Center        []float64
 	Box           [][2]float64
+	Knots         [][]float64
 	Nu            float64
 	Degree, Order int
 }
@@ -39,8 +40,12 @@ var (
 		"gaussian":           plain("length rho", kernel.Gaussian),
 		"rational_quadratic": plain("length alpha", kernel.RationalQuadratic),
 		"periodic":           plain("length period", kernel.Periodic),
-		"thin_plate":         plain("length", kernel.ThinPlate),
-		"cubic":              plain("length", kernel.Cubic),
+		"blend":              plain("length variances", kernel.Blend),
+		"additive": {"length knots", func(f Form) (kernel.Kernel, error) {
+			return kernel.Additive(f.Knots, f.Axes), nil
+		}},
+		"thin_plate": plain("length", kernel.ThinPlate),
+		"cubic":      plain("length", kernel.Cubic),
 		"matern": {"length nu", func(f Form) (kernel.Kernel, error) {
 			if f.Nu == 0 {
 				return nil, errors.New("nu is not given")

@@ -25,6 +25,7 @@ type Points struct {
 	Data             []float64
 	Len, Dim, Stride int
 	Derivative       []int
+	Adjoint          []float64
 }
 
 // Function is Variance G/G(0), with the G(0) of free space. Copies share their tables.

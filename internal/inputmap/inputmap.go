@@ -57,7 +57,7 @@ func (c Chain) Complete(p kernel.Points) {
 
 // Place returns the points with the maps' columns. Inputs that they lack are 0.
 func (c Chain) Place(p kernel.Points) kernel.Points {
-	if p.Dim == c.Dim() {
+	if p.Dim >= c.Dim() {
 		return p
 	}
 	placed := functional.NewPoints(p.Len, c.Dim())

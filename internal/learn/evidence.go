@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/internal/dense"
+	"github.com/kernfit/kernfit/internal/functional"
 	"github.com/kernfit/kernfit/internal/optimize"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/problem"
@@ -23,6 +24,8 @@ func Nugget(observations int) float64 { return 1e-12 + 8*float64(min(observation
 type padded struct {
 	*problem.Problem
 	nugget float64
+	// parameters counts the problem's. Any more of a gradient is by the coordinates of its points.
+	parameters int
 }
 
 func (p padded) pad(block dense.Matrix, i, j int) {
@@ -38,7 +41,14 @@ func (p padded) Fill(dst dense.Matrix, i, j int) {
 
 func (p padded) Pullback(gradient []float64, weights dense.Matrix, i, j int) {
 	p.pad(weights, i, j)
-	p.Problem.Pullback(gradient, weights, i, j)
+	if len(gradient) == p.parameters {
+		p.Problem.Pullback(gradient, weights, i, j)
+		return
+	}
+	moved, points := *p.Problem, p.Set.Locations()
+	points.Adjoint = gradient[p.parameters:]
+	moved.Set = functional.At(points)
+	moved.Pullback(gradient[:p.parameters], weights, i, j)
 }
 
 // block is some observations, with their trend worked out once.
@@ -68,7 +78,7 @@ func (c *Candidate) solve(ctx context.Context, b block, values []float64) (*solv
 	if p == nil {
 		return nil, solve.ErrSingular
 	}
-	s := &solvedBlock{problem: padded{p, Nugget(c.Problem.Len())}, steps: steps}
+	s := &solvedBlock{problem: padded{p, Nugget(c.Problem.Len()), len(p.Parameters())}, steps: steps}
 	b.system.Matrix, b.system.Values = s.problem, p.Values
 	var err error
 	if s.Direct, err = solve.Cholesky(ctx, b.system); err != nil {
@@ -80,7 +90,7 @@ func (c *Candidate) solve(ctx context.Context, b block, values []float64) (*solv
 // differentiate sets gradient to the derivative of a block's log evidence by each
 // of the candidate's values: by the logarithm for the problem's own, and by the number for a link's.
 func (c *Candidate) differentiate(ctx context.Context, gradient []float64, s *solvedBlock, scale float64) error {
-	own := len(s.problem.Parameters())
+	own := s.problem.parameters
 	sums, sensitivity := gradient[:own], Sensitivity{}
 	if c.MovesPoints {
 		sensitivity.Points = s.problem.Set.Locations()
@@ -127,7 +137,7 @@ func (c *Candidate) evidence(ctx context.Context, blocks []block, evaluated func
 			return 0, nil, err
 		}
 		logEvidence, scale := c.total(solved)
-		cost := c.Penalty + c.prior(x, nil) - logEvidence
+		cost := c.penalty() + c.prior(x, nil) - logEvidence
 		if math.IsNaN(cost) {
 			return math.Inf(1), release, nil
 		}
@@ -170,6 +180,9 @@ func (c *Candidate) contract(gradient, byValue, values []float64) {
 		gradient[i] = floats.Sum(problem.Pick(byValue, free.Slots))
 		if slot := free.Slots[0]; slot >= own && !free.Linear {
 			gradient[i] *= values[slot]
+		}
+		if c.off[free.Part] {
+			gradient[i] = 0
 		}
 	}
 }

@@ -23,7 +23,7 @@ import (
 	"github.com/kernfit/kernfit/internal/progress"
 )
 
-// Candidate is one form of model. All candidates have the same observations.
+// Candidate is one form of model. All candidates have the same observations, and their free numbers mean the same.
 type Candidate struct {
 	Problem *problem.Problem
 	Free    []Parameter
@@ -32,10 +32,11 @@ type Candidate struct {
 	MovesPoints bool
 	// FreeScale says that the overall scale of the matrix is not known.
 	FreeScale bool
-	// Penalty is the evidence that this form must gain to be preferred.
-	Penalty float64
-	// Family is the same for candidates whose free numbers mean the same.
-	Family int
+	// Parts lists the optional ones, in the order in which to try doing without them.
+	Parts []Part
+	off   map[string]bool
+	// Rich says that it has many parameters, held by priors, so that a short search serves.
+	Rich bool
 }
 
 // Result is a candidate, with the best numbers found for it.
@@ -54,69 +55,58 @@ func (r *Result) Problem() *problem.Problem {
 // Values returns the candidate's, with those numbers in their slots.
 func (r *Result) Values() []float64 { return r.candidate.valuesAt(r.search.X) }
 
-// stage is one size of sample.
-type stage struct {
-	block, blocks int // at most so many compact blocks of this size
-	whole         int // up to this many observations are taken as one block
-	tolerance     float64
-	// After the stage, so many candidates go on, if within margin of the best.
-	survivors int
-	margin    float64
-}
-
-var stages = []stage{
-	{block: 168, blocks: 1, whole: 300, tolerance: 0.02, survivors: 4, margin: 30},
-	{block: 384, blocks: 5, whole: 800, tolerance: 0.03, survivors: 3, margin: 15},
-	{block: 1200, blocks: 10, whole: 3200, tolerance: 0.25, survivors: 1},
-}
-
-// polishedRows is the most observations at which the last digits are cheap enough to be worth having.
-const polishedRows = 1000
-
-// starts holds factors on the lengths and on the noise: long and short, high and low.
-var starts = [][2]float64{{1, 1}, {0.3, 0.01}, {1, 0.001}, {0.1, 1}, {3, 4}, {0.02, 0.1}}
-
 // Learn returns the best candidate.
 func Learn(ctx context.Context, candidates []*Candidate) (*Result, error) {
 	n := candidates[0].Problem.Len()
-	runs := startAll(candidates, n)
-	report := progress.Stage(ctx, "learning")
-	for number, s := range stages {
-		groups, err := runs[0].groups(ctx, s)
-		if err != nil {
-			return nil, err
-		}
-		whole := len(groups) == 1 && len(groups[0]) == n
-		if n > stages[len(stages)-1].whole && number < len(stages)-1 {
-			// A small share of the rows is a poor judge, and costs little beside the solve to come.
-			s.survivors, s.margin = s.survivors+2-2*number, 20*s.margin
-		}
+	schedule := candidates[0].schedule()
+	runs, report := startAll(candidates, schedule.starts), progress.Stage(ctx, "learning")
+	for number, s := range schedule.stages {
 		var evaluations atomic.Int64
 		expected := float64(len(runs) * []int{25, 15, 12}[number])
-		evaluated := func() {
+		at, err := runs[0].sample(ctx, s, func() {
 			done := float64(evaluations.Add(1))
 			report([]float64{0, 0.1, 0.3}[number] + []float64{0.1, 0.2, 0.7}[number]*done/math.Hypot(done, expected/2))
-		}
-		if number == 0 {
-			runs, err = explore(ctx, runs, groups, s, evaluated)
-		} else {
-			err = advance(ctx, runs, groups, s, evaluated)
-		}
-		if err == nil && (number == 1 || whole && number == 0) {
-			runs, err = sharpen(ctx, survivors(runs, s), groups, s, evaluated)
-		}
+		})
 		if err != nil {
 			return nil, err
 		}
-		if runs = survivors(runs, s); math.IsInf(runs[0].search.Cost, 1) {
-			return nil, fault.Data("the kernel matrix is singular wherever the search began; " +
-				"give some of the kernel's numbers, or allow some noise")
+		whole := len(at.groups) == 1 && len(at.groups[0]) == n
+		if runs, err = at.pass(ctx, runs, number == 0, number == 1 || whole && number == 0); err != nil {
+			return nil, err
 		}
-		if whole && n <= polishedRows {
-			return runs[0].Result, runs[0].descend(ctx, groups, 1e-5, math.Inf(1), evaluated)
+		if whole && n <= schedule.polished {
+			at.tolerance, at.steps = 1e-5, mostSteps
+			return runs[0].Result, runs[0].descend(ctx, at, math.Inf(1))
+		}
+		if whole && number > 0 {
+			break
 		}
 	}
 	return runs[0].Result, nil
+}
+
+// pass takes the runs through a stage, and returns the survivors. The first stage
+// explores from every start, and the decisive one settles what the model is made of.
+func (at sample) pass(ctx context.Context, runs []*run, first, decisive bool) (_ []*run, err error) {
+	if first {
+		runs, err = explore(ctx, runs, at)
+	} else {
+		err = advance(ctx, runs, at)
+	}
+	if err == nil && decisive && at.sharpens {
+		runs, err = sharpen(ctx, survivors(runs, at.stage), at)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if runs = survivors(runs, at.stage); math.IsInf(runs[0].search.Cost, 1) {
+		return nil, fault.Data("the kernel matrix is singular wherever the search began; " +
+			"give some of the kernel's numbers, or allow some noise")
+	}
+	if decisive {
+		runs[0], err = runs[0].prune(ctx, at)
+	}
+	return runs, err
 }
 
 // run is a search in progress.
@@ -126,7 +116,8 @@ type run struct {
 }
 
 // startAll shares the starts out among the candidates, or gives all to each if that is cheap.
-func startAll(candidates []*Candidate, n int) (runs []*run) {
+func startAll(candidates []*Candidate, starts [][2]float64) (runs []*run) {
+	n := candidates[0].Problem.Len()
 	for index, c := range candidates {
 		for k, factors := range starts {
 			if len(candidates) > 1 && (n > 100 || len(candidates) > 8) && k%3 != index%3 {
@@ -135,8 +126,14 @@ func startAll(candidates []*Candidate, n int) (runs []*run) {
 			d := &optimize.Descent{}
 			for _, free := range c.Free {
 				start := free.Start
-				if !free.Stays {
-					start *= []float64{Other: 1, Length: factors[0], Noise: factors[1], Variance: 1}[free.Role]
+				switch {
+				case free.Stays:
+				case free.Role == Length:
+					start *= factors[0]
+				case free.Role == Noise:
+					start *= factors[1]
+				case free.Role == Angle: // equal lengths leave an angle with no gradient, unless it is a right guess
+					start += math.Pi / 4 * float64(k%2)
 				}
 				d.Low, d.High = append(d.Low, free.toSearch(free.Min)), append(d.High, free.toSearch(free.Max))
 				d.X = append(d.X, free.toSearch(min(max(start, free.Min), free.Max)))
@@ -149,36 +146,49 @@ func startAll(candidates []*Candidate, n int) (runs []*run) {
 	return runs
 }
 
-// groups lists the observations of each block of a stage, in the lengths learned so far.
-func (r *Result) groups(ctx context.Context, s stage) ([][]int, error) {
+// sample is a stage, with the observations of each of its blocks.
+type sample struct {
+	stage
+	groups    [][]int
+	evaluated func()
+}
+
+// sample finds the blocks of a stage, in the lengths learned so far.
+func (r *Result) sample(ctx context.Context, s stage, evaluated func()) (sample, error) {
 	p := r.candidate.Problem
 	if p.Len() <= s.whole {
-		return [][]int{problem.Span(0, p.Len())}, nil
+		return sample{s, [][]int{problem.Span(0, p.Len())}, evaluated}, nil
 	}
 	learned := r.Problem()
 	tree, err := nearby.New(ctx, learned.Set.Locations(), learned.Metric())
 	if err != nil {
-		return nil, err
+		return sample{}, err
 	}
 	cells := tree.Cells(s.block)
 	groups := [][]int{p.Sample(len(cells[0]))}
 	for k := range min(s.blocks, len(cells)) {
 		groups = append(groups, p.WithFacts(cells[(2*k+1)*len(cells)/(2*min(s.blocks, len(cells)))]))
 	}
-	return groups, nil
+	return sample{s, groups, evaluated}, nil
 }
 
-// descend optimizes the evidence of some blocks.
-func (r *run) descend(ctx context.Context, groups [][]int, tolerance, rival float64, evaluated func()) error {
-	rows, stiffness := 0, make([]float64, len(r.search.X))
-	for _, group := range groups {
-		rows += len(group)
+func (at sample) rows() (count int) {
+	for _, group := range at.groups {
+		count += len(group)
 	}
+	return count
+}
+
+func (r *run) objective(ctx context.Context, at sample) optimize.Objective {
+	return r.candidate.evidence(progress.Mute(ctx), r.candidate.blocks(at.groups), at.evaluated)
+}
+
+// descend optimizes the evidence of a sample. It stops early if it cannot get below a rival's cost.
+func (r *run) descend(ctx context.Context, at sample, rival float64) error {
+	rows, stiffness, f := at.rows(), make([]float64, len(r.search.X)), r.objective(ctx, at)
 	for i, free := range r.candidate.Free {
 		stiffness[i] = max(free.Stiffness, 1)
 	}
-	ctx = progress.Mute(ctx)
-	f := r.candidate.evidence(ctx, r.candidate.blocks(groups), evaluated)
 	if r.rows > 0 && r.rows != rows {
 		r.search.ScaleCurvature(float64(rows) / float64(r.rows))
 		if err := r.leavePlateaus(f); err != nil {
@@ -186,14 +196,14 @@ func (r *run) descend(ctx context.Context, groups [][]int, tolerance, rival floa
 		}
 	}
 	r.rows = rows
-	return r.search.Run(ctx, f, stiffness, 150, tolerance, rival)
+	return r.search.Run(ctx, f, stiffness, at.steps, at.tolerance, rival)
 }
 
-// explore runs every start, then lets each candidate try the best point of its family.
-func explore(ctx context.Context, runs []*run, groups [][]int, s stage, evaluated func()) ([]*run, error) {
+// explore runs every start, then lets each candidate try the best point of all.
+func explore(ctx context.Context, runs []*run, at sample) ([]*run, error) {
 	all := func(runs []*run) error {
 		return parallel.Try(ctx, len(runs), func(i int) error {
-			return runs[i].descend(parallel.Serial(ctx), groups, s.tolerance, math.Inf(1), evaluated)
+			return runs[i].descend(parallel.Serial(ctx), at, math.Inf(1))
 		})
 	}
 	if err := all(runs); err != nil {
@@ -202,8 +212,7 @@ func explore(ctx context.Context, runs []*run, groups [][]int, s stage, evaluate
 	runs = survivors(runs, stage{survivors: len(runs), margin: math.Inf(1)})
 	var borrowed []*run
 	for _, r := range runs {
-		best := runs[slices.IndexFunc(runs, func(other *run) bool { return other.candidate.Family == r.candidate.Family })]
-		if best != r && best.search.Cost <= runs[0].search.Cost+s.margin {
+		if best := runs[0]; best != r {
 			borrowed = append(borrowed, &run{&Result{r.Index, r.candidate, best.search.Clone()}, best.rows})
 		}
 	}
@@ -211,10 +220,10 @@ func explore(ctx context.Context, runs []*run, groups [][]int, s stage, evaluate
 }
 
 // advance takes the runs through a stage in turn. One that cannot catch up stops early.
-func advance(ctx context.Context, runs []*run, groups [][]int, s stage, evaluated func()) error {
+func advance(ctx context.Context, runs []*run, at sample) error {
 	best := math.Inf(1)
 	for _, r := range runs {
-		if err := r.descend(ctx, groups, s.tolerance, best+s.margin, evaluated); err != nil {
+		if err := r.descend(ctx, at, best+at.margin); err != nil {
 			return err
 		}
 		best = min(best, r.search.Cost)
@@ -239,9 +248,9 @@ func (r *Result) Again(ctx context.Context, p *problem.Problem) (*Result, error)
 	candidate := *r.candidate
 	candidate.Problem = p
 	next := &run{Result: &Result{r.Index, &candidate, r.search.Clone()}}
-	groups, err := next.groups(ctx, stages[len(stages)-1])
+	at, err := next.sample(ctx, candidate.schedule().again, func() {})
 	if err != nil {
 		return nil, err
 	}
-	return next.Result, next.descend(ctx, groups, 0.01, math.Inf(1), func() {})
+	return next.Result, next.descend(ctx, at, math.Inf(1))
 }

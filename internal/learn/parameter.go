@@ -19,6 +19,7 @@ const (
 	Length
 	Noise
 	Variance
+	Angle // in radians
 )
 
 // Parameter is a number to learn.
@@ -34,6 +35,9 @@ type Parameter struct {
 	Stays           bool    // at Start in every start
 	Stiffness       float64 // the curvature to expect, if it is far above 1
 	Prior           Prior
+	// Part, if not empty, names the optional part that it belongs to. With that turned off, its value is Off.
+	Part string
+	Off  float64
 }
 
 // Prior is a normal prior on the search's scale. The zero Prior is flat.
@@ -99,7 +103,9 @@ func (c *Candidate) valuesAt(x []float64) []float64 {
 	values := c.Values()
 	for i, free := range c.Free {
 		for _, slot := range free.Slots {
-			values[slot] = free.fromSearch(x[i])
+			if values[slot] = free.fromSearch(x[i]); c.off[free.Part] {
+				values[slot] = free.Off
+			}
 		}
 	}
 	return values
@@ -128,6 +134,9 @@ func (c *Candidate) prior(x, gradient []float64) (cost float64) {
 	for i, free := range c.Free {
 		prior := free.Prior
 		departures[i] = x[i] - free.toSearch(free.Start) - prior.Offset
+		if c.off[free.Part] {
+			continue
+		}
 		if prior.Group != "" {
 			if groups[prior.Group] == nil {
 				order = append(order, prior.Group)

@@ -54,7 +54,7 @@ func (r *run) leavePlateaus(f optimize.Objective) error {
 
 // sharpen tries the other reading of each run's noise: that it is fine detail, along
 // inputs that seemed not to matter. A sparse sample cannot tell the two apart.
-func sharpen(ctx context.Context, runs []*run, groups [][]int, s stage, evaluated func()) ([]*run, error) {
+func sharpen(ctx context.Context, runs []*run, at sample) ([]*run, error) {
 	best := runs[0].search.Cost
 	for _, r := range runs[:min(len(runs), 3)] {
 		sharp, moved := &run{&Result{r.Index, r.candidate, r.search.Clone()}, r.rows}, map[Role][]int{}
@@ -72,7 +72,7 @@ func sharpen(ctx context.Context, runs []*run, groups [][]int, s stage, evaluate
 			continue
 		}
 		sharp.search.ForgetCurvature(slices.Concat(moved[Length], moved[Noise]))
-		if err := sharp.descend(ctx, groups, s.tolerance, best+s.margin, evaluated); err != nil {
+		if err := sharp.descend(ctx, at, best+at.margin); err != nil {
 			return nil, err
 		}
 		sharp.search.High = r.search.High

@@ -1,6 +1,10 @@
 package likelihood
 
-import "github.com/kernfit/kernfit/frame"
+import (
+	"slices"
+
+	"github.com/kernfit/kernfit/frame"
+)
 
 func init() { Register("gaussian", Family{New: func(c Continuous) Likelihood { return Gaussian{c} }}) }
 
@@ -10,11 +14,27 @@ type Gaussian struct{ Scale Continuous }
 // Values implements Likelihood.
 func (g Gaussian) Values(dst, recorded []float64) { g.Scale.Warp.Forward(dst, recorded) }
 
-// Start implements Likelihood.
-func (Gaussian) Start([]float64, []frame.Mark) []Site { return nil }
+// Nearest implements Likelihood.
+func (Gaussian) Nearest(y, _ float64) float64 { return y }
+
+// Start implements Likelihood. A bound first stands for the value itself.
+func (Gaussian) Start(values []float64, marks []frame.Mark) []Site {
+	if marks == nil {
+		return nil
+	}
+	return slices.Repeat([]Site{{Factor: 1}}, len(values))
+}
 
 // Site implements Likelihood.
-func (Gaussian) Site(Row) Site { return Site{Factor: 1} }
+func (Gaussian) Site(r Row) Site {
+	switch r.Mark {
+	case frame.Below:
+		return truncated(r, r.Value, -1)
+	case frame.Above:
+		return truncated(r, r.Value, 1)
+	}
+	return Site{Factor: 1}
+}
 
 // NoiseVariance implements Likelihood.
 func (Gaussian) NoiseVariance() float64 { return 1 }

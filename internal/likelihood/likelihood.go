@@ -30,6 +30,8 @@ type Predictive interface {
 type Likelihood interface {
 	// Values sets dst to the recorded values on the fitted scale, before any Site shifts them.
 	Values(dst, recorded []float64)
+	// Nearest returns the value that stands for y and lies nearest to another. It is y, unless the target wraps around.
+	Nearest(y, to float64) float64
 	// Start returns a site for each row before there is a fit, or nil if the rows are Gaussian as they stand.
 	Start(values []float64, marks []frame.Mark) []Site
 	// Site returns a row's site, given what the other rows say of it.
@@ -43,8 +45,8 @@ type Likelihood interface {
 }
 
 // Site makes a row a Gaussian pseudo-observation: its value is moved by Shift,
-// and its own variance is Factor times the noise's, plus Extra.
-type Site struct{ Shift, Factor, Extra float64 }
+// and its own variance is Factor times the noise's, plus Extra, plus what its Blanks add.
+type Site struct{ Shift, Factor, Extra, Blanks float64 }
 
 // Row is one measurement, with its cavity: the prediction from all the other rows.
 type Row struct {
@@ -62,6 +64,10 @@ type Family struct {
 	Refuses func(y float64) string
 	// Reweights says that the sites depend on all the rows together, so that rows cannot be streamed.
 	Reweights bool
+	// OwnScale says that the family has its own link, so that no warp of the target can be learned.
+	OwnScale bool
+	// NoiseSD, if not 0, is the only one that has a meaning.
+	NoiseSD float64
 }
 
 var families = map[string]Family{}

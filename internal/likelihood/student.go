@@ -41,7 +41,10 @@ func (student) Start(values []float64, _ []frame.Mark) []Site {
 	return sites
 }
 
-func (student) Site(r Row) Site {
+func (s student) Site(r Row) Site {
+	if r.Mark != frame.Exact {
+		return s.Gaussian.Site(r)
+	}
 	own := r.Site.Factor * r.Cavity.Noise
 	share := own / max(r.Cavity.Variance+own, 1e-300)
 	expected := share * (r.Value - r.Cavity.Mean)

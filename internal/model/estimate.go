@@ -11,6 +11,7 @@ import (
 	"github.com/kernfit/kernfit/internal/functional"
 	"github.com/kernfit/kernfit/internal/likelihood"
 	"github.com/kernfit/kernfit/internal/plan"
+	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/result"
@@ -33,7 +34,7 @@ func (m *Model) Slope(ctx context.Context, t *frame.Table, input string, r Reque
 	if err != nil {
 		return nil, err
 	}
-	return scatter(located, p)
+	return checked(located, p)
 }
 
 // Estimate returns values, derivatives and averages of the mean.
@@ -164,7 +165,7 @@ func (m *Model) meanTerms(
 		if err != nil {
 			return nil, nil, err
 		}
-		for i, l := range m.latents(means, variances, nil, r) {
+		for i, l := range m.latents(moved(p, steps), means, variances, nil, r) {
 			mean, _ := d.Moments(l)
 			terms[i] += weight * mean
 			gains[i] += gain(d, l) / float64(int(1)<<order)
@@ -188,6 +189,15 @@ func taylor(p kernel.Points, steps []float64) functional.Set {
 		set.Parts = append(set.Parts, part.Scaled(weights))
 	}
 	return set.Simplified()
+}
+
+// moved returns the points a step along each column of their derivative.
+func moved(p kernel.Points, steps []float64) kernel.Points {
+	out := functional.Gather(p, problem.Span(0, p.Len))
+	for k, step := range steps {
+		simd.Affine(out.Column(p.Derivative[k]), out.Column(p.Derivative[k]), step, 1)
+	}
+	return out
 }
 
 // gain is the derivative of a distribution's mean by the latent mean.

@@ -3,6 +3,8 @@ package model
 import (
 	"context"
 
+	"github.com/kernfit/kernfit/internal/dataset"
+	"github.com/kernfit/kernfit/internal/functional"
 	"github.com/kernfit/kernfit/internal/likelihood"
 	"github.com/kernfit/kernfit/internal/problem"
 )
@@ -45,6 +47,14 @@ func (m *Model) Held(rows []int, residuals, variances []float64) HeldOut {
 			Noise:    m.noiseFactor * m.ownNoise(i) * m.Likelihood.NoiseVariance(),
 		})
 	}
+	if blanks := m.Rows.Columns[dataset.SiteBlanks]; blanks != nil {
+		for k, row := range rows {
+			held.Latents[k].Variance += m.functionFactor * blanks[row]
+		}
+	}
+	if len(m.Spec.Noise.Varies) > 0 {
+		m.Vary(held.Latents, m.Fill(functional.Gather(m.Rows.Inputs, rows)))
+	}
 	return held
 }
 
@@ -52,7 +62,8 @@ func (m *Model) Held(rows []int, residuals, variances []float64) HeldOut {
 func (m *Model) Errors(held HeldOut) []float64 {
 	errors := m.Describe(held.Latents, Request{MeanOnly: true}).Mean
 	for k, row := range held.Rows {
-		errors[k] = Miss(m.Rows.Targets()[row], errors[k], m.Rows.Mark(row))
+		y := m.Likelihood.Nearest(m.Rows.Targets()[row], errors[k])
+		errors[k] = Miss(y, errors[k], m.Rows.Mark(row))
 	}
 	return errors
 }

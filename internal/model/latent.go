@@ -71,16 +71,19 @@ func (m *Model) predict(
 	if means, variances, err = m.Posterior.Predict(ctx, q, withVariance); err != nil {
 		return nil, nil, err
 	}
-	if simd.Axpy(means[:len(q.Offset)], 1, q.Offset); !withVariance {
-		return means, make([]float64, len(means)), nil
+	if !withVariance {
+		variances = make([]float64, len(means))
+	} else if err := m.averageVariances(ctx, q, means, variances); err != nil {
+		return nil, nil, err
 	}
+	simd.Axpy(means[:len(q.Offset)], 1, q.Offset)
 	simd.Scale(variances, m.functionFactor)
 	return means, variances, nil
 }
 
 // Covariance returns the joint covariance that the model claims for some functionals, on the fitted scale.
 func (m *Model) Covariance(ctx context.Context, set functional.Set) (dense.Matrix, error) {
-	covariance, err := m.Posterior.Covariance(ctx, m.Prior.Quantities(set))
+	covariance, err := m.averageCovariance(ctx, m.Prior.Quantities(set))
 	simd.Scale(covariance.Data, m.functionFactor)
 	return covariance, err
 }
@@ -101,25 +104,36 @@ type Request struct {
 func (m *Model) Latents(
 	ctx context.Context, points kernel.Points, sds []float64, r Request, place compile.Place,
 ) ([]likelihood.Latent, error) {
-	means, variances, err := m.Moments(ctx, functional.At(points), !r.MeanOnly || !m.Scale().Linear(), place)
+	filled, withVariance := m.Fill(points), !r.MeanOnly || !m.Scale().Linear()
+	means, variances, err := m.Moments(ctx, functional.At(filled), withVariance, place)
 	if err != nil {
 		return nil, err
 	}
-	return m.latents(means, variances, sds, r), nil
+	if withVariance {
+		blanks, err := m.BlankVariances(ctx, points)
+		if err != nil {
+			return nil, err
+		}
+		simd.Axpy(variances[:len(blanks)], m.BlankShare(), blanks)
+	}
+	return m.latents(filled, means, variances, sds, r), nil
 }
 
-// latents adds the noise to the moments of values. Under measures no row is a value, so values have none.
-func (m *Model) latents(means, variances, sds []float64, r Request) []likelihood.Latent {
-	latents, typical := make([]likelihood.Latent, len(means)), m.Noise()
+// latents adds the noise to the moments of values at some points. Under measures no row is a value, so values have none.
+func (m *Model) latents(points kernel.Points, means, variances, sds []float64, r Request) []likelihood.Latent {
+	latents := make([]likelihood.Latent, len(means))
 	for i, mean := range means {
-		l := &latents[i]
-		if l.Mean, l.Variance = mean, variances[i]; r.WithoutNoise || m.Spec.Measures != nil {
-			continue
-		}
-		if l.Noise = typical; sds != nil {
-			l.Noise = m.noiseFor(sds[i])
+		latents[i] = likelihood.Latent{Mean: mean, Variance: variances[i]}
+	}
+	if r.WithoutNoise || m.Spec.Measures != nil {
+		return latents
+	}
+	for i, weight := range m.Weights(points) {
+		if latents[i].Noise = m.claimedNoise(weight * m.rowNoise); sds != nil {
+			latents[i].Noise = m.noiseFor(sds[i])
 		}
 	}
+	m.Vary(latents, points)
 	return latents
 }
 

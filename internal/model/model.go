@@ -71,6 +71,7 @@ type Model struct {
 	boxed    bool
 	// validated holds the diagnostics again, once they have their validation.
 	diagnostics, validated lazy.Value[posterior.Diagnostics]
+	draws                  lazy.Value[[]posterior.Posterior]
 }
 
 // New puts a model together.

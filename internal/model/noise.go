@@ -3,8 +3,10 @@ package model
 import (
 	"math"
 
+	"github.com/kernfit/kernfit/internal/compile"
 	"github.com/kernfit/kernfit/internal/dataset"
 	"github.com/kernfit/kernfit/internal/problem"
+	"github.com/kernfit/kernfit/internal/stats"
 )
 
 // ownNoise returns the variance of the error of observation i, a row, before any site changed it.
@@ -20,6 +22,9 @@ func (m *Model) ownNoise(i int) float64 {
 // typicalNoise is the one variance of the rows, or else their mean.
 func (m *Model) typicalNoise() (mean float64) {
 	p := m.Posterior.Data()
+	if draws := m.Spec.Draws[compile.NoiseName]; draws != nil {
+		return stats.MeanSquare(draws)
+	}
 	if m.Spec.Noise.Uniform() {
 		return p.Noise.Levels[problem.RowLevel]
 	}

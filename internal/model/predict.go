@@ -24,8 +24,10 @@ func (m *Model) Distribution(r Request) likelihood.Predictive {
 	return m.Predictive.Measurement()
 }
 
-// HasMedian reports whether a prediction's median can differ from its mean.
-func (m *Model) HasMedian() bool { return !m.Scale().Linear() }
+// HasMedian reports whether a prediction's median differs from its mean: under a warp, or by rows piled on a bound.
+func (m *Model) HasMedian() bool {
+	return m.Scale().Warp != warp.None || m.Spec.Bounds != nil && m.Spec.Bounds.Censor
+}
 
 // Describe turns latents into a prediction in the target's units.
 func (m *Model) Describe(latents []likelihood.Latent, r Request) *result.Prediction {
@@ -60,7 +62,7 @@ func (m *Model) Locate(ctx context.Context, t *frame.Table, r Request) (*dataset
 	if err != nil {
 		return nil, nil, err
 	}
-	latents, err := m.Latents(ctx, located.Points, sds, r, located.ErrorAt)
+	latents, err := m.Latents(ctx, located.Cells, sds, r, located.ErrorAt)
 	return located, latents, err
 }
 
@@ -70,17 +72,16 @@ func (m *Model) Predict(ctx context.Context, t *frame.Table, r Request) (*result
 	if err != nil {
 		return nil, err
 	}
-	return scatter(located, m.Describe(latents, r))
+	return checked(located, m.Describe(latents, r))
 }
 
-// scatter gives a prediction at the points a place for every row of the table.
-func scatter(located *dataset.Located, p *result.Prediction) (*result.Prediction, error) {
+// checked gives a prediction the warnings of its rows, and refuses one that is not finite.
+func checked(located *dataset.Located, p *result.Prediction) (*result.Prediction, error) {
 	p.Warnings = located.Warnings
-	for _, column := range []*[]float64{&p.Mean, &p.SD, &p.Lower, &p.Upper, &p.Median} {
-		if i := stats.FirstNotFinite(*column); i >= 0 {
+	for _, column := range [][]float64{p.Mean, p.SD, p.Lower, p.Upper, p.Median} {
+		if i := stats.FirstNotFinite(column); i >= 0 {
 			return nil, located.ErrorAt(i, "the prediction or its interval overflows there")
 		}
-		*column = located.Scatter(*column)
 	}
 	return p, nil
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/kernfit/kernfit/fault"
 	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/compile"
-	"github.com/kernfit/kernfit/internal/dataset"
 	"github.com/kernfit/kernfit/internal/functional"
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/posterior"
@@ -21,43 +20,43 @@ import (
 )
 
 // priorAt returns the prior's view of the values at the rows of a table.
-func (m *Model) priorAt(t *frame.Table) (*dataset.Located, problem.Quantities, error) {
+func (m *Model) priorAt(t *frame.Table) (problem.Quantities, error) {
 	located, err := m.Encoder.Locate(t)
 	if err != nil {
-		return nil, problem.Quantities{}, err
+		return problem.Quantities{}, err
 	}
 	set := functional.At(located.Points)
 	q := m.Prior.Quantities(set)
 	if i, cause := m.Undefined(set, q); i >= 0 {
-		return nil, q, located.ErrorAt(i, cause)
+		return q, located.ErrorAt(i, cause)
 	}
-	return located, q, nil
+	return q, nil
 }
 
 // Trend returns the prior model plus the fitted trend at each row of a table, on the fitted scale.
 func (m *Model) Trend(t *frame.Table) ([]float64, error) {
-	located, q, err := m.priorAt(t)
+	q, err := m.priorAt(t)
 	if err != nil {
 		return nil, err
 	}
 	values := make([]float64, q.Len())
 	copy(values, q.Offset)
 	q.Trend.AddRows(values, 1, m.Posterior.Coefficients())
-	return located.Scatter(values), nil
+	return values, nil
 }
 
 // Semivariance returns, for each row, half the prior variance of the kernel's part of f(a) - f(b).
 func (m *Model) Semivariance(a, b *frame.Table) ([]float64, error) {
-	from, first, err := m.priorAt(a)
+	first, err := m.priorAt(a)
 	if err != nil {
 		return nil, err
 	}
-	to, second, err := m.priorAt(b)
+	second, err := m.priorAt(b)
 	if err != nil {
 		return nil, err
 	}
-	if a.Len() != b.Len() || !slices.Equal(from.Index, to.Index) {
-		return nil, fault.Argument("a semivariance needs two tables with the same complete rows")
+	if a.Len() != b.Len() {
+		return nil, fault.Argument("a semivariance needs two tables of the same length")
 	}
 	differences := functional.Set{Len: first.Len()}
 	for k, set := range []functional.Set{first.Set, second.Set} {
@@ -68,7 +67,7 @@ func (m *Model) Semivariance(a, b *frame.Table) ([]float64, error) {
 	}
 	halves := functional.Variances(m.Posterior.Data().Kernel, differences)
 	simd.Scale(halves, m.functionFactor/2)
-	return from.Scatter(halves), nil
+	return halves, nil
 }
 
 // Network returns the units and their weights, with those of rows in the order of the data, or nil.

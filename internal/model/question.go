@@ -92,7 +92,7 @@ func (m *Model) Answer(ctx context.Context, t *frame.Table, r Request, q Questio
 		r.WithoutNoise = true
 		p, latents = m.DescribeMeans(means, r)
 	}
-	p.Above = located.Scatter(m.Chances(latents, r, thresholds[0]))
-	p.Below = located.Scatter(m.Chances(latents, r, thresholds[1]))
-	return scatter(located, p)
+	p.Above = m.Chances(latents, r, thresholds[0])
+	p.Below = m.Chances(latents, r, thresholds[1])
+	return checked(located, p)
 }

@@ -49,11 +49,7 @@ func (m *Model) Sample(ctx context.Context, t *frame.Table, draws int, e Effort)
 			return nil, err
 		}
 	}
-	functions, err := m.Draw(ctx, located.Points, draws, e, located.ErrorAt)
-	for d, values := range functions {
-		functions[d] = located.Scatter(values)
-	}
-	return functions, err
+	return m.Draw(ctx, located.Points, draws, e, located.ErrorAt)
 }
 
 const fewerDraws = "use fewer draws or points"

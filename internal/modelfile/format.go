@@ -83,7 +83,9 @@ func (c column) input() frame.Input {
 }
 
 // optionalRoles lists the columns that rows may have beside those in their main array. Each has an array of its own.
-var optionalRoles = []dataset.Role{dataset.Marks, dataset.SiteShift, dataset.SiteFactor, dataset.SiteExtra}
+var optionalRoles = []dataset.Role{
+	dataset.Marks, dataset.SiteShift, dataset.SiteFactor, dataset.SiteExtra, dataset.SiteBlanks,
+}
 
 // mainRoles lists the columns that follow the inputs in an array of rows.
 func mainRoles(s *dataset.Schema) []dataset.Role {

@@ -158,9 +158,6 @@ func (t *target) rows(name string, schema *dataset.Schema) dataset.Rows {
 
 // checkRows holds the rows to be as a fit leaves them.
 func (t *target) checkRows(schema *dataset.Schema, rows dataset.Rows) {
-	for c := range rows.Inputs.Dim {
-		t.Require(stats.FirstNotFinite(rows.Inputs.Column(c)) < 0, "a row is not finite")
-	}
 	for _, role := range mainRoles(schema) {
 		column := schema.Column(role)
 		t.Require(column != nil && column.Optional || stats.FirstNotFinite(rows.Columns[role]) < 0, "a row is not finite")
@@ -174,7 +171,7 @@ func (t *target) checkRows(schema *dataset.Schema, rows dataset.Rows) {
 // setup puts back into the spec what its YAML does not hold, and binds it.
 func (t *target) setup(schema *dataset.Schema, rows dataset.Rows) (*compile.Setup, error) {
 	t.checkRows(schema, rows)
-	s, reference := t.Spec, compile.Reference{Count: t.ReferenceRows}
+	s, reference := t.Spec, compile.Reference{Inputs: rows.Sample(plan.MostReferenceRows).Inputs, Count: t.ReferenceRows}
 	reference.Means = compile.Means{Rows: t.rule(t.RowRule), Facts: t.rule(t.FactRule), FactError: t.FactError}
 	t.Require(t.FactError >= 0, "its figures are out of range")
 	if t.Has("covariance") {
@@ -184,8 +181,8 @@ func (t *target) setup(schema *dataset.Schema, rows dataset.Rows) (*compile.Setu
 			s.Noise.Covariance = mat.NewDense(c.Rows, c.Cols, c.Data)
 		}
 	}
-	if s.Density != nil {
-		reference.Inputs = archive.Points(t.Matrix("density_rows", len(schema.Inputs), archive.AnySize))
+	if s.Density != nil || t.Has("reference_rows") {
+		reference.Inputs = archive.Points(t.Cells("reference_rows", len(schema.Inputs), archive.AnySize))
 	}
 	if t.Has("observations") {
 		s.Observations = t.observations(len(schema.Inputs))

@@ -20,6 +20,9 @@ func (t *target) migrateFrom1() {
 	for i, fact := range t.Spec.Facts {
 		t.Spec.Facts[i].Weight = withoutComments(fact.Weight)
 	}
+	if rows, ok := t.Arrays["density_rows"]; ok {
+		t.Put("reference_rows", rows)
+	}
 	if factors, ok := t.Arrays["student_factors"]; ok {
 		t.Put("rows_"+string(dataset.SiteFactor), factors)
 		t.Put("rows_"+string(dataset.SiteShift), dense.New(1, factors.Cols))

@@ -9,6 +9,7 @@ import (
 	"github.com/kernfit/kernfit/internal/dataset"
 	"github.com/kernfit/kernfit/internal/dense"
 	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/plan"
 )
 
 // Save writes the models of some targets as a zip of model.json and NumPy arrays.
@@ -78,8 +79,10 @@ func (t *target) putPrior(m *model.Model) {
 		t.Put("covariance", dense.Matrix{Data: raw.Data, Rows: raw.Rows, Cols: raw.Cols, Stride: raw.Stride})
 	}
 	if m.Spec.Density != nil {
-		t.PutPoints("density_rows", m.Reference.Inputs)
+		t.PutPoints("reference_rows", m.Reference.Inputs)
 		t.ReferenceRows = m.Reference.Count
+	} else if solver := m.Posterior.Solver(); solver == plan.Sparse || solver == plan.Neighbors {
+		t.PutPoints("reference_rows", m.Reference.ForBlanks()) // the saved rows are others, or in another order
 	}
 	if len(m.Spec.Observations) == 0 {
 		return

@@ -48,7 +48,7 @@ const streaming = "streaming"
 var cannotTake = map[string][]string{
 	Iterative: {Spline, Shape, GammaByRule},
 	Sparse:    {Spline, Shape, GammaByRule, Tails, SharedErrors},
-	Neighbors: {Spline, Shape, GammaByRule, Tails, SharedErrors, Functionals},
+	Neighbors: {Spline, Shape, GammaByRule, Tails, SharedErrors, Functionals, Measures},
 	streaming: {Spline, Shape, GammaByRule, Tails, SharedErrors, Reweighting},
 }
 

@@ -16,24 +16,25 @@ func Residuals(ctx context.Context, post Posterior, p *problem.Problem) ([]float
 	return means, err
 }
 
-// Cavities returns, for each observation, what its value exceeds its prediction from
+// Cavities returns a posterior and, for each observation, what its value exceeds its prediction from
 // the others by, and the variance of that. Among many observations one has little
 // pull, so its residual and its own noise are near enough.
-func Cavities(ctx context.Context, p *problem.Problem, o Options) (residuals, variances []float64, err error) {
+func Cavities(
+	ctx context.Context, p *problem.Problem, o Options,
+) (post Posterior, residuals, variances []float64, err error) {
 	if p.Len() > plan.CheckedRows {
-		post, _, err := Solve(ctx, p, o)
+		post, _, err = Solve(ctx, p, o)
 		if err != nil {
-			return nil, nil, err
+			return nil, nil, nil, err
 		}
 		residuals, err = Residuals(ctx, post, p)
 		_, variances = p.Diagonals()
-		return residuals, variances, err
+		return post, residuals, variances, err
 	}
 	e, err := solveDirect(ctx, p, plan.Direct, o.Memory)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
-	d := e.direct.Peek()
-	defer d.Release()
-	return d.LeaveOneOut(ctx)
+	residuals, variances, err = e.direct.Peek().LeaveOneOut(ctx)
+	return e, residuals, variances, err
 }

@@ -39,7 +39,7 @@ func (p *Prior) Quantities(set functional.Set) Quantities {
 		q.Offset = make([]float64, set.Len)
 		set.Apply(q.Offset, p.Mean)
 	}
-	if len(p.Inputs.Maps) > 0 {
+	if p.Inputs.Dim() > 0 && len(set.Parts)+len(set.Mixtures) > 0 {
 		q.Set = q.Set.Lifted(p.Inputs.Lift)
 	}
 	if p.Density != nil {

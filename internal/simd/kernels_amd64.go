@@ -20,6 +20,9 @@ func logAVX2(dst []float64, x []float64)
 func sqrtAVX2(dst []float64, x []float64, scale float64)
 
 //go:noescape
+func reciprocalAVX2(dst []float64, x []float64)
+
+//go:noescape
 func affineAVX2(dst []float64, x []float64, shift float64, scale float64)
 
 //go:noescape
@@ -61,6 +64,9 @@ func logAVX512(dst []float64, x []float64)
 
 //go:noescape
 func sqrtAVX512(dst []float64, x []float64, scale float64)
+
+//go:noescape
+func reciprocalAVX512(dst []float64, x []float64)
 
 //go:noescape
 func affineAVX512(dst []float64, x []float64, shift float64, scale float64)

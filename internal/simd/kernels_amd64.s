@@ -1093,6 +1093,61 @@ done:
 	VZEROUPPER
 	RET
 
+// func reciprocalAVX2(dst []float64, x []float64)
+// Requires: AVX
+TEXT ·reciprocalAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+
+by4:
+	CMPQ         DX, $0x10
+	JLT          after4
+	VMOVUPD      (CX)(BX*8), Y0
+	VMOVUPD      32(CX)(BX*8), Y1
+	VMOVUPD      64(CX)(BX*8), Y2
+	VMOVUPD      96(CX)(BX*8), Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VDIVPD       Y0, Y4, Y0
+	VDIVPD       Y1, Y4, Y1
+	VDIVPD       Y2, Y4, Y2
+	VDIVPD       Y3, Y4, Y3
+	VMOVUPD      Y0, (AX)(BX*8)
+	VMOVUPD      Y1, 32(AX)(BX*8)
+	VMOVUPD      Y2, 64(AX)(BX*8)
+	VMOVUPD      Y3, 96(AX)(BX*8)
+	ADDQ         $0x10, BX
+	SUBQ         $0x10, DX
+	JMP          by4
+
+after4:
+by1:
+	CMPQ         DX, $0x04
+	JLT          after1
+	VMOVUPD      (CX)(BX*8), Y0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
+	VDIVPD       Y0, Y1, Y0
+	VMOVUPD      Y0, (AX)(BX*8)
+	ADDQ         $0x04, BX
+	SUBQ         $0x04, DX
+	JMP          by1
+
+after1:
+	TESTQ        DX, DX
+	JZ           done
+	LEAQ         laneMasks<>+0(SB), SI
+	NEGQ         DX
+	VMOVUPD      32(SI)(DX*8), Y0
+	VMASKMOVPD   (CX)(BX*8), Y0, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VDIVPD       Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+
+done:
+	VZEROUPPER
+	RET
+
 // func affineAVX2(dst []float64, x []float64, shift float64, scale float64)
 // Requires: AVX
 TEXT ·affineAVX2(SB), NOSPLIT, $0-64
@@ -3227,6 +3282,62 @@ after1:
 	VMAXPD    Z2, Z1, Z2
 	VSQRTPD   Z2, Z2
 	VMOVUPD   Z2, K1, (AX)(BX*8)
+
+done:
+	VZEROUPPER
+	RET
+
+// func reciprocalAVX512(dst []float64, x []float64)
+// Requires: AVX, AVX512F
+TEXT ·reciprocalAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+
+by4:
+	CMPQ         DX, $0x20
+	JLT          after4
+	VMOVUPD      (CX)(BX*8), Z0
+	VMOVUPD      64(CX)(BX*8), Z1
+	VMOVUPD      128(CX)(BX*8), Z2
+	VMOVUPD      192(CX)(BX*8), Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VDIVPD       Z0, Z4, Z0
+	VDIVPD       Z1, Z4, Z1
+	VDIVPD       Z2, Z4, Z2
+	VDIVPD       Z3, Z4, Z3
+	VMOVUPD      Z0, (AX)(BX*8)
+	VMOVUPD      Z1, 64(AX)(BX*8)
+	VMOVUPD      Z2, 128(AX)(BX*8)
+	VMOVUPD      Z3, 192(AX)(BX*8)
+	ADDQ         $0x20, BX
+	SUBQ         $0x20, DX
+	JMP          by4
+
+after4:
+by1:
+	CMPQ         DX, $0x08
+	JLT          after1
+	VMOVUPD      (CX)(BX*8), Z0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
+	VDIVPD       Z0, Z1, Z0
+	VMOVUPD      Z0, (AX)(BX*8)
+	ADDQ         $0x08, BX
+	SUBQ         $0x08, DX
+	JMP          by1
+
+after1:
+	TESTQ        DX, DX
+	JZ           done
+	XORQ         SI, SI
+	BTSQ         DX, SI
+	DECQ         SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (CX)(BX*8), K1, Z0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
+	VDIVPD       Z0, Z1, Z0
+	VMOVUPD      Z0, K1, (AX)(BX*8)
 
 done:
 	VZEROUPPER

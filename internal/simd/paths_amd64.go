@@ -12,7 +12,8 @@ func vectorPaths() (usable []path) {
 		usable = append(usable, path{
 			name: "avx512", tileRows: 8,
 			tiles: tilesAVX512, substitute: substituteAVX512, transpose: transposeAVX2,
-			exp: expAVX512, log: logAVX512, sqrt: sqrtAVX512, affine: affineAVX512, mulQuadratic: mulQuadraticAVX512,
+			exp: expAVX512, log: logAVX512, sqrt: sqrtAVX512, reciprocal: reciprocalAVX512,
+			affine: affineAVX512, mulQuadratic: mulQuadraticAVX512,
 			axpy: axpyAVX512, dot: dotAVX512, dotAxpy: dotAxpyAVX512,
 			distances: distancesAVX512, weightedSquares: weightedSquaresAVX512, mulChebyshev: mulChebyshevAVX512,
 		})
@@ -20,7 +21,8 @@ func vectorPaths() (usable []path) {
 	return append(usable, path{
 		name: "avx2", tileRows: 4,
 		tiles: tilesAVX2, substitute: substituteAVX2, transpose: transposeAVX2,
-		exp: expAVX2, log: logAVX2, sqrt: sqrtAVX2, affine: affineAVX2, mulQuadratic: mulQuadraticAVX2,
+		exp: expAVX2, log: logAVX2, sqrt: sqrtAVX2, reciprocal: reciprocalAVX2,
+		affine: affineAVX2, mulQuadratic: mulQuadraticAVX2,
 		axpy: axpyAVX2, dot: dotAVX2, dotAxpy: dotAxpyAVX2,
 		distances: distancesAVX2, weightedSquares: weightedSquaresAVX2, mulChebyshev: mulChebyshevAVX2,
 	})

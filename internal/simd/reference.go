@@ -8,7 +8,8 @@ func reference(tileRows int) path {
 	return path{
 		name: "go", tileRows: tileRows,
 		tiles: shape.tiles, substitute: shape.substitute, transpose: transposeGo,
-		exp: expGo, log: logGo, sqrt: sqrtGo, affine: affineGo, mulQuadratic: mulQuadraticGo,
+		exp: expGo, log: logGo, sqrt: sqrtGo, reciprocal: reciprocalGo,
+		affine: affineGo, mulQuadratic: mulQuadraticGo,
 		axpy: axpyGo, dot: dotGo, dotAxpy: dotAxpyGo,
 		distances: distancesGo, weightedSquares: weightedSquaresGo, mulChebyshev: mulChebyshevGo,
 	}
@@ -80,6 +81,12 @@ func expGo(dst, x []float64, scale float64) {
 func logGo(dst, x []float64) {
 	for i := range dst {
 		dst[i] = math.Log(max(x[i], 0x1p-1022))
+	}
+}
+
+func reciprocalGo(dst, x []float64) {
+	for i := range dst {
+		dst[i] = 1 / x[i]
 	}
 }
 

@@ -21,7 +21,7 @@ type path struct {
 	substitute      func(count int, l []float64, lRow int, x []float64, xNext int)
 	transpose       func(count int, dst []float64, dstRow int, src []float64, srcRow int)
 	exp, sqrt       func(dst, x []float64, scale float64)
-	log             func(dst, x []float64)
+	log, reciprocal func(dst, x []float64)
 	affine          func(dst, x []float64, shift, scale float64)
 	mulQuadratic    func(dst, x, t []float64, c0, c1, c2 float64)
 	mulChebyshev    func(dst, x, t []float64, scale float64, c []float64, odd bool)
@@ -86,6 +86,9 @@ func Log(dst, x []float64) { best.log(dst, x[:len(dst)]) }
 
 // Sqrt sets dst = sqrt(max(scale x, 0)), correctly rounded.
 func Sqrt(dst, x []float64, scale float64) { best.sqrt(dst, x[:len(dst)], scale) }
+
+// Reciprocal sets dst = 1/x, correctly rounded.
+func Reciprocal(dst, x []float64) { best.reciprocal(dst, x[:len(dst)]) }
 
 // Affine sets dst = (x + shift) scale.
 func Affine(dst, x []float64, shift, scale float64) { best.affine(dst, x[:len(dst)], shift, scale) }

@@ -42,6 +42,7 @@ func TestVectorKernelsMatchPlainGoAtEveryLength(t *testing.T) {
 			"exp":          func(p path, out []float64) { p.exp(out, x, -3) },
 			"log":          func(p path, out []float64) { p.log(out, x) },
 			"sqrt":         func(p path, out []float64) { p.sqrt(out, x, 3) },
+			"reciprocal":   func(p path, out []float64) { p.reciprocal(out, x) },
 			"sqrt below 0": func(p path, out []float64) { p.sqrt(out, x, -3) },
 			"affine":       func(p path, out []float64) { p.affine(out, x, -1, 3) },
 			"mulQuadratic": func(p path, out []float64) { p.mulQuadratic(out, x, y, 1, 2, 3) },

@@ -162,6 +162,23 @@ func (d *Direct) EvidenceGradient(
 	ctx context.Context, gradient []float64, scale float64,
 	pullback func(gradient []float64, weights dense.Matrix, i, j int),
 ) error {
+	if m, ok := d.system.Matrix.(interface{ Coupled() bool }); !ok || !m.Coupled() {
+		return d.gradientByBlock(ctx, gradient, scale, pullback)
+	}
+	// Such a matrix takes no longer over all the weights than over one block of them.
+	whole := dense.New(d.system.Len(), d.system.Len())
+	err := d.gradientByBlock(ctx, gradient, scale, func(_ []float64, block dense.Matrix, i, j int) {
+		block.Fill(whole.View(i, j, block.Rows, block.Cols), 0, 0)
+	})
+	simd.Scale(whole.Data, -1)
+	pullback(gradient, whole, 0, 0)
+	return err
+}
+
+func (d *Direct) gradientByBlock(
+	ctx context.Context, gradient []float64, scale float64,
+	pullback func(gradient []float64, weights dense.Matrix, i, j int),
+) error {
 	rows := d.inverse.Clone()
 	simd.Scale(rows.Row(0), 1/math.Sqrt(scale))
 	err := d.factor.(triangular).SumOverInverse(ctx, gradient, func(sum []float64, block dense.Matrix, i, j int) {

@@ -49,3 +49,40 @@ func Fences(sorted []float64, times float64) (low, high float64) {
 	}
 	return low - times*(high-low), high + times*(high-low)
 }
+
+// Interpolate returns the broken line through some points at x. It is level beyond them, and NaN at NaN.
+func Interpolate(xs, ys []float64, x float64) float64 {
+	j, _ := slices.BinarySearch(xs, x)
+	switch {
+	case math.IsNaN(x):
+		return x
+	case j == 0:
+		return ys[0]
+	case j == len(xs):
+		return ys[j-1]
+	}
+	return ys[j-1] + (x-xs[j-1])/(xs[j]-xs[j-1])*(ys[j]-ys[j-1])
+}
+
+// Distinct returns the different numbers among some, in order and without NaN.
+func Distinct(x []float64) []float64 {
+	return slices.Compact(Sorted(slices.DeleteFunc(slices.Clone(x), math.IsNaN)))
+}
+
+// Knots returns at most count values of x, from the least to the greatest. Their
+// spacing follows the values' ranks, but a value that many share takes only one.
+func Knots(x []float64, count int) []float64 {
+	sorted, distinct := Sorted(slices.DeleteFunc(slices.Clone(x), math.IsNaN)), Distinct(x)
+	if len(distinct) <= count {
+		return distinct
+	}
+	knots := distinct[:1:1]
+	for left := count - 1; left > 0; left-- {
+		above, _ := slices.BinarySearch(sorted, math.Nextafter(knots[len(knots)-1], math.Inf(1)))
+		if sorted = sorted[above:]; len(sorted) == 0 {
+			break
+		}
+		knots = append(knots, sorted[(len(sorted)-1)/left])
+	}
+	return knots
+}

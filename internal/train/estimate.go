@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/internal/compile"
+	"github.com/kernfit/kernfit/internal/defaults"
 	"github.com/kernfit/kernfit/internal/optimize"
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/posterior"
@@ -32,7 +33,7 @@ func (d *draft) estimate(ctx context.Context) error {
 	}
 	if d.Spec.Kernel.IsNone() {
 		_, sd := stats.MeanSD(d.Rows.Targets())
-		if err := d.restate(func(s *spec.Spec) { s.Kernel = negligible(d.Dimensions, 1e-12*sd*sd) }); err != nil {
+		if err := d.fixKernel(negligible(d.Dimensions, 1e-12*sd*sd)); err != nil {
 			return err
 		}
 	}
@@ -45,10 +46,10 @@ func (d *draft) estimate(ctx context.Context) error {
 	}
 	alone := *d
 	evidence, err := d.alternate(ctx)
-	if s := alone.Spec; err != nil || s.Kernel != nil || s.Gamma != nil || s.Shape != nil || d.Rows.Sites() != nil {
+	if s := d.given; err != nil || s.Kernel != nil || s.Gamma != nil || s.Shape != nil || s.Noise.Distribution != "" {
 		return err
 	}
-	if err := alone.restate(func(s *spec.Spec) { s.Kernel = negligible(d.Dimensions, scatter) }); err != nil {
+	if err := alone.fixKernel(negligible(d.Dimensions, scatter)); err != nil {
 		return err
 	}
 	rival, err := alone.alternate(ctx)
@@ -58,6 +59,15 @@ func (d *draft) estimate(ctx context.Context) error {
 			"the rows show no departure from the formula, so nothing is added to it; name a kernel to allow for one")
 	}
 	return err
+}
+
+// fixKernel goes on as if the spec had named a kernel.
+func (d *draft) fixKernel(k *spec.Kernel) error {
+	d.given.Kernel = k
+	d.proposal = defaults.Propose(d.given, d.Schema, d.Rows)
+	return d.restate(func(s *spec.Spec) {
+		s.Kernel, s.Warps, s.Rotation = k, d.proposal.Warps, d.proposal.Rotation
+	})
 }
 
 // negligible is a kernel that adds nothing to residuals of some mean square.
@@ -99,14 +109,14 @@ func (d *draft) alternate(ctx context.Context) (evidence float64, err error) {
 // learnBesideTrend is learn. Where the coefficients of the trend are to be told, the default then drops a linear
 // part that only repeats them, since that would take a share of each and widen its sd.
 func (d *draft) learnBesideTrend(ctx context.Context) error {
-	isDefault := d.Spec.Kernel == nil
+	isDefault := d.given.Kernel == nil
 	if err := d.learn(ctx); err != nil || !isDefault || len(d.Spec.Trend) == 0 || len(d.Prior.Trend) == 0 {
 		return err
 	}
 	k := d.Spec.Kernel.Clone()
 	k.Parts = slices.DeleteFunc(k.Parts, func(part spec.Kernel) bool { return part.Family == "linear" })
-	if k.Family == "linear" {
-		k = *negligible(d.Dimensions, d.Spec.Noise.SD.Value*d.Spec.Noise.SD.Value)
+	if len(k.Parts) == len(d.Spec.Kernel.Parts) || d.Spec.Draws != nil {
+		return nil
 	}
 	without := *d
 	if err := without.restate(func(s *spec.Spec) { s.Kernel = &k }); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/compile"
 	"github.com/kernfit/kernfit/internal/dataset"
+	"github.com/kernfit/kernfit/internal/defaults"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/posterior"
@@ -26,12 +27,17 @@ type Settings struct {
 // stages is a fit, from top to bottom. Each reads what those above it have left in the draft.
 var stages = []func(*draft, context.Context) error{
 	(*draft).startMeans, // says how to take means, if rows or facts are any, until the kernel is known
-	(*draft).estimate,   // learns the numbers that the spec leaves out, and the rows' sites
+	(*draft).estimate,   // learns the numbers that the spec leaves out
+	(*draft).fitSites,   // turns the rows that are not Gaussian, or not complete, into pseudo-observations
+	(*draft).tryCounts,  // learns again if the target scatters as counts do
+	(*draft).weighRows,  // counts noisy rows less
 	(*draft).solve,      // finds the posterior under the spec that is now complete
 	(*draft).checkFacts, // refuses exact facts that contradict each other
 	(*draft).explain,    // notes a solver that is not the plain one
 	(*draft).constrain,  // makes the posterior obey the shape
+	(*draft).varyNoise,  // lets the error bars follow the prediction and the inputs
 	(*draft).calibrate,  // sets the error bars by held-out rows
+	(*draft).tell,       // records what the default chose
 }
 
 // Fit learns a model of one target. It does not change the spec, which must be valid and must not change later.
@@ -86,7 +92,10 @@ func (j *job) fit(ctx context.Context, rows dataset.Rows) (*model.Model, error) 
 // draft is a model in the making. A stage that changes its spec gives it a new Setup.
 type draft struct {
 	model.Parts
-	given   spec.Spec
+	given    spec.Spec
+	proposal *defaults.Proposal
+	// siting is the model that gives streamed rows their sites, or nil.
+	siting  *model.Model
 	options posterior.Options
 	learned training
 	// stated holds all the observations in memory, of which a sparse posterior keeps only some.
@@ -96,25 +105,14 @@ type draft struct {
 func newDraft(given spec.Spec, schema *dataset.Schema, rows dataset.Rows, count int, s Settings) (*draft, error) {
 	sample := rows.Sample(plan.MostReferenceRows)
 	reference := compile.Reference{Inputs: sample.Inputs, Targets: sample.Targets(), Count: count}
-	setup, err := compile.New(withDefaults(given, rows), schema, reference)
+	proposal := defaults.Propose(given, schema, rows)
+	setup, err := compile.New(proposal.Spec, schema, reference)
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{given: given, options: posterior.Options{Job: jobOf(given, s.Memory), Seed: s.Seed}}
+	d := &draft{given: given, proposal: proposal, options: posterior.Options{Job: jobOf(given, s.Memory), Seed: s.Seed}}
 	d.Parts = model.Parts{Setup: setup, Rows: rows, Record: model.Record{Rows: count, Scale: 1}, Memory: s.Memory}
 	return d, nil
-}
-
-// withDefaults returns the spec with what the data settle before any learning.
-func withDefaults(s spec.Spec, rows dataset.Rows) spec.Spec {
-	if rows.Len() > 0 || s.Noise.SD.IsZero() || s.Noise.SD == spec.Fixed(0) || !s.Noise.Uniform() {
-		return s
-	}
-	s.Facts = slices.Clone(s.Facts) // with no rows, a noise that is given can only be meant for the facts
-	for i := range s.Facts {
-		s.Facts[i].Noisy = s.Facts[i].SD == 0
-	}
-	return s
 }
 
 // jobOf returns what the planner needs to know of a spec.

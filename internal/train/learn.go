@@ -27,14 +27,16 @@ type training struct {
 type learner struct {
 	*draft
 	// observed holds the rows and their slopes, with no sites.
-	observed   *problem.Problem
-	sites      []likelihood.Site
+	observed *problem.Problem
+	sites    []likelihood.Site
+	// blanks is the factor on the sd that blank inputs add.
+	blanks     spec.Number
 	candidates []*compile.Candidate
 	// best is nil while nothing has been learned.
 	best *learn.Result
 }
 
-// learn gives the draft a spec with every number written in, and its rows their sites.
+// learn gives the draft a spec with every number written in.
 func (d *draft) learn(ctx context.Context) error {
 	l, err := newLearner(d)
 	if err != nil {
@@ -50,29 +52,44 @@ func (d *draft) learn(ctx context.Context) error {
 		}
 	}
 	d.options.Diagnose = free > 0 && d.given.Calibration == nil
-	for _, step := range []func(context.Context) error{l.fitSites, l.validate} {
+	for _, step := range []func(context.Context) error{l.learnSites, l.validate} {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
-	d.Rows = d.Rows.WithSites(l.sites)
-	d.Setup, err = d.With(l.chosen().Learned(l.values()))
+	learned := l.learnedSpec()
+	if l.drawsApply() {
+		if learned, err = l.withDraws(ctx); err != nil {
+			return err
+		}
+	}
+	d.Setup, err = d.With(learned)
 	return err
 }
 
+// learnedSpec returns the spec under the numbers found so far.
+func (l *learner) learnedSpec() spec.Spec {
+	if l.best == nil {
+		return l.specAt(l.chosen().Values())
+	}
+	return l.specAt(l.withNugget(l.best.Values()))
+}
+
+func (l *learner) specAt(values []float64) spec.Spec {
+	s := l.proposal.Simplify(l.chosen().Learned(values))
+	s.Noise.Blanks = l.blanks
+	return s
+}
+
 func newLearner(d *draft) (l *learner, err error) {
-	l = &learner{draft: d}
+	l = &learner{draft: d, blanks: d.Spec.Noise.Blanks}
 	if l.observed, err = d.Observe(d.Rows); err != nil {
 		return nil, err
 	}
-	if rows := d.Rows.Len(); rows > 0 {
-		l.sites = d.Likelihood.Start(l.observed.Values[:rows], d.Rows.Marks())
+	if l.sites, err = startSites(d.Setup, d.Rows, l.observed); err != nil {
+		return nil, err
 	}
-	forms := compile.DefaultForms(d.Dimensions, l.observed)
-	if k := d.Spec.Kernel; k != nil {
-		forms = compile.FormsOf(k)
-	}
-	return l, l.prepare(forms)
+	return l, l.prepare(compile.Forms(d.Spec.Kernel))
 }
 
 // chooseRule leaves gamma to the solver, where that is the only way or the cheaper one.
@@ -91,7 +108,7 @@ func (l *learner) chooseRule() error {
 }
 
 // prepare binds each form that is smooth enough for the observations and the shape.
-func (l *learner) prepare(forms []compile.Form) error {
+func (l *learner) prepare(forms []spec.Kernel) error {
 	crude, _, err := l.WithFacts(l.observed, compile.Roughly)
 	if err != nil {
 		return err
@@ -104,11 +121,11 @@ func (l *learner) prepare(forms []compile.Form) error {
 		forms = smoothest(forms)
 	}
 	guess := l.Guesser(crude)
-	guess.Priors, l.candidates = l.Spec.Kernel == nil, nil
+	guess.Priors, l.candidates = l.given.Kernel == nil, nil
 	needed := functional.Concat(crude.Set.Slice(l.Rows.Len(), crude.Len()), constrained)
 	var tooRough error
 	for _, form := range forms {
-		c, err := l.Bind(compile.Observed{Problem: l.observed, Rows: l.Rows, Count: l.Record.Rows}, &form.Kernel, guess)
+		c, err := l.Bind(compile.Observed{Problem: l.observed, Rows: l.Rows, Count: l.Record.Rows}, &form, guess)
 		if err != nil {
 			return err
 		}
@@ -116,7 +133,7 @@ func (l *learner) prepare(forms []compile.Form) error {
 			tooRough = err
 			continue
 		}
-		c.Penalty, c.Family = form.Penalty, form.Family
+		l.proposal.MarkParts(c, l.Setup)
 		l.candidates = append(l.candidates, c)
 	}
 	if len(l.candidates) == 0 {
@@ -126,9 +143,9 @@ func (l *learner) prepare(forms []compile.Form) error {
 }
 
 // smoothest drops the forms with a rough slope, if any are left: that would need constraints at far more points.
-func smoothest(forms []compile.Form) []compile.Form {
-	smooth := slices.DeleteFunc(slices.Clone(forms), func(f compile.Form) bool {
-		return slices.ContainsFunc(f.Kernel.Leaves(), func(k *spec.Kernel) bool { return k.Nu == 1.5 })
+func smoothest(forms []spec.Kernel) []spec.Kernel {
+	smooth := slices.DeleteFunc(slices.Clone(forms), func(f spec.Kernel) bool {
+		return slices.ContainsFunc(f.Leaves(), func(k *spec.Kernel) bool { return k.Nu == 1.5 })
 	})
 	if len(smooth) == 0 {
 		return forms
@@ -174,15 +191,10 @@ func (l *learner) search(ctx context.Context) (err error) {
 		sited := c.Candidate
 		sited.Problem, candidates[i] = compile.WithSites(c.Problem, l.sites), &sited
 	}
-	averages := slices.ContainsFunc(l.Spec.Facts, func(f spec.Fact) bool { return len(f.Over) > 0 })
-	if l.best, err = learn.Learn(ctx, candidates); err != nil || !averages {
+	if l.best, err = learn.Learn(ctx, candidates); err != nil {
 		return err
 	}
-	// The averages can now follow the learned lengths.
-	if err := l.complete(l.best.Problem()); err != nil {
-		return err
-	}
-	return l.searchOn(ctx)
+	return l.refineMeans(ctx)
 }
 
 // searchOn goes on from the best numbers, once the observations or their sites have changed.
@@ -199,21 +211,9 @@ func (l *learner) chosen() *compile.Candidate {
 	return l.candidates[l.best.Index]
 }
 
-// current returns the observations, with their sites, under the numbers found so far.
-func (l *learner) current() *problem.Problem {
-	if l.best == nil {
-		return compile.WithSites(l.chosen().Problem, l.sites)
-	}
+// withNugget adds what learning put on the diagonal to each noise that it learned, among the best candidate's values.
+func (l *learner) withNugget(values []float64) []float64 {
 	p := l.best.Problem()
-	return p.With(l.values()[:len(p.Parameters())])
-}
-
-// values returns the best candidate's. What learning put on the diagonal is added to each noise that it learned.
-func (l *learner) values() []float64 {
-	if l.best == nil {
-		return l.chosen().Values()
-	}
-	values, p := l.best.Values(), l.best.Problem()
 	for _, free := range l.chosen().Free {
 		level := free.Slots[0] - len(p.Kernel.Parameters())
 		index := slices.DeleteFunc(problem.Span(0, p.Len()), func(i int) bool {

@@ -51,7 +51,7 @@ func doubleLengths(s *spec.Spec) {
 	s.Kernel = new(s.Kernel.Clone())
 	for _, leaf := range s.Kernel.Leaves() {
 		for name, length := range leaf.Length.By {
-			if leaf.Family != "linear" {
+			if leaf.Family == "blend" {
 				leaf.Length.By[name] = spec.Fixed(2 * length.Value)
 			}
 		}
@@ -73,7 +73,7 @@ func (d *draft) impose(ctx context.Context) (infeasible string, err error) {
 				titles[r], d.name(p, against))
 		}
 	}
-	s := shape.Shape{Rules: rules, Prior: &d.Prior, Rows: d.Rows.Inputs}
+	s := shape.Shape{Rules: rules, Prior: &d.Prior, Rows: d.Fill(d.Rows.Inputs)}
 	for _, in := range d.Schema.Inputs {
 		s.Box = append(s.Box, shape.Range{Low: in.Min, High: in.Max, Whole: in.Kind == frame.Categorical})
 	}

@@ -69,6 +69,10 @@ func (j *job) stream(ctx context.Context, d *draft) posterior.Stream {
 	return func(visit func(*problem.Problem) error) (err error) {
 		count := 0
 		j.Gaps, err = d.Encoder.Stream(ctx, j.data, func(rows dataset.Rows) error {
+			rows, err := d.sited(ctx, rows)
+			if err != nil {
+				return err
+			}
 			p, err := d.Problem(rows, j.Streamed)
 			if err == nil && count == 0 {
 				p, _, err = d.WithFacts(p, compile.Finely)

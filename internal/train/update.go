@@ -64,7 +64,7 @@ func extensible(m *model.Model) *posterior.Exact {
 	s := m.Spec
 	exact, ok := m.Posterior.(*posterior.Exact)
 	unchanged := m.Rows.Sites() == nil && s.Density == nil && s.Tails == nil && (s.Gamma == nil || s.Gamma.Value == 0)
-	if !ok || !unchanged || !exact.Data().OnlyRows() {
+	if !ok || !unchanged || !exact.Data().OnlyRows() || s.Measures != nil {
 		return nil
 	}
 	return exact

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kernfit/kernfit/internal/compile"
 	"github.com/kernfit/kernfit/internal/holdout"
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/posterior"
@@ -35,15 +34,13 @@ func (l *learner) validate(ctx context.Context) (err error) {
 	if err != nil || l.chosen().Problem.Len() > plan.FewRows && scheme.Groups() > plan.FewGroups {
 		return err
 	}
-	if l.learned.validated, err = l.crossValidate(ctx, scheme); err != nil {
-		return err
-	}
-	return l.tryLinear(ctx, scheme)
+	l.learned.validated, err = l.crossValidate(ctx, scheme)
+	return err
 }
 
 // scheme is the one that the model will have under the numbers found so far.
 func (l *learner) scheme(ctx context.Context) (*holdout.Scheme, error) {
-	setup, err := l.With(l.chosen().Learned(l.values()))
+	setup, err := l.With(l.learnedSpec())
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +77,7 @@ func (l *learner) meanSquare(h posterior.Held) (mean float64) {
 	if l.sites == nil || len(h.Index) == 0 {
 		return stats.MeanSquare(h.Residuals)
 	}
-	noise, own := l.current().Noise, make([]float64, len(h.Index))
+	noise, own := l.best.Problem().Noise, make([]float64, len(h.Index))
 	for k, i := range h.Index {
 		own[k] = noise.Own(i)
 	}
@@ -89,33 +86,4 @@ func (l *learner) meanSquare(h posterior.Held) (mean float64) {
 		mean += residual * residual * typical / max(own[k], typical) / float64(len(own))
 	}
 	return mean
-}
-
-// tryLinear has the default yield to its own linear part where that predicts
-// better, since with few rows its many lengths can fit chance.
-func (l *learner) tryLinear(ctx context.Context, scheme *holdout.Scheme) error {
-	s, linear := l.Spec, compile.DefaultLinear(l.Dimensions)
-	plain := s.Kernel == nil && s.Gamma == nil && s.Noise.Learned() && l.sites == nil && l.chosen().Problem.OnlyRows()
-	if !plain || linear == nil || l.Rows.Len() < 15 || scheme.Groups() < l.Rows.Len()/2 {
-		return nil
-	}
-	rival := *l
-	if err := rival.prepare([]compile.Form{{Kernel: linear[0]}}); err != nil {
-		return err
-	}
-	if err := rival.search(ctx); err != nil {
-		return err
-	}
-	straight, err := rival.crossValidate(ctx, scheme)
-	if err != nil {
-		return err
-	}
-	// Where a line explains nothing, it would only claim false certainty.
-	_, sd := stats.MeanSD(l.observed.Values)
-	if straight.relearned > min(0.97*l.learned.validated.relearned, 0.8*sd*sd) {
-		return nil
-	}
-	*l, l.learned.validated = rival, straight
-	l.note("the rows show no more than a linear relation, so the model is linear")
-	return nil
 }

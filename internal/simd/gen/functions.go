@@ -95,3 +95,14 @@ func (w width) sqrt() {
 	})
 	finish()
 }
+
+func (w width) reciprocal() {
+	w.function("reciprocal", "(dst, x []float64)")
+	dst, src := base("dst"), base("x")
+	w.sweep("dst", func(s span) {
+		x := s.load(src)
+		s.each(VDIVPD, x, w.constant(1), x)
+		s.store(x, dst)
+	})
+	finish()
+}

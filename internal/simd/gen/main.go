@@ -12,6 +12,7 @@ func main() {
 		w.exp()
 		w.log()
 		w.sqrt()
+		w.reciprocal()
 		w.affine()
 		w.mulQuadratic()
 		w.mulChebyshev()

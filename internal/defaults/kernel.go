@@ -1,0 +1,72 @@
+package defaults
+
+import (
+	"math"
+	"slices"
+
+	"github.com/kernfit/kernfit/frame"
+	"github.com/kernfit/kernfit/internal/compile"
+	"github.com/kernfit/kernfit/internal/plan"
+	"github.com/kernfit/kernfit/spec"
+)
+
+// proposeKernel adds up a blend with a length for each input, a linear part, an additive part and any cycles.
+// A field in space or time often varies on two scales, so given the rows to show it, that has a second Matern kernel.
+func (p *Proposal) proposeKernel() {
+	blend, sloped := spec.Kernel{Family: "blend"}, p.Shape != nil && len(p.Shape.Increasing)+len(p.Shape.Decreasing) > 0
+	if order := p.highestDerivative(); sloped || order > 0 {
+		// A rough slope would need constraints at far more points, and a measured one would say nothing of the values.
+		blend.Variances = []spec.Number{{}, {}, {}, spec.Fixed(0)}
+		if sloped || order > 1 {
+			blend.Variances[2] = spec.Fixed(0)
+		}
+	}
+	parts, rich := []spec.Kernel{blend}, compile.PointsOnly(p.Spec) && !sloped
+	if rich && len(p.schema.Used()) <= 3 && p.rows.Len() > plan.FewRows {
+		parts = append(parts, spec.Kernel{Family: "matern", Nu: 1.5})
+	}
+	if linear := p.names(p.ofKind(frame.Numeric, frame.Temporal)); len(linear) > 0 && p.Trend.Word() != "linear" {
+		parts = append(parts, spec.Kernel{Family: "linear", Inputs: linear})
+	}
+	if terms := p.additiveInputs(); rich && len(terms) > 0 && p.rows.Len() >= 30 {
+		parts = append(parts, spec.Kernel{Family: "additive", Inputs: terms})
+	}
+	p.Kernel = &spec.Kernel{Family: "sum", Parts: append(parts, p.cycles()...)}
+}
+
+func (p *Proposal) highestDerivative() (order int) {
+	order = min(len(p.Gradients), 1)
+	for _, fact := range p.Facts {
+		order = max(order, len(fact.Derivative))
+	}
+	for _, o := range p.Observations {
+		for _, term := range o.Terms {
+			order = max(order, len(term.Derivative))
+		}
+	}
+	return order
+}
+
+func (p *Proposal) names(columns []int) (list []string) {
+	for _, c := range columns {
+		list = append(list, p.schema.Inputs[c].Name)
+	}
+	return list
+}
+
+// additiveInputs lists the inputs, and a flag for each number that is blank often enough to tell whether that matters.
+// One input alone has no need of an additive part.
+func (p *Proposal) additiveInputs() []string {
+	const leastBlanks = 5
+	terms := p.names(p.read())
+	for _, c := range p.ofKind(frame.Numeric, frame.Temporal) {
+		blanks := slices.DeleteFunc(slices.Clone(p.rows.Inputs.Column(c)), func(v float64) bool { return !math.IsNaN(v) })
+		if len(blanks) >= leastBlanks {
+			terms = append(terms, spec.BlankFlag(p.schema.Inputs[c].Name))
+		}
+	}
+	if len(terms) == 1 && len(p.schema.Used()) == 1 {
+		return nil
+	}
+	return terms
+}

@@ -1,0 +1,122 @@
+package defaults
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/kernfit/kernfit/internal/compile"
+	"github.com/kernfit/kernfit/internal/learn"
+	"github.com/kernfit/kernfit/internal/likelihood"
+	"github.com/kernfit/kernfit/internal/names"
+	"github.com/kernfit/kernfit/internal/problem"
+	"github.com/kernfit/kernfit/internal/stats"
+	"github.com/kernfit/kernfit/spec"
+)
+
+// The optional parts that learning is asked about by name.
+const (
+	TargetWarp = "the target's warp"
+	inputWarps = "the inputs' warps"
+	rotation   = "the rotation"
+)
+
+// partPenalty is the evidence that a further part must bring, so that chance seldom adds one.
+const partPenalty = 3
+
+// MarkParts tells learning which of a candidate's parameters it may do without.
+func (p *Proposal) MarkParts(c *compile.Candidate, u *compile.Setup) {
+	add := func(part learn.Part, off func(name string) float64, prefixes ...string) {
+		found := false
+		for i := range c.Free {
+			free := &c.Free[i]
+			if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(free.Name, prefix) }) {
+				free.Part, free.Off, found = part.Name, cmp.Or(off(free.Name), free.Start), true
+				if strings.Contains(free.Name, " variance") && !strings.Contains(free.Name, " of ") || part.Name == rotation {
+					free.Off = 0
+				}
+			}
+		}
+		if found {
+			c.Parts = append(c.Parts, part)
+		}
+	}
+	stays := func(string) float64 { return 0 }
+	straight := func(name string) float64 {
+		if strings.HasSuffix(name, ": exponent") {
+			return 1
+		}
+		return 0
+	}
+	var warps []string
+	for _, column := range p.optional {
+		if column != p.target() {
+			warps = append(warps, compile.WarpName(column))
+		}
+	}
+	if c.Rich = p.given.Kernel == nil; c.Rich {
+		for k, leaf := range slices.Backward(p.Kernel.Leaves()[1:]) {
+			part := learn.Part{Name: fmt.Sprint(leaf.Family, " ", k+2), Penalty: partPenalty}
+			switch leaf.Family {
+			case "linear":
+				part.Penalty = 0.5
+			case "periodic":
+				column := u.Dimensions[names.Index(leaf.Inputs[0], compile.Names(u.Dimensions))].Axes[0].Column
+				part.Loss = learn.BlockLoss(column, max(leaf.Period.All.Value, leaf.Period.All.Start)/2)
+			}
+			add(part, stays, compile.KernelName(k+1))
+		}
+		if p.given.Rotation == nil {
+			add(learn.Part{Name: rotation, Penalty: partPenalty + 1}, stays, compile.RotationName)
+		}
+	}
+	add(learn.Part{Name: inputWarps, Penalty: partPenalty}, straight, warps...)
+	if slices.Contains(p.optional, p.target()) {
+		add(learn.Part{Name: TargetWarp, Penalty: partPenalty, Loss: p.targetLoss(c, u), Slack: 0.04}, straight, compile.WarpName(p.target()))
+	}
+	if p.given.Kernel == nil {
+		add(learn.Part{Name: "the roughest profile", Penalty: 0.3}, stays, compile.KernelName(0)+compile.BlendVariance(3))
+	}
+}
+
+// targetLoss is the squared leave-one-out error in the target's own units. Evidence can prefer a warp that does worse.
+func (p *Proposal) targetLoss(c *compile.Candidate, u *compile.Setup) learn.Loss {
+	return learn.LeaveOneOutLoss(func(held *problem.Problem, values, residuals, variances []float64) (float64, error) {
+		setup, err := u.With(c.Learned(values))
+		if err != nil {
+			return 0, err
+		}
+		sum, scale := 0.0, setup.Scale()
+		for i, value := range held.Observed() {
+			if stats.Finite(variances[i]) {
+				variance := max(variances[i]-held.Noise.Own(i), 0) + held.Noise.Levels[problem.RowLevel]
+				mean, _ := scale.Moments(likelihood.Latent{Mean: value - residuals[i], Variance: variance})
+				sum += math.Pow(p.rows.Targets()[held.Source[i].Index]-mean, 2)
+			}
+		}
+		return sum, nil
+	})
+}
+
+// Simplify returns a learned spec, which it may change, without the proposed parts that learning turned off.
+func (p *Proposal) Simplify(s spec.Spec) spec.Spec {
+	for _, column := range p.optional {
+		if s.Warps[column].Numbers["exponent"].Value != 1 {
+			continue
+		}
+		if delete(s.Warps, column); column == p.target() {
+			s.Transform = ""
+		}
+	}
+	if r := s.Rotation; p.given.Rotation == nil && r != nil && !slices.ContainsFunc(r.Degrees, isNonzero) {
+		s.Rotation = nil
+	}
+	if p.given.Kernel == nil {
+		s.Kernel.Parts = slices.DeleteFunc(s.Kernel.Parts, func(k spec.Kernel) bool { return k.Variance.Value == 0 })
+	}
+	return s
+}
+
+func isNonzero(v float64) bool { return v != 0 }

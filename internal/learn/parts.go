@@ -1,0 +1,90 @@
+package learn
+
+import (
+	"context"
+	"maps"
+	"math"
+)
+
+// Part is some parameters that a model can do without, such as those of a cycle.
+type Part struct {
+	Name string
+	// Penalty is the evidence that it must bring, so that chance seldom adds it.
+	Penalty float64
+	// Loss, if not nil, must also be less with it than without.
+	Loss Loss
+	// Slack is the share by which it may be more.
+	Slack float64
+}
+
+// penalty is that of the parts that are on.
+func (c *Candidate) penalty() (sum float64) {
+	for _, part := range c.Parts {
+		if !c.off[part.Name] {
+			sum += part.Penalty
+		}
+	}
+	return sum
+}
+
+// without returns the result with a part turned off, and the other numbers as they are.
+func (r *Result) without(part string) *Result {
+	candidate := *r.candidate
+	candidate.off = map[string]bool{part: true}
+	maps.Copy(candidate.off, r.candidate.off)
+	next, own := &Result{r.Index, &candidate, r.search.Clone()}, []int{}
+	for i, free := range candidate.Free {
+		if free.Part == part {
+			own = append(own, i)
+		}
+	}
+	next.search.ForgetCurvature(own)
+	return next
+}
+
+// prune turns off each part that does not bring its penalty, once the other numbers have had some steps
+// to make up for it, or that does not win on held-out rows.
+func (r *run) prune(ctx context.Context, at sample) (*run, error) {
+	at.tolerance, at.steps = max(at.tolerance, 0.2), 6
+	for _, part := range r.candidate.Parts {
+		simpler := &run{r.without(part.Name), r.rows}
+		useless, err := r.yieldsTo(ctx, simpler, part, at)
+		if err != nil {
+			return nil, err
+		}
+		if useless {
+			r = simpler
+		}
+	}
+	return r, nil
+}
+
+// yieldsTo reports whether a run does no better with a part than a simpler one does without.
+func (r *run) yieldsTo(ctx context.Context, simpler *run, part Part, at sample) (bool, error) {
+	cost, finish, err := simpler.objective(ctx, at)(simpler.search.X)
+	if err != nil {
+		return false, err
+	}
+	// plain is a loss of evidence that the other numbers seldom make up.
+	plain := 10 + float64(at.rows())/50
+	if simpler.search.Cost = cost; cost <= r.search.Cost || cost > r.search.Cost+plain && part.Loss == nil {
+		return cost <= r.search.Cost, finish(nil)
+	}
+	if err := finish(nil); err != nil {
+		return false, err
+	}
+	rival := r.search.Cost
+	if part.Loss != nil {
+		rival, at.steps = math.Inf(1), 10
+	}
+	if err := simpler.descend(ctx, at, rival); err != nil || simpler.search.Cost <= r.search.Cost || part.Loss == nil {
+		return simpler.search.Cost <= r.search.Cost, err
+	}
+	judges := r.candidate.Problem.Sample(800)
+	with, err := r.loss(ctx, part.Loss, judges)
+	if err != nil {
+		return false, err
+	}
+	without, err := simpler.loss(ctx, part.Loss, judges)
+	return without*(1+part.Slack) <= with, err
+}

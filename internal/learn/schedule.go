@@ -1,0 +1,68 @@
+package learn
+
+// stage is one size of sample.
+type stage struct {
+	block, blocks int // at most so many compact blocks of this size
+	whole         int // up to this many observations are taken as one block
+	steps         int
+	tolerance     float64
+	// After the stage, so many candidates go on, if within margin of the best.
+	survivors int
+	margin    float64
+	// sharpens says that, if the stage is decisive, the noise is also tried as fine detail.
+	sharpens bool
+}
+
+// schedule is how long to search.
+type schedule struct {
+	// starts holds factors on the lengths and on the noise.
+	starts [][2]float64
+	stages [3]stage
+	// polished is the most observations at which the last digits are cheap enough to be worth having.
+	polished int
+	// again is for going on, once the observations have changed a little.
+	again stage
+}
+
+const mostSteps = 150
+
+// allStarts has lengths long and short, and noise high and low.
+var allStarts = [][2]float64{{1, 1}, {0.3, 0.01}, {1, 0.001}, {0.1, 1}, {3, 4}, {0.02, 0.1}}
+
+func (c *Candidate) schedule() schedule {
+	if c.Rich {
+		return brisk(c.Problem.Len())
+	}
+	return thorough(c.Problem.Len())
+}
+
+// thorough is for a kernel that was asked for by name, whose numbers are wanted for their own sake.
+func thorough(n int) schedule {
+	s := schedule{starts: allStarts, polished: 1000, stages: [3]stage{
+		{block: 168, blocks: 1, whole: 300, steps: mostSteps, tolerance: 0.02, survivors: 4, margin: 30, sharpens: true},
+		{block: 384, blocks: 5, whole: 800, steps: mostSteps, tolerance: 0.03, survivors: 3, margin: 15, sharpens: true},
+		{block: 1200, blocks: 10, whole: 3200, steps: mostSteps, tolerance: 0.25, survivors: 1},
+	}}
+	if n > s.stages[2].whole { // a small share of the rows is a poor judge, and costs little beside the solve to come
+		s.stages[0].survivors, s.stages[0].margin, s.stages[1].margin = 6, 600, 300
+	}
+	s.again = s.stages[2]
+	s.again.tolerance = 0.01
+	return s
+}
+
+// brisk is for the default. It stops once what is left to gain would not show in a prediction.
+func brisk(n int) schedule {
+	s := schedule{starts: allStarts[:2], polished: 100, stages: [3]stage{
+		{block: 144, blocks: 1, whole: 200, steps: 25, tolerance: 0.1, survivors: 1},
+		{block: 288, blocks: 3, whole: 500, steps: 25, tolerance: 0.15, survivors: 1},
+		{block: 600, blocks: 6, whole: 1200, steps: 8, tolerance: 0.6, survivors: 1},
+	}}
+	if n <= s.polished {
+		s.starts, s.stages[0].steps, s.stages[0].tolerance = allStarts, mostSteps, 0.02
+	}
+	s.stages[0].sharpens = n <= s.polished
+	s.again = s.stages[2]
+	s.again.steps, s.again.tolerance = 8, min(max(float64(n)/2000, 0.03), 0.6)
+	return s
+}
