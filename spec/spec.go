@@ -50,7 +50,7 @@ type Spec struct {
 	Noise Noise `yaml:"noise,omitempty"`
 	// Strays lists values of the target, such as a code for "missing", whose rows are left out wherever
 	// the other rows contradict them. If it is nil, the default kernel finds them. An empty list keeps all rows.
-	Strays []float64 `yaml:"strays,omitempty,flow"`
+	Strays Values `yaml:"strays,omitempty,flow"`
 	// Gamma stands in place of Noise.
 	Gamma *Gamma `yaml:"gamma,omitempty"`
 	// Measures makes each row a weighted mean of the function, in place of its value.
@@ -81,6 +81,12 @@ type Warp struct {
 	// Numbers holds the family's own. Those left out are learned, or taken from the data.
 	Numbers map[string]Number
 }
+
+// Values is a list that says something even when it is empty.
+type Values []float64
+
+// IsZero reports whether the list is left out.
+func (v Values) IsZero() bool { return v == nil }
 
 // Calibration holds factors on the two parts of a prediction's sd. In YAML, one number stands for both.
 type Calibration struct {

@@ -16,6 +16,7 @@ import (
 	"github.com/kernfit/kernfit/internal/likelihood"
 	"github.com/kernfit/kernfit/internal/posterior"
 	"github.com/kernfit/kernfit/internal/stats"
+	"github.com/kernfit/kernfit/spec"
 )
 
 // Parts is all that a model is made of.
@@ -46,6 +47,8 @@ type Record struct {
 	Relearned float64
 	// Notes tell what was left out, and Choices what the default decided.
 	Notes, Choices []string
+	// Given is the spec before any learning, so that an update can learn again. It is nil if nothing was learned.
+	Given *spec.Spec
 	// Pieces identifies the pieces of data in a part. It is nil for a model that is no part.
 	Pieces []string
 	// Sources lists the tables that the rows came from.

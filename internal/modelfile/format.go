@@ -37,6 +37,8 @@ type target struct {
 	Choices   []string `json:"choices,omitempty"`
 	Pieces    []string `json:"parts,omitzero"`
 	Sources   []source `json:"sources,omitempty"`
+	// Given is the spec before any learning.
+	Given *spec.Spec `json:"given_spec,omitempty"`
 	// ReferenceRows is the number of rows that the array reference_rows stands for.
 	ReferenceRows int `json:"density_rows,omitempty"`
 	// RowRule and FactRule say how means are taken. With no FactRule, each fact has a rule that adapts to it.

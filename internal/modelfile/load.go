@@ -108,6 +108,7 @@ func (t *target) record() model.Record {
 	r := model.Record{
 		Rows: t.Rows, Scale: t.Scale, Relearned: t.Relearned, Notes: t.Notes, Choices: t.Choices, Pieces: t.Pieces,
 	}
+	r.Given = t.Given
 	for _, s := range t.Sources {
 		r.Sources = append(r.Sources, model.Source(s))
 	}

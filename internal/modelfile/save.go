@@ -30,6 +30,7 @@ func describe(m *model.Model) target {
 		Spec: m.Spec, LineUnit: m.Schema.LineUnit, MatrixWidth: m.Schema.MatrixWidth, Store: *archive.NewStore(),
 		Rows: r.Rows, Scale: r.Scale, Relearned: r.Relearned, Notes: r.Notes, Choices: r.Choices, Pieces: r.Pieces,
 	}
+	t.Given = r.Given
 	for _, in := range m.Schema.Inputs {
 		t.Inputs = append(t.Inputs, columnOf(in))
 	}

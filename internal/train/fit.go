@@ -75,6 +75,8 @@ type job struct {
 	*dataset.Training
 	given spec.Spec
 	data  frame.Data
+	// sieve, if not nil, takes the strays out of rows that are streamed.
+	sieve func(context.Context, dataset.Rows) (dataset.Rows, error)
 }
 
 // fit runs the stages on some of the rows.
@@ -141,4 +143,16 @@ func (d *draft) restate(change func(s *spec.Spec)) (err error) {
 
 func (d *draft) note(format string, args ...any) {
 	d.Record.Notes = append(d.Record.Notes, fmt.Sprintf(format, args...))
+}
+
+// batches hands the usable rows of the data to visit, less any that the sieve takes out.
+func (j *job) batches(ctx context.Context, e *dataset.Encoder, visit func(dataset.Rows) error) (dataset.Gaps, error) {
+	return e.Stream(ctx, j.data, func(rows dataset.Rows) (err error) {
+		if j.sieve != nil {
+			if rows, err = j.sieve(ctx, rows); err != nil || rows.Len() == 0 {
+				return err
+			}
+		}
+		return visit(rows)
+	})
 }

@@ -68,7 +68,7 @@ func gammaOf(post posterior.Posterior, rows int) *spec.Gamma {
 func (j *job) stream(ctx context.Context, d *draft) posterior.Stream {
 	return func(visit func(*problem.Problem) error) (err error) {
 		count := 0
-		j.Gaps, err = d.Encoder.Stream(ctx, j.data, func(rows dataset.Rows) error {
+		j.Gaps, err = j.batches(ctx, d.Encoder, func(rows dataset.Rows) error {
 			rows, err := d.sited(ctx, rows)
 			if err != nil {
 				return err
