@@ -82,7 +82,7 @@ func (m *Model) PredictMeans(
 		if err != nil {
 			return err
 		}
-		latents := m.latents(means, variances, nil, r)
+		latents := m.latents(m.Fill(rows.Inputs), means, variances, nil, r)
 		for i := 0; i < len(latents) && !r.WithoutNoise; i++ {
 			if latents[i].Noise = m.Noise(); rows.Columns[dataset.SD] != nil {
 				latents[i].Noise = m.noiseFor(rows.Columns[dataset.SD][i])

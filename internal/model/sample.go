@@ -43,13 +43,7 @@ func (m *Model) Sample(ctx context.Context, t *frame.Table, draws int, e Effort)
 	if err != nil {
 		return nil, err
 	}
-	if lacking := t.Len() - located.Points.Len; lacking > 0 {
-		needed := int64(min(8*float64(draws)*float64(t.Len()+located.Points.Len), 1e18))
-		if err := plan.Within(e.Memory, needed, drawing(draws, t.Len()), fewerDraws); err != nil {
-			return nil, err
-		}
-	}
-	return m.Draw(ctx, located.Points, draws, e, located.ErrorAt)
+	return m.Draw(ctx, located.Cells, draws, e, located.ErrorAt)
 }
 
 const fewerDraws = "use fewer draws or points"
@@ -63,7 +57,7 @@ func drawing(draws, points int) string {
 func (m *Model) Draw(
 	ctx context.Context, points kernel.Points, draws int, e Effort, place compile.Place,
 ) ([][]float64, error) {
-	filled := points
+	filled := m.Fill(points)
 	monotone, err := m.monotone(ctx, filled)
 	if err != nil {
 		return nil, err
