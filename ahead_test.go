@@ -86,3 +86,14 @@ func TestAheadHoldsTheOtherInputs(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestMadePointsCoverEveryTarget(t *testing.T) {
+	blank := math.NaN()
+	m := must(kernfit.Fit(background, &kernfit.Table{Columns: []kernfit.Column{
+		{Name: "t", Numbers: []float64{1, 2, 3, 4, 5, 6}},
+		{Name: "early", Numbers: []float64{3, 1, 4, 1, blank, blank}},
+		{Name: "late", Numbers: []float64{blank, blank, 5, 9, 2, 6}},
+	}}, specOf(roughMap+"target: [early, late]")))
+	near(t, "the next step", must(m.Ahead(1, nil)).Columns[0].Numbers, []float64{7}, 0)
+	near(t, "the grid", must(m.Grid(kernfit.Region{}, 2)).Columns[0].Numbers, []float64{1, 6}, 0)
+}

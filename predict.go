@@ -60,7 +60,7 @@ func (m *Model) Sample(ctx context.Context, t *Table, draws int, options ...Opti
 // Grid returns a table to predict at: every combination of so many evenly spaced
 // settings of each input that ranges, and of every level of each category that is
 // not held. The last input changes fastest. At 0 steps, it has about 10,000 rows.
-func (m *Model) Grid(r Region, steps int) (*Table, error) { return m.first().Schema.Grid(r, steps) }
+func (m *Model) Grid(r Region, steps int) (*Table, error) { return m.schema().Grid(r, steps) }
 
 // Average returns the quantity that is the function's mean over a region, for [Model.Estimate].
 func (m *Model) Average(r Region) (Quantity, error) { return m.first().Schema.Average(r) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 
+	"github.com/kernfit/kernfit/internal/dataset"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/question"
 	"github.com/kernfit/kernfit/result"
@@ -77,13 +78,22 @@ func (m *Model) Sobol(ctx context.Context, v Variation, options ...Option) (*Sen
 	return question.Sobol(ctx, one, v, s.effort())
 }
 
+// schema has the inputs of all the targets, which may have been measured on different rows.
+func (m *Model) schema() *dataset.Schema {
+	schema := m.first().Schema
+	for _, one := range m.targets[1:] {
+		schema = schema.Including(one.Schema)
+	}
+	return schema
+}
+
 // Ahead returns a table to predict at: so many steps after the last row, at the data's own step. The series runs along
 // the one date or number that at does not hold. Each level of a category that is not held has its own rows.
 func (m *Model) Ahead(steps int, at map[string]any) (*Table, error) {
-	return question.Ahead(m.first(), steps, at)
+	return question.Ahead(m.schema(), m.targets, steps, at)
 }
 
 // Cells covers a region with cells of one size, in the inputs' own units, as the pixels of a map do.
 func (m *Model) Cells(r Region, size float64) (*Cells, error) {
-	return question.Cells(m.first(), r, size)
+	return question.Cells(m.schema(), m.first().Spec.Sphere, r, size)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/kernfit/kernfit/fault"
 	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/plan"
+	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/spec"
 )
 
@@ -17,6 +18,22 @@ type Box struct {
 	Low, High []float64
 	// Named marks the inputs that the region names. The others range as the training rows do.
 	Named []bool
+}
+
+// Including returns a schema whose inputs are also those that another uses, with ranges that take in both.
+func (s *Schema) Including(other *Schema) *Schema {
+	both := s.Clone()
+	for _, in := range problem.Pick(other.Inputs, other.Used()) {
+		switch c := slices.Index(both.InputNames(), in.Name); {
+		case c < 0:
+			both.Inputs = append(both.Inputs, in)
+		case both.Inputs[c].Unused, len(in.Levels) > len(both.Inputs[c].Levels):
+			both.Inputs[c] = in
+		case in.Kind != frame.Categorical:
+			both.Inputs[c].Min, both.Inputs[c].Max = min(both.Inputs[c].Min, in.Min), max(both.Inputs[c].Max, in.Max)
+		}
+	}
+	return both
 }
 
 // Box places a region among the inputs.

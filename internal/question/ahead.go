@@ -17,21 +17,20 @@ import (
 )
 
 // Ahead returns the rows that continue a series by so many of its own steps, for each level of the categories.
-func Ahead(m *model.Model, steps int, at map[string]any) (*frame.Table, error) {
+func Ahead(schema *dataset.Schema, targets []*model.Model, steps int, at map[string]any) (*frame.Table, error) {
 	if steps < 1 || steps > plan.MostStepsAhead {
 		return nil, fault.Argument("a forecast goes from 1 to %d steps ahead, and not %d", plan.MostStepsAhead, steps)
 	}
-	box, err := m.Schema.Box(spec.Region{At: at})
+	box, err := schema.Box(spec.Region{At: at})
 	if err != nil {
 		return nil, err
 	}
-	c, err := seriesInput(m.Schema, box)
+	c, err := seriesInput(schema, box)
 	if err != nil {
 		return nil, err
 	}
-	in := m.Schema.Inputs[c]
-	seen := slices.DeleteFunc(append(slices.Clone(m.Rows.Inputs.Column(c)), in.Max), math.IsNaN)
-	s := series{seen: slices.Compact(stats.Sorted(seen)), sampled: m.Rows.Len() < m.Record.Rows}
+	in := schema.Inputs[c]
+	s := newSeries(targets, in)
 	if len(s.seen) < 2 {
 		return nil, fault.Data("%s has no step, since the rows have fewer than two values of it", in.Name)
 	}
@@ -46,7 +45,7 @@ func Ahead(m *model.Model, steps int, at map[string]any) (*frame.Table, error) {
 			next = append(next, tidy(in.Max+float64(k+1)*step, step))
 		}
 	}
-	return m.Schema.Product(box, []dataset.Axis{{Column: c, Settings: next}})
+	return schema.Product(box, []dataset.Axis{{Column: c, Settings: next}})
 }
 
 // seriesInput returns the one input that ranges.
@@ -75,6 +74,17 @@ type series struct {
 	seen []float64
 	// sampled says that most rows are missing from it.
 	sampled bool
+}
+
+func newSeries(targets []*model.Model, in frame.Input) series {
+	s := series{seen: []float64{in.Max}}
+	for _, m := range targets {
+		if c := slices.Index(m.Schema.InputNames(), in.Name); c >= 0 && !m.Schema.Inputs[c].Unused {
+			s.seen, s.sampled = append(s.seen, m.Rows.Inputs.Column(c)...), s.sampled || 2*m.Rows.Len() < m.Record.Rows
+		}
+	}
+	s.seen = slices.Compact(stats.Sorted(slices.DeleteFunc(s.seen, math.IsNaN)))
+	return s
 }
 
 // step returns the commonest gap between some values, or the median gap if none is common. Gaps within a fiftieth of

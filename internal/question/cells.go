@@ -7,8 +7,8 @@ import (
 	"unicode"
 
 	"github.com/kernfit/kernfit/fault"
+	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/dataset"
-	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/names"
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/result"
@@ -17,20 +17,20 @@ import (
 
 // Cells covers a region with cells of one size. They start at the low end of a range that the region names, and
 // otherwise at a multiple of the size.
-func Cells(m *model.Model, r spec.Region, size float64) (*result.Cells, error) {
+func Cells(schema *dataset.Schema, sphere *spec.Sphere, r spec.Region, size float64) (*result.Cells, error) {
 	const slack = 1e-9 // of a cell, which rounding may add to a range
 	if !(size > 0 && size <= plan.LargestNumber) {
 		return nil, fault.Argument("a cell needs a positive size, and not %g", size)
 	}
-	box, err := m.Schema.Box(r)
+	box, err := schema.Box(r)
 	if err != nil {
 		return nil, err
 	}
-	ranging := m.Schema.Ranging(box)
+	ranging := schema.Ranging(box)
 	if len(ranging) == 0 {
 		return nil, fault.Argument("cells need an input that ranges, and all are held or are categories")
 	}
-	if len(ranging) == 2 && bearing(m, ranging[0]) < bearing(m, ranging[1]) {
+	if len(ranging) == 2 && bearing(schema.Inputs[ranging[0]], sphere) < bearing(schema.Inputs[ranging[1]], sphere) {
 		slices.Reverse(ranging)
 	}
 	cells, total := &result.Cells{Size: size}, 1.0
@@ -42,7 +42,7 @@ func Cells(m *model.Model, r spec.Region, size float64) (*result.Cells, error) {
 		count := max(math.Ceil((box.High[c]-low)/size-slack), 1)
 		total *= count
 		cells.Sides = append(cells.Sides, result.Side{
-			Input: m.Schema.Inputs[c].Name, Low: low, Count: int(min(count, plan.MostGridPoints)),
+			Input: schema.Inputs[c].Name, Low: low, Count: int(min(count, plan.MostGridPoints)),
 		})
 	}
 	if total > plan.MostGridPoints {
@@ -60,7 +60,7 @@ func Cells(m *model.Model, r spec.Region, size float64) (*result.Cells, error) {
 		}
 		axes = append(axes, dataset.Axis{Column: ranging[d], Settings: centers})
 	}
-	cells.Centers, err = m.Schema.Product(box, axes)
+	cells.Centers, err = schema.Product(box, axes)
 	return cells, err
 }
 
@@ -70,11 +70,12 @@ var bearings = map[string]int{
 }
 
 // bearing is 1 for an input that points east, -1 for one that points north, and 0 if nothing tells.
-func bearing(m *model.Model, c int) int {
-	name := names.Fold(m.Schema.Inputs[c].Name)
-	if sphere := m.Spec.Sphere; sphere != nil && name == names.Fold(sphere.Longitude) {
+func bearing(in frame.Input, sphere *spec.Sphere) int {
+	name := names.Fold(in.Name)
+	if sphere != nil && name == names.Fold(sphere.Longitude) {
 		return 1
-	} else if sphere != nil && name == names.Fold(sphere.Latitude) {
+	}
+	if sphere != nil && name == names.Fold(sphere.Latitude) {
 		return -1
 	}
 	for _, word := range strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
