@@ -82,7 +82,7 @@ func TestDrawsObeyTheShape(t *testing.T) {
 	}
 }
 
-// Levelling alone would leave a flat stretch wherever a free draw falls.
+// Leveling alone would leave a flat stretch wherever a free draw falls.
 func TestMonotoneDrawsStaySmooth(t *testing.T) {
 	x, y := measure(seeded(5), 15, 1, 0.2, func(x []float64) float64 { return max(2*x[0]-1, 0) })
 	m := fit(x, y, "kernel: {gaussian: {length: 0.15, variance: 0.3}}\nnoise: {sd: 0.2}\nshape: {increasing: [x1]}")

@@ -57,7 +57,7 @@ func TestPropagateMatchesClosedForms(t *testing.T) {
 	nearly(t, "a rare chance", got.Below[0], 1e-7, 0.1)
 
 	square := known(2, "x1^2 * x2", "0.001", func(x []float64) float64 { return x[0] * x[0] * x[1] })
-	v = kernfit.Variation{Region: kernfit.Region{At: map[string]any{"x2": 1}}, Vary: scatters{"x1": kernfit.Normal(0, 1)}}
+	v.At, v.Vary = map[string]any{"x2": 1}, scatters{"x1": kernfit.Normal(0, 1)}
 	got = must(square.Propagate(background, v, kernfit.ChanceAbove(20), kernfit.WithoutNoise()))
 	nearly(t, "the chance of two ways to fail", got.Above[0], distuv.ChiSquared{K: 1}.Survival(20), 0.05)
 	if got.Beyond < 0.4 {
@@ -69,13 +69,14 @@ func TestPropagateMatchesClosedForms(t *testing.T) {
 
 func TestWrongVariationsAreRefused(t *testing.T) {
 	m := known(2, "log(x1) + x2", "0.1", func(x []float64) float64 { return math.Log(x[0]) + x[1] })
+	held := kernfit.Region{At: map[string]any{"x1": 1}}
 	for words, v := range map[string]kernfit.Variation{
 		"no input \"x3\"": {Vary: scatters{"x3": kernfit.Normal(0, 1)}},
 		"positive sd":     {Vary: scatters{"x1": kernfit.Normal(1, 0)}},
 		"low to high":     {Vary: scatters{"x1": kernfit.Uniform(1, 0)}},
 		"logarithm":       {Vary: scatters{"x1": kernfit.LogNormal(500, 20)}},
 		"no answer":       {Vary: scatters{"x1": kernfit.Normal(0, 1)}},
-		"given twice":     {Region: kernfit.Region{At: map[string]any{"x1": 1}}, Vary: scatters{"x1": kernfit.Normal(1, 1)}},
+		"given twice":     {Region: held, Vary: scatters{"x1": kernfit.Normal(1, 1)}},
 	} {
 		_, err := m.Propagate(background, v)
 		refused(t, err, words)

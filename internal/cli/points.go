@@ -51,7 +51,8 @@ func pointFlags(command *cobra.Command) *points {
 		"in place of DATA, use a grid of `N` points on each input (default: about 10,000 in all)")
 	flags.Lookup("grid").NoOptDefVal = "0"
 	flags.IntVar(&p.ahead, "ahead", 0, "in place of DATA, go `N` steps past the last row, at the data's own step")
-	flags.Float64Var(&p.cell, "cell", 0, "in place of DATA, use the centers of cells of this `SIZE`; -o can end in .tif")
+	flags.Float64Var(&p.cell, "cell", 0,
+		"in place of DATA, use the centers of cells of this `SIZE`; -o can end in .tif")
 	flags.Var(&p.crs, "crs", "coordinate system of the inputs, for a .tif")
 	command.MarkFlagsMutuallyExclusive(makers...)
 	return p
@@ -170,7 +171,8 @@ func inBatches(t *kernfit.Table) iter.Seq2[source.Rows, error] {
 		for from := 0; from < t.Len(); from += size {
 			to, batch := min(from+size, t.Len()), &kernfit.Table{}
 			for _, c := range t.Columns {
-				c.Numbers, c.Labels, c.Times = part(c.Numbers, from, to), part(c.Labels, from, to), part(c.Times, from, to)
+				c.Numbers, c.Labels = part(c.Numbers, from, to), part(c.Labels, from, to)
+				c.Times = part(c.Times, from, to)
 				batch.Columns = append(batch.Columns, c)
 			}
 			for row := from; row < to; row++ {

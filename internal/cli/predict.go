@@ -81,7 +81,7 @@ With --grid, --ahead, --cell or --average there is no DATA.`,
 		"add COL_above, the chance of more than `VALUE`; among several targets, write COL=VALUE")
 	flags.StringArrayVar((*[]string)(&p.asked.Below), "below", nil, "add COL_below, the chance of less than `VALUE`")
 	average := flags.Bool("average", false, "give the function's mean over the ranges, in place of predicting at rows")
-	cellMean := flags.Bool("cell-mean", false, "give the function's mean over each cell, in place of its center's value")
+	cellMean := flags.Bool("cell-mean", false, "with --cell, give the function's mean over each cell")
 	where, interval := pointFlags(command), intervalFlags(command)
 	where.varyFlag(command)
 	command.MarkFlagsMutuallyExclusive(append([]string{"average"}, makers...)...)

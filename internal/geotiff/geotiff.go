@@ -150,9 +150,10 @@ func (m Map) bandNames() string {
 		xml.Escape(&escaped, []byte(s))
 		return escaped.String()
 	}
+	const item = `<Item name="DESCRIPTION" sample="%d" role="description">%s</Item>`
 	var items strings.Builder
 	for k, name := range m.Bands {
-		fmt.Fprintf(&items, `<Item name="DESCRIPTION" sample="%d" role="description">%s</Item>`, k, escape(escape(name)))
+		fmt.Fprintf(&items, item, k, escape(escape(name)))
 	}
 	return "<GDALMetadata>" + items.String() + "</GDALMetadata>"
 }
@@ -164,7 +165,8 @@ func (m Map) header(start uint32) []byte {
 	directory, values := order.AppendUint16([]byte(signature), uint16(len(fields))), []byte(nil)
 	end := len(directory) + entry*len(fields) + 4
 	for _, f := range fields {
-		directory = order.AppendUint32(order.AppendUint16(order.AppendUint16(directory, f.tag), f.kind), uint32(f.count))
+		directory = order.AppendUint16(order.AppendUint16(directory, f.tag), f.kind)
+		directory = order.AppendUint32(directory, uint32(f.count))
 		if len(f.data) <= 4 {
 			directory = append(directory, padded(f.data, 4)...)
 			continue

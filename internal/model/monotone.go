@@ -20,7 +20,7 @@ import (
 
 // monotone makes draws at some points rise or fall as the shape says. A draw moves to the nearest function, in the
 // posterior's own norm, whose slopes have the right sign at some places, as the fit itself did. What little still
-// runs the wrong way between those places is then levelled.
+// runs the wrong way between those places is then leveled.
 type monotone struct {
 	model  *Model
 	points kernel.Points
@@ -59,7 +59,8 @@ func (m *Model) monotone(ctx context.Context, points kernel.Points) (*monotone, 
 		var held []int
 		for i, mean := range means {
 			if variances[i] > 0 && mean < sure*math.Sqrt(variances[i]) && len(held) < plan.MostSlopesHeld/len(rules) {
-				held, s.latents = append(held, i), append(s.latents, likelihood.Latent{Mean: mean, Variance: variances[i]})
+				held = append(held, i)
+				s.latents = append(s.latents, likelihood.Latent{Mean: mean, Variance: variances[i]})
 			}
 		}
 		if held != nil {

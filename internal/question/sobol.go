@@ -184,7 +184,8 @@ func (s *study) describe(shares, sds []float64) *result.Sensitivity {
 	r, dim := &result.Sensitivity{Interactions: []result.Interaction{}}, len(names)
 	for d, name := range names {
 		r.Indices = append(r.Indices, result.SobolIndex{
-			Input: name, First: min(shares[d], shares[dim+d]), FirstSD: sds[d], Total: shares[dim+d], TotalSD: sds[dim+d],
+			Input: name, First: min(shares[d], shares[dim+d]), FirstSD: sds[d],
+			Total: shares[dim+d], TotalSD: sds[dim+d],
 		})
 	}
 	for k, pair := range s.pairs {

@@ -59,8 +59,9 @@ func (f *Field) systemBytes(n int) int64 { return 8 * int64(n) * int64(3*n+f.Wid
 // Bytes is the least memory that Draw needs.
 func (f *Field) Bytes(draws int) int64 {
 	n := f.Places.Len
-	results := float64(n)*float64(draws+probes+2*len(f.Metric)+8) + float64(min(n, plan.MostDrawnExactly))*2*float64(draws)
-	return int64(min(8*results, 1e18)) + f.systemBytes(min(n, largestSystem))
+	results := float64(n)*float64(draws+probes+2*len(f.Metric)+8)
+	normals := 2 * float64(min(n, plan.MostDrawnExactly)) * float64(draws)
+	return int64(min(8*(results+normals), 1e18)) + f.systemBytes(min(n, largestSystem))
 }
 
 // Draw returns a row for each joint draw, in which each quantity is divided by its own sd.
@@ -71,7 +72,7 @@ func (f *Field) Draw(ctx context.Context, draws int, memory int64, rng *rand.Ran
 	if n == 0 {
 		return values, nil
 	}
-	for exact > largestSystem && f.systemBytes(exact) > spare {
+	for exact > largestSystem && f.systemBytes(exact) > spare/2 {
 		exact = max(exact*3/4, largestSystem)
 	}
 	layout, err := f.arrange(ctx, exact)
