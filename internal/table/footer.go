@@ -22,7 +22,7 @@ func (s *sieve) footer(start int) (reasons []reason) {
 			belowGap, reasons = true, append(reasons, isData)
 		case s.summarizes(row, place):
 			summed, certain, reasons = true, true, append(reasons, isSummary)
-		case s.describes(row, place, summed):
+		case s.describes(row, place, summed), summed && place.oddLabel && !place.excluded && s.hasValues(row):
 			certain, reasons = certain || place.misplaced, append(reasons, isSummary)
 		case s.isNote(row, belowGap, slices.Contains(reasons, isNote)), summed && place.misplaced:
 			certain, reasons = certain || !slices.Contains(reasons, isSummary), append(reasons, isNote)
@@ -36,26 +36,30 @@ func (s *sieve) footer(start int) (reasons []reason) {
 	return reasons
 }
 
+func (s *sieve) hasValues(row int) bool {
+	isValue := func(c Column) bool { return (c.Kind == Number || c.Kind == Time) && !c.isBlank(row) }
+	return slices.ContainsFunc(s.batch.Columns, isValue)
+}
+
 // isNote reports whether a row at the end of a table is a remark, or a name with its value.
 func (s *sieve) isNote(row int, belowGap, belowNote bool) bool {
 	b := s.batch
 	flaw, flawed := b.flaws[row]
-	hasValues, hasBlanks := false, false
-	for i := range b.Columns {
-		blank := b.Columns[i].isBlank(row)
-		hasBlanks = hasBlanks || blank
-		hasValues = hasValues || !blank && (b.Columns[i].Kind == Number || b.Columns[i].Kind == Time)
-	}
+	hasValues := s.hasValues(row)
+	hasBlanks := slices.ContainsFunc(b.Columns, func(c Column) bool { return c.isBlank(row) })
 	if !flawed && !hasBlanks && !belowGap {
 		return false
 	}
 	cells := s.cellsOf(row)
 	first := firstFilled(cells)
+	counts := newSampleRow(cells)
+	filled := counts.filled
+	if flawed && (isRuler(cells) || belowGap && filled == 1 && len(b.Columns) > 1 && isTime(&cells[first])) {
+		return true
+	}
 	if first < 0 || !isWording(&cells[first]) {
 		return false
 	}
-	counts := newSampleRow(cells)
-	filled := counts.filled
 	text, width := cells[first].Text, len(b.Columns)
 	isName := text[len(text)-1] == ':'
 	isRemark := len(bytes.Fields(text)) > 2 || text[0] == '*' || bytes.HasPrefix(text, []byte("# ")) ||

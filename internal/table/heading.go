@@ -19,21 +19,13 @@ type naming struct {
 	note            string
 }
 
-// name settles the headings. Of the ways to read several rows, it takes the first that has the expected ones.
+// name settles the headings.
 func (l *layout) name(top, body []sampleRow, expect []string) error {
 	last := top[len(top)-1]
 	if err := checkWidth(last.filled, len(last.cells)); err != nil {
 		return &fault{line: last.line, cause: err}
 	}
-	ways := namings(top)
-	chosen := slices.IndexFunc(ways, func(n naming) bool {
-		lacks := func(name string) bool { return names.Index(name, n.headings) < 0 }
-		return firstRepeat(n.headings) == nil && !slices.ContainsFunc(expect, lacks)
-	})
-	if chosen < 0 {
-		chosen = slices.IndexFunc(ways, func(n naming) bool { return firstRepeat(n.headings) == nil })
-	}
-	n := ways[max(chosen, 0)]
+	n := choose(namings(top), expect)
 	if err := l.place(n.headings, unnamed); err != nil {
 		return &fault{line: top[0].line, cause: err}
 	}
@@ -52,6 +44,26 @@ func (l *layout) name(top, body []sampleRow, expect []string) error {
 		l.notes = append(l.notes, timesWithoutHeading)
 	}
 	return nil
+}
+
+// choose returns the first naming with the most expected headings, of those that repeat none.
+func choose(ways []naming, expect []string) naming {
+	best, most := ways[0], -1
+	if len(ways) == 1 {
+		return best
+	}
+	for _, n := range ways {
+		found := 0
+		for _, name := range expect {
+			if name != "" && names.Index(name, n.headings) >= 0 {
+				found++
+			}
+		}
+		if found > most && firstRepeat(n.headings) == nil {
+			best, most = n, found
+		}
+	}
+	return best
 }
 
 func isTime(v *cell.Value) bool { return v.Type.IsTime() || cell.Classify(v.Text).Type.IsTime() }
@@ -228,7 +240,7 @@ func unitsIn(cells []cell.Value, width int) []string {
 func hasUnits(cells []cell.Value) bool {
 	words, units := 0, 0
 	for i := range cells {
-		if cells[i].IsEmpty() {
+		if cells[i].IsEmpty() || cells[i].String() == "1" {
 			continue
 		}
 		if isValue(&cells[i]) {

@@ -96,6 +96,13 @@ func isMeasure(v *cell.Value) bool {
 	return unit != nil || side != 0 && cell.Classify(text).Type == cell.Number
 }
 
+// isRuler reports whether a row is a line drawn with dashes or the like.
+func isRuler(cells []cell.Value) bool {
+	isLong := func(v cell.Value) bool { return len(v.Text) > 2 }
+	isOther := func(v cell.Value) bool { return v.Type != cell.Text || len(bytes.Trim(v.Text, "-=_+:| ")) > 0 }
+	return !slices.ContainsFunc(cells, isOther) && slices.ContainsFunc(cells, isLong)
+}
+
 // findHeadings returns the rows of headings and units, and the rows below them.
 func findHeadings(rows []sampleRow) (top, body []sampleRow, err error) {
 	const mostRows = 3
@@ -106,14 +113,21 @@ func findHeadings(rows []sampleRow) (top, body []sampleRow, err error) {
 	if rows[first].values == rows[first].filled {
 		return nil, nil, faultAt(rows[first].line, "the table starts with data; add a row of headings above it")
 	}
-	end := first + 1
-	for end < len(rows) && end-first < mostRows && continuesHeadings(rows[first], rows[end], rows[end+1:]) {
-		end++
+	top, body = rows[first:first+1:first+1], rows[first+1:]
+	for ; len(body) > 0; body = body[1:] {
+		if isRuler(body[0].cells) {
+			top[len(top)-1].nextLine = body[0].nextLine
+			continue
+		}
+		if len(top) == mostRows || !continuesHeadings(top[0], body[0], body[1:]) {
+			break
+		}
+		top = append(top, body[0])
 	}
-	if first > 0 && !rows[first].afterGap && completes(rows[first-1], rows[first], rows[end:]) {
-		first--
+	if first > 0 && !rows[first].afterGap && completes(rows[first-1], rows[first], body) {
+		top = slices.Insert(top, 0, rows[first-1])
 	}
-	return rows[first:end], rows[end:], nil
+	return top, body, nil
 }
 
 // findHeader returns the first row that spans the data and is no title.
@@ -129,7 +143,7 @@ func findHeader(rows []sampleRow) int {
 	width, filled := median(widths), median(fills)
 	widest := len(slices.MaxFunc(data, func(a, b sampleRow) int { return len(a.cells) - len(b.cells) }).cells)
 	for i, r := range rows {
-		if len(r.cells) < width || 2*r.filled < filled || isTitle(rows[i:]) {
+		if len(r.cells) < width || 2*r.filled < filled || isTitle(rows[i:]) || isRuler(r.cells) {
 			continue
 		}
 		// Blanks can make most rows as narrow as a title.
@@ -180,7 +194,7 @@ func continuesHeadings(header, r sampleRow, below []sampleRow) bool {
 	misplaced := 0
 	for position := range r.cells {
 		v := &r.cells[position]
-		if v.IsEmpty() || cell.IsPlaceholder(v.Text) && v.Type == cell.Text {
+		if v.IsEmpty() || cell.IsPlaceholder(v.Text) && v.Type == cell.Text || v.String() == "1" && hasUnits(r.cells) {
 			continue
 		}
 		if isMeasure(v) {

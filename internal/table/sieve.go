@@ -39,6 +39,7 @@ type sieve struct {
 	running      float64 // the pivot's sum
 	label        string  // that all rows have, if uniform
 	uniform      bool
+	numbered     bool // all labels have a digit, as S-12 does
 
 	batch  *Batch
 	summed int // the rows of the batch that the summaries have passed
@@ -105,20 +106,36 @@ func (s *sieve) isWorthALook(row int) bool {
 	return s.pivot >= 0 && math.Abs(b.Columns[s.pivot].Numbers[row]-s.running) < roughly*math.Abs(s.running)
 }
 
-// endsGroup reports whether a row is the first of its section to have another label.
+// endsGroup reports whether a row's label breaks the pattern of its section.
 func (s *sieve) endsGroup(row int) bool {
-	return s.uniform && s.batch.Columns[s.group].Labels[row] != s.label
+	if !s.uniform && !s.numbered {
+		return false
+	}
+	label := s.batch.Columns[s.group].Labels[row]
+	return s.uniform && label != s.label || s.numbered && !hasDigit(label)
+}
+
+func hasDigit[S string | []byte](text S) bool {
+	for i := len(text) - 1; i >= 0; i-- {
+		if text[i]-'0' <= 9 {
+			return true
+		}
+	}
+	return false
 }
 
 // pass takes a row as data.
 func (s *sieve) pass(row int) {
 	if s.afterSummary {
-		s.afterSummary, s.running, s.uniform = false, 0, s.group >= 0
+		s.afterSummary, s.running, s.uniform, s.numbered = false, 0, s.group >= 0, s.group >= 0
 		if s.section.reset(); s.uniform {
 			s.label = s.batch.Columns[s.group].Labels[row]
 		}
 	}
-	s.uniform = s.uniform && !s.endsGroup(row)
+	if s.endsGroup(row) {
+		label := s.batch.Columns[s.group].Labels[row]
+		s.uniform, s.numbered = s.uniform && label == s.label, s.numbered && hasDigit(label)
+	}
 	if s.pivot >= 0 && !math.IsNaN(s.batch.Columns[s.pivot].Numbers[row]) {
 		s.running += s.batch.Columns[s.pivot].Numbers[row]
 	}
@@ -160,7 +177,7 @@ func (s *sieve) judge(row int, nearEnd bool) []reason {
 		switch cells := s.cellsOf(row); {
 		case slices.Contains(s.file.layout.repeats, rowKey(cells)):
 			return []reason{isRepeat}
-		case len(cells) > 0 && bytes.HasPrefix(cells[0].Text, []byte("# ")):
+		case isRuler(cells), len(cells) > 0 && bytes.HasPrefix(cells[0].Text, []byte("# ")):
 			return []reason{isNote}
 		}
 	}

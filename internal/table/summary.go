@@ -167,6 +167,7 @@ type standing struct {
 	misplaced bool // it starts with a word where the data has values
 	apart     bool // it has a gap above, a blank that no data has, or the first other label of its section
 	labeled   bool
+	oddLabel  bool // at the end, its label is like no other
 	excluded  bool // it has a date, a mark or a mistyped value, as only data does
 }
 
@@ -184,16 +185,32 @@ func (s *sieve) standing(row int, atEnd bool) standing {
 		case c.Kind == Time, c.Marks != nil && c.Marks[row] != frame.Exact:
 			place.excluded = true
 		case c.Kind == Text:
-			place.labeled = true
+			place.labeled, place.oddLabel = true, place.oddLabel || atEnd && isOddLabel(c.Labels, row, s.summed)
 		case c.Kind == Skip && i == 0:
 			place.labeled = true // a first column that is passed over mostly holds the rows' names
 		}
 	}
+	place.apart = place.apart || place.oddLabel
 	if flaw, flawed := b.flaws[row]; flawed {
 		place.misplaced = s.isMisplaced(row, flaw)
 		place.excluded = !place.misplaced
 	}
 	return place
+}
+
+// isOddLabel reports whether a label is used once, where those of the last rows of data
+// repeat, or has no digit, where they all do.
+func isOddLabel(labels []string, row, dataEnd int) bool {
+	const least = 4
+	start := max(dataEnd-footerRows, 0)
+	data, label := labels[start:dataEnd], labels[row]
+	if len(data) < least || slices.Contains(labels[start:row], label) || slices.Contains(labels[row+1:], label) {
+		return false
+	}
+	if !hasDigit(label) && !slices.ContainsFunc(data, func(other string) bool { return !hasDigit(other) }) {
+		return true
+	}
+	return 3*len(slices.Compact(slices.Sorted(slices.Values(data)))) <= len(data)
 }
 
 // isMisplaced reports whether a flaw is a word that has no value before it, or that lies beyond the columns.
@@ -227,6 +244,9 @@ func (s *sieve) convinces(m match, rows int, place standing) bool {
 		return place.atEnd || m.sums.columns > 0 || chance <= 0.01
 	}
 	if place.apart {
+		if m.sums.columns == 0 && columns < min(2, m.hits) {
+			return chance <= 1e-4 // the center of a design, whose result is near the mean by nature
+		}
 		return chance <= 1e-3 || place.atEnd && rows > 2 && (m.sums.chance <= 0.05 || chance <= 0.01)
 	}
 	if rows < 3 || !place.labeled && (columns < 2 || rows < 4) {

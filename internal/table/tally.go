@@ -252,8 +252,7 @@ func cutQuantity(text []byte) (number, unit []byte) {
 }
 
 func looksMistyped(text []byte) bool {
-	hasDigit := slices.ContainsFunc(text, func(b byte) bool { return b-'0' <= 9 })
-	return hasDigit || len(text) == 0 || text[0] == '#' || len(text) == 1 && text[0] >= 'A'
+	return hasDigit(text) || len(text) == 0 || text[0] == '#' || len(text) == 1 && text[0] >= 'A'
 }
 
 func isCode(text []byte) bool {
