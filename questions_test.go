@@ -93,11 +93,11 @@ func TestMeansOverABoxAgreeWithDraws(t *testing.T) {
 	for _, spec := range []string{"", "transform: log", "transform: log\nneighbors: 11"} {
 		m, function := fit(x, y, roughMap+spec), kernfit.WithoutNoise()
 		var means []float64
-		for _, draw := range must(m.Sample(background, must(m.Cells(box, 0.05)).Centers, 6000)) {
+		for _, draw := range must(m.Sample(background, must(m.Cells(box, 0.05)).Centers, 20_000)) {
 			means = append(means, stat.Mean(draw, nil))
 		}
 		slices.Sort(means)
-		cell, limit := must(m.Cells(box, 0.5)), kernfit.ChanceAbove(means[4800])
+		cell, limit := must(m.Cells(box, 0.5)), kernfit.ChanceAbove(means[16_000])
 		block := must(m.Predict(background, cell.Centers, kernfit.OverCell(cell.Sizes()), function, limit))
 		nearly(t, spec+" the cell's chance", block.Above[0], 0.2, 0.1)
 		answers := []*kernfit.Prediction{block}
@@ -108,7 +108,8 @@ func TestMeansOverABoxAgreeWithDraws(t *testing.T) {
 		mean, sd := stat.MeanStdDev(means, nil)
 		for _, p := range answers {
 			near(t, spec+" the mean and sd", slices.Concat(p.Mean, p.SD), []float64{mean, sd}, 0.06*sd)
-			near(t, spec+" the interval", slices.Concat(p.Lower, p.Upper), []float64{means[150], means[5850]}, 0.2*sd)
+			near(t, spec+" the interval", slices.Concat(p.Lower, p.Upper),
+				[]float64{means[500], means[19_500]}, 0.2*sd)
 		}
 	}
 }

@@ -34,7 +34,9 @@ func (f *Field) factor(ctx context.Context, given, own []int, tolerance float64)
 	b.sds = make([]float64, n)
 	for i := range n {
 		variance := max(covariance.At(i, i), rounding)
-		scales[i] = 1 / math.Sqrt(max(variance, rounding/tolerance))
+		// Scales that differ a little keep rounding from choosing among equal pivots.
+		_, tilt := math.Modf(float64(i) * math.Phi)
+		scales[i] = (1 - tilt/20) / math.Sqrt(max(variance, rounding/tolerance))
 		b.sds[i] = math.Sqrt(variance) * scales[i]
 	}
 	for i, scale := range scales {
@@ -67,9 +69,12 @@ func (b *block) draw(values dense.Matrix, rng *rand.Rand) {
 		}
 	}
 	trusted := plausible(normal.View(0, 0, probes, b.known))
+	// With a stream for each draw, none depends on the rank of an earlier block, or on how many draws follow.
+	seed := rng.Uint64()
 	for d := range values.Rows {
+		fresh := rand.New(rand.NewPCG(seed, uint64(d)))
 		for k := trusted; k < rank; k++ {
-			normal.Row(d)[k] = rng.NormFloat64()
+			normal.Row(d)[k] = fresh.NormFloat64()
 		}
 	}
 	if rank > 0 {

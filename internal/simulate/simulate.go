@@ -59,7 +59,7 @@ func (f *Field) systemBytes(n int) int64 { return 8 * int64(n) * int64(3*n+f.Wid
 // Bytes is the least memory that Draw needs.
 func (f *Field) Bytes(draws int) int64 {
 	n := f.Places.Len
-	results := float64(n)*float64(draws+probes+2*len(f.Metric)+8)
+	results := float64(n) * float64(draws+probes+2*len(f.Metric)+8)
 	normals := 2 * float64(min(n, plan.MostDrawnExactly)) * float64(draws)
 	return int64(min(8*(results+normals), 1e18)) + f.systemBytes(min(n, largestSystem))
 }
