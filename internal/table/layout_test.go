@@ -72,6 +72,8 @@ var layouts = []struct {
 			"b,11,9.4\nb,19.5,2.2\nb sum,30.5,11.6\nall,60.25,19.4\n"},
 	{name: "rough average", text: "n,x,y\nS1,12,31\nS2,57,47\nS3,11,94\nS4,90,22\nØ,43,49\nCV,0.9,0.7\n", note: "6, 7",
 		want: `n["S1" "S2" "S3" "S4"] x[12 57 11 90] y[31 47 94 22]`},
+	{name: "average of one column", text: "n,x,y\nS1,1,31\nS2,5,47\nS3,2,94\nS4,9,22\nMean,,49\n", note: "line 6",
+		want: `n["S1" "S2" "S3" "S4"] x[1 5 2 9] y[31 47 94 22]`},
 	{name: "rulers", text: "x,y\n°C,1\n====,====\n" + pairs + "----,----\n60.25,19.4\n\n2025-01-02\n",
 		want: pairRead + " x in °C", note: "line 9, which holds a total"},
 	{name: "labeled center", text: "n,x,y\nr1,1,10.1\nr2,3,50.7\nr3,1,10.9\nr4,3,51.1\ncenter,2,30.7\n",

@@ -167,6 +167,7 @@ type standing struct {
 	misplaced bool // it starts with a word where the data has values
 	apart     bool // it has a gap above, a blank that no data has, or the first other label of its section
 	labeled   bool
+	hollow    bool // at the end, it lacks a number that all the data have
 	oddLabel  bool // at the end, its label is like no other
 	excluded  bool // it has a date, a mark or a mistyped value, as only data does
 }
@@ -179,7 +180,7 @@ func (s *sieve) standing(row int, atEnd bool) standing {
 		c := &b.Columns[i]
 		switch blank := c.isBlank(row); {
 		case blank && c.Kind == Number:
-			place.apart = place.apart || atEnd && int(s.whole.columns[i].count) == s.whole.rows
+			place.hollow = place.hollow || atEnd && int(s.whole.columns[i].count) == s.whole.rows
 		case blank:
 			place.apart = place.apart || atEnd && row > 0 && !c.isBlank(row-1)
 		case c.Kind == Time, c.Marks != nil && c.Marks[row] != frame.Exact:
@@ -190,7 +191,7 @@ func (s *sieve) standing(row int, atEnd bool) standing {
 			place.labeled = true // a first column that is passed over mostly holds the rows' names
 		}
 	}
-	place.apart = place.apart || place.oddLabel
+	place.apart = place.apart || place.oddLabel || place.hollow
 	if flaw, flawed := b.flaws[row]; flawed {
 		place.misplaced = s.isMisplaced(row, flaw)
 		place.excluded = !place.misplaced
@@ -242,6 +243,9 @@ func (s *sieve) convinces(m match, rows int, place standing) bool {
 	chance, columns := m.sums.chance*m.means.chance, m.sums.columns+m.means.columns
 	if place.misplaced {
 		return place.atEnd || m.sums.columns > 0 || chance <= 0.01
+	}
+	if place.hollow && place.oddLabel {
+		return chance <= 0.2
 	}
 	if place.apart {
 		if m.sums.columns == 0 && columns < min(2, m.hits) {
