@@ -89,7 +89,7 @@ func describe(model *kernfit.Model, file []byte) (*modelInfo, error) {
 	if err != nil {
 		return nil, err
 	}
-	info := &modelInfo{File: file, Targets: model.Targets(), Spec: string(spec), Classes: model.TargetField().Levels}
+	info := &modelInfo{File: file, Targets: model.Targets(), Spec: string(spec)}
 	for _, one := range model.Each() {
 		for _, in := range one.Inputs() {
 			if !slices.Contains(info.Inputs, in.Name) {

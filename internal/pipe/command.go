@@ -25,7 +25,7 @@ const (
 
 // command runs the command line on files in a private folder, which lasts as long as the call.
 func (j *job) command(ctx context.Context) (reply, error) {
-	folder, err := os.MkdirTemp("", "kernfit-")
+	folder, err := os.MkdirTemp(j.Path, "kernfit-")
 	if err != nil {
 		return reply{}, err
 	}

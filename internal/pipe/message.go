@@ -27,7 +27,7 @@ type call struct {
 
 	Text    string            `cbor:"text"`    // fit: the spec, as YAML or JSON; write: the content
 	Targets []string          `cbor:"targets"` // fit: the columns to predict
-	Path    string            `cbor:"path"`    // fit: the spec's folder; save, write: the file to write
+	Path    string            `cbor:"path"`    // fit: the spec's folder; save, write: the file; command: a folder
 	Options map[string]string `cbor:"options"` // predict: as in an HTTP request
 	Draws   int               `cbor:"draws"`   // sample
 	Words   []string          `cbor:"words"`   // command: its arguments
@@ -56,8 +56,6 @@ type modelInfo struct {
 	Targets []string `cbor:"targets"`
 	Inputs  []string `cbor:"inputs"`
 	Spec    string   `cbor:"spec"` // JSON
-	// Classes are the words for 0 and 1, if the target is one of two words.
-	Classes []string `cbor:"classes,omitempty"`
 }
 
 // decoder refuses what it does not know, so that a caller of another version is told so.

@@ -129,7 +129,7 @@ func TestABadCallGetsAnErrorAndTheSessionGoesOn(t *testing.T) {
 		`no action "dance"`:   {Action: "dance"},
 		"no model 2":          {Action: "predict", Model: 2},
 		"no model 0":          {Action: "sample"},
-		`no option "lvl"`:   {Action: "predict", Model: 1, Options: map[string]string{"lvl": "0.9"}},
+		`no option "lvl"`:     {Action: "predict", Model: 1, Options: map[string]string{"lvl": "0.9"}},
 		`unknown kind "bits"`: {Action: "predict", Model: 1, Table: []column{{Name: "x", Kind: "bits"}}},
 		`not "lots"`:          {Action: "predict", Model: 1, Memory: "lots"},
 		`no key "kernal"`:     {Action: "fit", Text: "kernal: matern"},

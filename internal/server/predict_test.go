@@ -72,7 +72,7 @@ func TestOneMeanEqualsOneOfTwo(t *testing.T) {
 	} {
 		s := newServer(t, fit(t, plant(10), spec))
 		for heat := -10.0; heat < 20; heat += 0.7 {
-			for _, line := range []string{"south", " SOUTH", "west"} {
+			for _, line := range []string{"south", " SOUTH", "west", ""} {
 				row := fmt.Sprintf(`{"heat": %g, "line": %q, "day": "2025-09-04T10:00:00+02:00"}`, heat, line)
 				one := ask(t, s, newRequest("/predict?mean_only=1", `{"rows": [`+row+`]}`), 200)
 				two := ask(t, s, newRequest("/predict?mean_only=1", `{"rows": [`+row+`,`+goodRow+`]}`), 200)
@@ -98,8 +98,10 @@ func TestRowsKeepTheirFields(t *testing.T) {
 	if want := (kernfit.Warnings{Incomplete: 2, Unseen: 1, Outside: 1}); a.Warnings != want {
 		t.Errorf("warnings are %+v, want %+v", a.Warnings, want)
 	}
-	if mean, has := a.Rows[1]["yield_mean"]; !has || mean != nil || a.Rows[2]["yield_upper"] != nil {
-		t.Errorf("blank inputs gave %v", a.Rows[1:3])
+	for _, row := range a.Rows[1:3] {
+		if sd, _ := row["yield_sd"].(float64); sd < 2*a.Rows[0]["yield_sd"].(float64) {
+			t.Errorf("blank inputs gave %v, beside %v", row, a.Rows[0])
+		}
 	}
 	if last := a.Rows[4]; last["yield_sd_input_input"] != "old" || last["yield_sd_input"] != "older" ||
 		!near(last["yield_sd"], a.Rows[0]["yield_sd"].(float64)) {
@@ -113,7 +115,9 @@ func TestRowsKeepTheirFields(t *testing.T) {
 		t.Errorf("no rows gave %v", a)
 	}
 	w := send(s, csvRequest("/predict", "heat,line,day\n,south,2025-03-04\n"))
-	if !strings.HasSuffix(w.Body.String(), "2025-03-04,,,,\n") ||
+	var mean float64
+	_, err := fmt.Sscanf(strings.Split(w.Body.String(), "\n")[1], ",south,2025-03-04,%g", &mean)
+	if err != nil || !near(a.Rows[1]["yield_mean"], mean) ||
 		w.Header().Get("Kernfit-Warnings") != "incomplete=1, unseen=0, outside=0" {
 		t.Errorf("a blank cell gave %v %s", w.Header(), w.Body)
 	}

@@ -5,6 +5,6 @@ The work is done by the kernfit command, which this package carries and runs as 
 
 from ._child import ChildDiedError, KernfitWarning
 from ._command import Report, design
-from ._estimators import KernfitRegressor, load
+from ._estimators import KernfitClassifier, KernfitRegressor, load
 
-__all__ = ["ChildDiedError", "KernfitRegressor", "KernfitWarning", "Report", "design", "load"]
+__all__ = ["ChildDiedError", "KernfitClassifier", "KernfitRegressor", "KernfitWarning", "Report", "design", "load"]

@@ -94,6 +94,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         call("save", self._settings(), self._model, path=str(Path(path).absolute()))
         return self
 
+    @classmethod
+    def load(cls, path: FilePath) -> Self:
+        """Returns the fitted estimator in a .kf file, whether Python or the command wrote it."""
+        return cls()._open(*read_model(path))
+
     def verdict(self) -> str:
         """Returns the few lines in which `kernfit fit` says how good the model is."""
         check_is_fitted(self)
@@ -116,8 +121,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _settings(self) -> Settings:
         return Settings(self.random_state, self.memory_limit, self.progress)
 
-    def _fit(self, X: Any, y: _tables.Table, spec: Message) -> Self:
-        self.__dict__.pop("_model", None)  # a fit that fails leaves no model behind, under the new columns' names
+    def _forget(self) -> None:
+        """Begins a fit, so that one that fails leaves no old model behind, under the new columns' names."""
+        self.__dict__.pop("_model", None)
+
+    def _fit(self, X: Any, y: _tables.Table) -> Self:
         X = _tables.as_table(X, "X", ensure_min_samples=2 if self.spec is None else 1)
         validate_data(self, X, skip_check_array=True)
         check_consistent_length(X, y)
@@ -125,7 +133,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self._by_name, self._dtypes = False, dict(zip(self._columns, getattr(X, "dtypes", ()), strict=False))
         targets = name_targets(y, self._columns)
         table = _tables.encode(X, self._columns) + _tables.encode(y, targets)
-        self._make("fit", None, table=table, targets=targets, **spec)
+        self._make("fit", None, table=table, targets=targets, **self._spec())
         return self
 
     def _make(self, action: str, old: Model | None, **fields: Any) -> None:
@@ -203,6 +211,14 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             return {"text/plain": repr(self), "text/html": estimator_html_repr(self)}
         verdict = self.verdict()
         return {"text/plain": verdict, "text/html": f"<pre>{html.escape(verdict)}</pre>"}
+
+
+def read_model(path: FilePath) -> tuple[Model, Message]:
+    model = Model(Path(path).read_bytes())
+    try:
+        return model, call("load", Settings(), model)["model"]
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
 
 
 def has_names(table: Any) -> TypeGuard[pd.DataFrame]:

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import cbor2
+import numpy as np
 from sklearn.utils import check_random_state
 
 from ._progress import ProgressBar
@@ -43,8 +44,8 @@ class Settings:
     progress: bool | None = None
 
     def seed(self) -> int:
-        if isinstance(self.random_state, int) and 0 <= self.random_state < 2**64:
-            return self.random_state
+        if isinstance(self.random_state, int | np.integer) and 0 <= int(self.random_state) < 2**64:
+            return int(self.random_state)
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
 

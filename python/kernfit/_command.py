@@ -3,6 +3,7 @@
 import datetime
 import html
 import numbers
+import tempfile
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -15,7 +16,7 @@ from ._child import Message, Model, Settings, call
 # The child puts a file of its own in the place of each of these words.
 MODEL, TABLE, RESULT = "model.kf", "table.parquet", "result.parquet"
 
-SEQUENCES = (list, tuple, range, np.ndarray, pd.Index, pd.Series)
+SEQUENCES = (list, tuple, set, range, np.ndarray, pd.Index, pd.Series)
 
 
 class Report(str):
@@ -47,7 +48,10 @@ def design(
 
 
 def run(command: str, settings: Settings, model: Model | None, words: list[str], **fields: Any) -> Message:
-    return call("command", settings, model, words=[command, *([MODEL] if model else []), *words], **fields)
+    words = [command, *([MODEL] if model else []), *words]
+    # The child clears its files away, unless it dies.
+    with tempfile.TemporaryDirectory(prefix="kernfit-", ignore_cleanup_errors=True) as folder:
+        return call("command", settings, model, words=words, path=folder, **fields)
 
 
 def run_for_table(
@@ -67,6 +71,8 @@ def run_for_table(
 
 def spell_flags(flags: Mapping[str, Any]) -> Iterator[str]:
     for name, value in flags.items():
+        if name in ("output", "o", "help", "h"):
+            raise TypeError(f"{name} is a flag of the command alone")
         flag = ("-" if len(name) == 1 else "--") + name.replace("_", "-")
         if value is None or isinstance(value, bool | np.bool_):
             yield from [flag] if value else []
@@ -85,9 +91,11 @@ def spell_option(value: Any) -> str:
 
 
 def spell_setting(setting: Any) -> str:
-    """Two numbers or dates are a range, to which a tuple can add a step or a scale. Other lists are of levels."""
+    """Two numbers or dates are a range, to which a tuple can add a step or a scale. The rest are levels."""
     if not isinstance(setting, SEQUENCES):
         return spell(setting)
+    if isinstance(setting, set):
+        return spell_list(sorted(setting, key=str))
     items = list(setting)
     if len(items) == 2 or (len(items) > 2 and isinstance(setting, tuple)):
         if all(isinstance(end, numbers.Real | datetime.timedelta) and not isinstance(end, bool) for end in items[:2]):

@@ -35,6 +35,8 @@ def as_table(values: Any, name: str, **checks: Any) -> Table:
     values = in_pandas(values)
     if isinstance(values, pd.DataFrame):
         return values
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.where(np.ma.getmaskarray(values), np.nan, values.data)
     # NumPy would turn a list's numbers into text, if it had any text beside them.
     dtype = object if isinstance(values, list | tuple) else None
     return check_array(values, dtype=dtype, ensure_all_finite=False, input_name=name, **checks)

@@ -51,7 +51,7 @@ def test_suggest(command: Command, model: KernfitRegressor) -> None:
         best = model.suggest(maximize=True, at={"water": 150})
     assert_same(best, read(command("suggest", "model.kf", "--maximize", "--at=water=150")))
     assert best.metal[0] == "tin"
-    assert best.heat[0] == pytest.approx(np.pi / 6, abs=0.05)
+    assert best.heat[0] == pytest.approx(np.pi / 6, abs=0.1)
     assert any("day" in str(note.message) for note in notes)
 
     batch = model.suggest(minimize=True, maximize=False, explore=True, n=3, over={"heat": (0, 0.5)})

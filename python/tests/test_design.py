@@ -9,8 +9,8 @@ from kernfit import KernfitRegressor
 
 
 def test_design(command: Command) -> None:
-    over = {"heat": (150, 220.5), "passes": (1, 5, 1), "solvent": ["water", "ethanol"], "dose": [1, 2, 8]}
-    runs = kernfit.design(over, n=12, target=["yield", "cost"], random_state=3)
+    over = {"heat": (150, 220.5), "passes": (1, 5, 1), "solvent": ["water", "ethanol"], "dose": {8, 1, 2}}
+    runs = kernfit.design(over, n=12, target=["yield", "cost"], random_state=np.int64(3))
     flags = [f"--over={each}" for each in ("heat=150:220.5", "passes=1:5:1", "solvent=water,ethanol", "dose=1,2,8")]
     assert_same(runs, read(command("design", *flags, "-n12", "--target=yield,cost", "--seed=3")))
     assert list(runs) == [*over, "yield", "cost"]

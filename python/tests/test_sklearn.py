@@ -17,9 +17,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
-from kernfit import KernfitRegressor
+from kernfit import KernfitClassifier, KernfitRegressor
 
-ESTIMATORS = [KernfitRegressor()]
+ESTIMATORS = [KernfitRegressor(), KernfitClassifier()]
 
 
 @estimator_checks.parametrize_with_checks(ESTIMATORS)  # type: ignore[untyped-decorator]

@@ -45,6 +45,13 @@ def test_arrays_and_lists_match_by_position(runs: pd.DataFrame, model: KernfitRe
         assert not hasattr(unnamed, "feature_names_in_")
 
 
+def test_a_masked_cell_is_blank(runs: pd.DataFrame) -> None:
+    X = runs[["heat", "water"]].to_numpy()
+    model = KernfitRegressor().fit(X, runs.strength)
+    masked = np.ma.masked_greater(X, 190)
+    np.testing.assert_allclose(model.predict(masked), model.predict(masked.filled(np.nan)))
+
+
 def test_a_category_of_numbers_has_no_order() -> None:
     X = pd.DataFrame({"lot": pd.Categorical([1, 2, 3] * 6), "x": np.linspace(0, 1, 18)})
     best = KernfitRegressor().fit(X, X.x + np.tile([0, 5, 1], 6)).suggest(maximize=True)
@@ -94,6 +101,13 @@ def test_results_keep_the_index_and_rows_pair_by_position(model: KernfitRegresso
     np.testing.assert_allclose(again.predict(runs), model.predict(runs))
     assert again.predict_table(runs).index.equals(runs.index)
     assert again.sample(runs).index.equals(runs.index)
+
+
+def test_a_blank_input_gets_a_prediction_with_a_wider_interval(model: KernfitRegressor, points: pd.DataFrame) -> None:
+    with pytest.warns(KernfitWarning, match="7 rows have blank cells"):
+        mean, sd = model.predict(points.assign(water=None), return_std=True)
+    assert np.isfinite(mean).all()
+    assert (sd > 2 * model.predict(points, return_std=True)[1]).all()
 
 
 def test_no_rows_get_no_results(model: KernfitRegressor, points: pd.DataFrame) -> None:
