@@ -170,3 +170,44 @@ func TestSobolTakesCategoriesAndFlagsAtTheirLevels(t *testing.T) {
 	got := must(m.Sobol(background, kernfit.Variation{})).Indices
 	near(t, "the indices", []float64{got[0].First, got[1].Total}, []float64{0.6, 0.4}, 0.01)
 }
+
+func TestQuestionsFollowTheKindOfTarget(t *testing.T) {
+	long(t)
+	rng := seeded(6)
+	const smooth = "kernel: {matern: {nu: 2.5, length: 0.5}}\n"
+	for name, c := range map[string]struct {
+		f    func(x float64) float64
+		most float64
+	}{
+		"bounds: {min: 0, censor: true}": {func(x float64) float64 { return max(3*x-1.5+0.3*rng.NormFloat64(), 0) }, 9},
+		"noise: {distribution: poisson}": {func(x float64) float64 {
+			return distuv.Poisson{Lambda: 4 * x, Src: rng}.Rand()
+		}, 9},
+		"noise: {distribution: bernoulli}": {func(x float64) float64 { return math.Floor(x + rng.Float64()) }, 1},
+	} {
+		x, y := measure(rng, 150, 1, 0, func(x []float64) float64 { return c.f(x[0]) })
+		m, region := fit(x, y, smooth+name), kernfit.Region{Over: map[string][2]any{"x1": {0, 1}}}
+		centers, limit := must(m.Cells(region, 0.01)).Centers, kernfit.ChanceAbove(0.5)
+		draws := slices.Concat(must(m.Sample(background, centers, 50))...)
+		if floats.Min(draws) < 0 || floats.Max(draws) > c.most {
+			t.Errorf("%s: the draws go from %g to %g", name, floats.Min(draws), floats.Max(draws))
+		}
+		p := must(m.Predict(background, centers, limit))
+		outcome := must(m.Propagate(background, kernfit.Variation{Region: region}, limit))
+		cell := must(m.Cells(region, 1))
+		block := must(m.Predict(background, cell.Centers, kernfit.OverCell(cell.Sizes())))
+		mean := stat.Mean(p.Mean, nil)
+		near(t, name+" means", slices.Concat(outcome.Mean, block.Mean), []float64{mean, mean}, 0.05*block.SD[0])
+		nearly(t, name+" chance", outcome.Above[0], stat.Mean(p.Above, nil), 0.01)
+		if !(block.Lower[0] > 0 && block.Lower[0] < mean && block.Upper[0] > mean) {
+			t.Errorf("%s: the interval of the mean %g is from %g to %g", name, mean, block.Lower[0], block.Upper[0])
+		}
+	}
+}
+
+func TestAnglesAverageAcrossNorth(t *testing.T) {
+	x, y := measure(seeded(7), 40, 1, 0, func(x []float64) float64 { return math.Mod(320+60*x[0], 360) })
+	m, region := fit(x, y, "angles: [y]"), kernfit.Region{Over: map[string][2]any{"x1": {0, 1}}}
+	got := must(m.Propagate(background, kernfit.Variation{Region: region}))
+	near(t, "the mean and spread", []float64{got.Mean[0], got.Spread}, []float64{350, 60 / math.Sqrt(12)}, 0.5)
+}

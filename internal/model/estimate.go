@@ -45,8 +45,14 @@ func (m *Model) Estimate(ctx context.Context, quantities []spec.Quantity, r Requ
 	}
 	place := func(i int, cause string) error { return fault.Argument("quantity %d: %s", i+1, cause) }
 	p, err := m.Functionals(ctx, set, r, place)
-	if err != nil || r.MeanOnly || m.Scale().Linear() {
-		return p, err
+	if err != nil {
+		return nil, err
+	}
+	if err := m.sharpen(ctx, p, quantities, r, place); err != nil {
+		return nil, err
+	}
+	if r.MeanOnly || m.Scale().Linear() {
+		return p, nil
 	}
 	for i, q := range quantities {
 		if len(q.Derivative) > 0 || q.Weight != "" {

@@ -36,7 +36,7 @@ func (m *Model) WeightedMeans(
 	if err != nil {
 		return nil, err
 	}
-	size, values := len(weights), m.Describe(latents, Request{MeanOnly: true, WithoutNoise: r.WithoutNoise}).Mean
+	size, values := len(weights), m.Averageable(latents, r)
 	means := make([]WeightedMean, nodes.Len/size)
 	for k := range means {
 		means[k].Mean = simd.Dot(weights, values[k*size:])
@@ -54,6 +54,12 @@ func (m *Model) WeightedMeans(
 		means[k].SD, means[k].Linear = math.Sqrt(max(floats.Sum(variances), 0)), math.Sqrt(max(variances[0], 0))
 	}
 	return means, nil
+}
+
+// Averageable returns each latent's mean in the target's units. An angle is not turned back at 360, so that those on
+// both sides of north average to north.
+func (m *Model) Averageable(latents []likelihood.Latent, r Request) []float64 {
+	return m.Describe(latents, Request{MeanOnly: true, WithoutNoise: r.WithoutNoise || m.Scale().Linear()}).Mean
 }
 
 // mehler returns the variance of a weighted sum by order k, given the latents' covariance and a column of a_k for each.
@@ -141,6 +147,9 @@ func (m *Model) DescribeMeans(means []WeightedMean, r Request) (*result.Predicti
 	}
 	r.WithoutNoise = true
 	p := m.Describe(latents, r)
+	if m.Scale().Linear() {
+		return p, latents
+	}
 	for i, mean := range means {
 		if p.Mean[i] = mean.Mean; p.SD != nil {
 			p.SD[i] = mean.SD
@@ -155,7 +164,8 @@ func (m *Model) matching(want WeightedMean, rule *latentRule) likelihood.Latent 
 	const steps, tolerance = 30, 1e-4
 	d := m.Predictive.Function()
 	if d.Linear() {
-		return likelihood.Latent{Mean: want.Mean, Variance: want.SD * want.SD}
+		turned, _ := m.Predictive.Measurement().Moments(likelihood.Latent{Mean: want.Mean}) // if it is an angle
+		return likelihood.Latent{Mean: turned, Variance: want.SD * want.SD}
 	}
 	slope, _ := d.Warp.Derivatives(want.Mean)
 	center, sd := m.FromTarget(want.Mean), want.Linear*slope

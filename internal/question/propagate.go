@@ -47,7 +47,7 @@ func Propagate(
 		}
 		latents, outcome.Beyond = append(latents, some...), outcome.Beyond+beyond(m, points)/replicates
 	}
-	mean, spread := pool(m.Distribution(single), m.Clamp, latents)
+	mean, spread := pool(m, single, latents)
 	if !r.MeanOnly {
 		nodes := plan.MostMeanNodes
 		for nodes > 128 && 16*int64(nodes)*int64(nodes+m.Width()) > e.Memory {
@@ -80,13 +80,10 @@ func Propagate(
 }
 
 // pool returns the mean over the replicates' latents, with its error of integration, and the sd of their mixture.
-func pool(
-	d likelihood.Predictive, clamp func(float64) float64, latents []likelihood.Latent,
-) (mean model.WeightedMean, spread float64) {
-	means, sds := make([]float64, len(latents)), make([]float64, len(latents))
+func pool(m *model.Model, r model.Request, latents []likelihood.Latent) (mean model.WeightedMean, spread float64) {
+	d, means, sds := m.Distribution(r), m.Averageable(latents, r), make([]float64, len(latents))
 	for i, l := range latents {
-		means[i], sds[i] = d.Moments(l)
-		means[i] = clamp(means[i])
+		_, sds[i] = d.Moments(l)
 	}
 	var each []float64
 	for some := range slices.Chunk(means, len(means)/replicates) {
