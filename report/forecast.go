@@ -31,7 +31,11 @@ func (s *study) forecast(ctx context.Context) (*chart, error) {
 	}
 	recent := slices.DeleteFunc(indices(len(in.Values)), func(row int) bool { return !(in.Values[row] >= stretch.Low) })
 	x, y := pick(in.Values, recent), pick(s.Measured, recent)
-	c := &chart{X: inputAxis(in, stretch.Low, stretch.High), Y: s.targetAxis(s.title(), y, curve.Lower, curve.Upper)}
+	low, high := extent(y, curve.Lower, curve.Upper) // a series may well go on beyond all that was measured
+	c := &chart{X: inputAxis(in, stretch.Low, stretch.High), Y: paddedAxis(s.title(), s.Scale, low, high)}
+	if s.IsChance() {
+		c.Y = shareAxis(s.title())
+	}
 	c.Caption = fmt.Sprintf("Forecasts of up to %s that were made from earlier rows had a typical error of %s.",
 		count(checked.Steps, "step"), s.amount(checked.RMSE))
 	if curve.Averaged {

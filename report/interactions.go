@@ -19,7 +19,7 @@ const (
 
 // interactions lists the pairs of inputs that act strongly together, the strongest first.
 func (s *study) interactions(ctx context.Context) ([]kernfit.Interaction, error) {
-	if s.shares() == nil {
+	if s.shares() == nil || s.Inputs[1].Share < strongShare/2 { // a pair can have no more than its weaker input
 		return nil, nil
 	}
 	sensitivity, err := s.Model.Sobol(ctx, kernfit.Variation{}, s.options...)

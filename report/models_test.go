@@ -106,6 +106,15 @@ const longName = "Upper Valley Cement and Aggregates, works "
 const weeklySpec = `noise: {sd: 0.1}
 kernel: {sum: [{periodic: {period: 7, length: 2, variance: 9}}, {gaussian: {length: 9000, variance: 99}}]}`
 
+// series returns 120 days in a row.
+func series() *kernfit.Table {
+	t := smooth(120, "day", "sales")
+	for i, noise := range t.Columns[0].Numbers {
+		t.Columns[0].Numbers[i], t.Columns[1].Numbers[i] = float64(i), float64(i)/10+noise/10
+	}
+	return timed(t, time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC), 24*time.Hour)
+}
+
 // weekly returns days over 15 years, with a steady rise and a weekly cycle.
 func weekly() *kernfit.Table {
 	t := smooth(200, "day", "sales")
@@ -142,11 +151,15 @@ func examples() []example {
 		{"sphere", "sphere: {latitude: b, longitude: a}", smooth(80, "a", "b", "rain"),
 			words{"The map", "distance, km", modelLine}, words{"Frequency filter"}},
 		{"three inputs", fixed, smooth(80, "a", "b", "c", "yield"),
-			words{"Which inputs matter", "What each input does", "a and b together"}, words{"Variogram", "act together"}},
+			words{"Which inputs matter", "What each input does", "a and b together"},
+			words{"Variogram", "act together"}},
 		{"interaction", fixed, crossed(smooth(100, "a", "b", "c", "yield")),
 			words{"What b does depends on c", "b and c together"}, words{"What a does"}},
 		{"parameters", "mean: level + swing * sin(x)\nparameters: {level: {}, swing: {}}\nkernel: none",
 			smooth(60, "x", "y"), words{"The fitted parameters", "<td>swing</td><td>1.9", "<td>level</td><td>"}, nil},
+		{"means", "measures: {over: {x: [s - 0.5, s + 0.5]}}", smooth(40, "s", "y"),
+			words{"The recovered function", "Measured against"}, words{">measured<", "blank"}},
+		{"series", "", series(), words{"The forecast", "the last row, 2024-04-29", "steps after the last row"}, nil},
 		{"dates", "", dated(smooth(50, "day", "sales"), 30*24*time.Hour), words{"Jul 2024", "2024-"}, nil},
 		{"times", "", dated(smooth(50, "time", "flow"), time.Hour), words{"time (27 Feb 2024)", "12:00"}, nil},
 		{"zone", "", timed(smooth(50, "time", "flow"), time.Date(2024, 2, 27, 0, 0, 0, 0, time.FixedZone("", 7200)),

@@ -47,7 +47,8 @@ SIGHUP reads MODEL again. SIGTERM finishes the requests in hand, and stops.`,
 	flags.StringVar(&s.tokenFile, "token-file", "", "file that holds the bearer token (default: $"+tokenVariable+")")
 	flags.BoolVar(&s.noToken, "no-token", false, "ask for no token, even off loopback")
 	flags.StringSliceVar(&s.Hosts, "allow-host", nil, "host names to accept beside localhost, such as a proxy's")
-	flags.DurationVar(&s.Timeout, "timeout", 30*time.Second, "limit on each of reading a request, working on it and answering")
+	flags.DurationVar(&s.Timeout, "timeout", 30*time.Second,
+		"limit on each of reading a request, working on it and answering")
 	flags.IntVar(&s.Requests, "max-requests", 1024, "requests for predictions in hand at once; more get 503")
 	command.MarkFlagsMutuallyExclusive("token-file", "no-token")
 	command.RunE = func(command *cobra.Command, args []string) error { return a.serve(command.Context(), args[0], &s) }
@@ -80,7 +81,8 @@ func (s *serving) settle() (*net.TCPAddr, error) {
 		return nil, usagef("the token must be one word of ASCII, to fit in a header")
 	}
 	if s.Token == "" && !address.IP.IsLoopback() {
-		return nil, usagef("--listen %s is open to other machines; put a token in %s or --token-file, or say --no-token", s.listen, tokenVariable)
+		return nil, usagef("--listen %s is open to other machines; put a token in %s or --token-file, "+
+			"or say --no-token", s.listen, tokenVariable)
 	}
 	return address, nil
 }

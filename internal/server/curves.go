@@ -126,6 +126,9 @@ func (e *explorer) answer(ctx context.Context, q question) (a reply, err error) 
 		return a, err
 	}
 	for k, v := range e.targets {
+		if err := q.checkTimes(v); err != nil {
+			return a, err
+		}
 		options := bandOf(v, band)
 		if k == q.Target && q.Limit != nil {
 			options = append(options, kernfit.ChanceAbove(*q.Limit), kernfit.ChanceBelow(*q.Limit))
@@ -139,15 +142,16 @@ func (e *explorer) answer(ctx context.Context, q question) (a reply, err error) 
 	charted := e.targets[q.Target]
 	for _, name := range q.Curves {
 		curves, err := q.curves(ctx, charted, name, bandOf(charted, band))
+		// A curve that cannot be had, as where a formula has no value, is nil. It does not cost the others.
 		if err != nil {
-			return a, err
+			curves = nil
 		}
 		a.Curves = append(a.Curves, curves)
 	}
 	if q.Against != nil {
-		a.Traces, err = q.tradeOff(ctx, charted, e.targets[*q.Against])
+		a.Traces = q.tradeOff(ctx, charted, e.targets[*q.Against])
 	}
-	return a, err
+	return a, ctx.Err()
 }
 
 // bandOf gives the function's own interval where no measurement could be taken at a point, or one is only ever 0 or 1.
@@ -156,6 +160,16 @@ func bandOf(v *view.View, band serving.Options) []kernfit.Option {
 		return append(band.Library(), kernfit.WithoutNoise())
 	}
 	return band.Library()
+}
+
+func (q question) checkTimes(v *view.View) error {
+	const mostDays = 3e6 // from 1970, which is past the year 9999
+	for in, coordinate := range q.setting(v) {
+		if in.Kind == kernfit.Temporal && math.Abs(coordinate) > mostDays {
+			return fmt.Errorf("%s is no date", in.Name)
+		}
+	}
+	return nil
 }
 
 func (q question) setting(v *view.View) view.Setting {

@@ -19,14 +19,17 @@ const markup = `<img src=x onerror="alert(1)">`
 // plant returns rows with an input of each kind, and one that never varies.
 func plant(offset float64) *kernfit.Table {
 	random := rand.New(rand.NewPCG(1, 2))
-	t := &kernfit.Table{Columns: []kernfit.Column{{Name: "site"}, {Name: "heat"}, {Name: "line"}, {Name: "day"}, {Name: "yield"}}}
+	t := &kernfit.Table{Columns: []kernfit.Column{
+		{Name: "site"}, {Name: "heat"}, {Name: "line"}, {Name: "day"}, {Name: "yield"},
+	}}
 	for i := range 60 {
 		heat, day, c := 10*random.Float64(), random.IntN(300), t.Columns
 		c[0].Numbers = append(c[0].Numbers, 7)
 		c[1].Numbers = append(c[1].Numbers, heat)
 		c[2].Labels = append(c[2].Labels, []string{"north", "south", markup}[i%3])
 		c[3].Times = append(c[3].Times, time.Date(2025, 1, 1+day, 0, 0, 0, 0, time.UTC))
-		c[4].Numbers = append(c[4].Numbers, offset+3*math.Sin(heat/2)+float64(i%3)+float64(day)/100+0.1*random.NormFloat64())
+		yield := offset + 3*math.Sin(heat/2) + float64(i%3) + float64(day)/100
+		c[4].Numbers = append(c[4].Numbers, yield+0.1*random.NormFloat64())
 	}
 	return t
 }

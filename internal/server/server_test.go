@@ -29,7 +29,9 @@ func TestGuards(t *testing.T) {
 		if path == "/explore/curves" {
 			body = fmt.Sprintf(`{"stamp": %q, "level": "0.9", "interval": "function"}`, s.explorer.Load().stamp)
 		}
-		for header, valid := range map[string]bool{"": false, "Bearer": false, "Bearer sesam": false, "Basic sesame": false, "bearer sesame": true} {
+		for header, valid := range map[string]bool{
+			"": false, "Bearer": false, "Bearer sesam": false, "Basic sesame": false, "bearer sesame": true,
+		} {
 			want := map[bool]int{true: 200, false: 401}[valid || !private]
 			if got := send(s, newRequest(path, body, "Authorization", header)).Code; got != want {
 				t.Errorf("%s with %q: status %d, want %d", path, header, got, want)
@@ -110,7 +112,8 @@ func TestReloadFailsNoRequest(t *testing.T) {
 			for reloading.Err() == nil {
 				var a answer
 				w := send(s, newRequest(target, goodBody))
-				if json.Unmarshal(w.Body.Bytes(), &a) != nil || w.Code != 200 || !near(a.Rows[0]["yield_mean"], means[0]) && !near(a.Rows[0]["yield_mean"], means[1]) {
+				if json.Unmarshal(w.Body.Bytes(), &a) != nil || w.Code != 200 ||
+					!near(a.Rows[0]["yield_mean"], means[0]) && !near(a.Rows[0]["yield_mean"], means[1]) {
 					t.Errorf("got %d %s", w.Code, w.Body)
 					return
 				}
@@ -129,7 +132,9 @@ func TestReloadFailsNoRequest(t *testing.T) {
 }
 
 // halfSent starts the server, and a request whose handler is waiting for its body.
-func halfSent(ctx context.Context, t *testing.T, s *Server) (connection net.Conn, status func() int, stopped <-chan error) {
+func halfSent(
+	ctx context.Context, t *testing.T, s *Server,
+) (connection net.Conn, status func() int, stopped <-chan error) {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
@@ -138,7 +143,8 @@ func halfSent(ctx context.Context, t *testing.T, s *Server) (connection net.Conn
 	connection, err = net.Dial("tcp", listener.Addr().String())
 	must(t, err)
 	t.Cleanup(func() { _ = connection.Close() })
-	_, err = fmt.Fprintf(connection, "POST /predict HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", len(goodBody))
+	_, err = fmt.Fprintf(connection,
+		"POST /predict HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", len(goodBody))
 	must(t, err)
 	reader := bufio.NewReader(connection)
 	status = func() int {
@@ -179,7 +185,8 @@ func TestSlowBodyGets408(t *testing.T) {
 func TestModelTellsRangesButNoRows(t *testing.T) {
 	data := plant(0)
 	at := map[string]any{"heat": 1.234567, "line": "north", "day": "2025-02-02"}
-	s := newServer(t, fit(t, data, kernfit.Spec{Ignore: []string{"site"}, Facts: []kernfit.Fact{{Quantity: kernfit.Quantity{At: at}, Value: 2.345678, SD: 1}}}))
+	facts := []kernfit.Fact{{Quantity: kernfit.Quantity{At: at}, Value: 2.345678, SD: 1}}
+	s := newServer(t, fit(t, data, kernfit.Spec{Ignore: []string{"site"}, Facts: facts}))
 	text := send(s, newRequest("/model", "")).Body.String()
 	var d description
 	must(t, json.Unmarshal([]byte(text), &d))
@@ -206,7 +213,8 @@ func TestMetricsCount(t *testing.T) {
 	for _, line := range []string{
 		"# TYPE kernfit_requests_total counter", `kernfit_requests_total{path="/predict",code="200"} 1`,
 		`kernfit_requests_total{path="/predict",code="400"} 1`, `kernfit_requests_total{path="other",code="404"} 1`,
-		"kernfit_predicted_rows_total 2", `kernfit_predict_duration_seconds_bucket{le="+Inf"} 2`, "kernfit_model_rows 60",
+		"kernfit_predicted_rows_total 2", `kernfit_predict_duration_seconds_bucket{le="+Inf"} 2`,
+		"kernfit_model_rows 60",
 	} {
 		if !strings.Contains(text, line+"\n") {
 			t.Errorf("there is no line %s", line)

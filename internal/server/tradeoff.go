@@ -17,29 +17,26 @@ type trace struct {
 }
 
 // tradeOff follows the inputs that matter most to the target that is drawn upward. It passes over one along which that
-// swings too fast to draw.
-func (q question) tradeOff(ctx context.Context, up, across *view.View) ([]trace, error) {
+// swings too fast to draw, or either has no value.
+func (q question) tradeOff(ctx context.Context, up, across *view.View) []trace {
 	traces := []trace{}
 	for _, in := range up.Inputs {
 		if !in.Ranges() {
 			continue
 		}
 		curve, err := up.Curve(ctx, q.sweep(up, in, nil))
-		if err != nil {
-			return nil, err
-		}
-		if curve.Averaged {
+		if err != nil || curve.Averaged {
 			continue
 		}
 		x, err := q.meansAlong(ctx, across, in.Name, curve.At)
 		if err != nil {
-			return nil, err
+			continue
 		}
 		if traces = append(traces, trace{in.Name, x, curve.Mean}); len(traces) == mostPaths {
 			break
 		}
 	}
-	return traces, nil
+	return traces
 }
 
 // meansAlong predicts a target along an input, which it need not depend on.

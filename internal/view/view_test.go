@@ -77,7 +77,8 @@ func TestFastCyclesAreAveragedOut(t *testing.T) {
 func TestACurveGetsThePointsThatItNeeds(t *testing.T) {
 	for waves, points := range map[float64]int{1: 60, 20: 240} {
 		f := func(x float64) float64 { return math.Sin(2 * math.Pi * waves * x) }
-		v := viewOf(t, "kernel: {gaussian: {length: 0.015, variance: 1}}\nnoise: {sd: 0.001}", Scale{}.Span(200, 0, 1), f)
+		const spec = "kernel: {gaussian: {length: 0.015, variance: 1}}\nnoise: {sd: 0.001}"
+		v := viewOf(t, spec, Scale{}.Span(200, 0, 1), f)
 		curve, err := v.Curve(t.Context(), wholeRange(v))
 		if must(t, err); curve.Averaged || len(curve.At) != points {
 			t.Errorf("%g waves get %d points, want %d", waves, len(curve.At), points)
@@ -104,8 +105,8 @@ func TestTimesKeepTheirStepAndNotation(t *testing.T) {
 		notation Notation
 	}{{day, 7 * 24 * time.Hour, Date}, {day, 12 * time.Hour, Moment}, {time.Unix(3600, 0), 15 * time.Minute, Clock}} {
 		var column kernfit.Column
-		for _, steps := range []time.Duration{0, 3, 10, 80} {
-			column.Times = append(column.Times, c.start.Add(steps*c.step))
+		for _, steps := range []int{0, 3, 10, 80} {
+			column.Times = append(column.Times, c.start.Add(time.Duration(steps)*c.step))
 		}
 		days := func(row int) float64 { return float64(column.Times[row].Unix()) / frame.SecondsPerDay }
 		in := newInput(kernfit.Input{Field: kernfit.Field{Kind: kernfit.Temporal}, Min: days(0), Max: days(3)}, column)

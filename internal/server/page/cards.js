@@ -37,7 +37,7 @@ function isSwipe(start, event) {
 }
 
 class Card {
-  // drawn is {curves, position, estimate, target, turn} once the server has answered.
+  // drawn is {curves, hasFailed, position, estimate, target, turn} once the server has answered.
   drawn = null;
 
   // changed is called whenever the user moves the input.
@@ -142,7 +142,9 @@ class RangeCard extends Card {
     const charts = this.part(".charts"), {curves} = this.drawn;
     while (charts.children.length > curves.length) charts.lastChild.remove();
     while (charts.children.length < curves.length) charts.append(this.newChart());
-    charts.dataset.absent = "This target does not depend on it.";
+    charts.dataset.absent = this.drawn.hasFailed
+      ? "No curve: the model has no value over part of this range."
+      : "No curve: the data show nothing of what it does to this target.";
     curves.forEach((curve, i) => {
       const whole = curve.averaged ? "The trend. Faster swings are inside the band." : "";
       const cycle = curve.period ? `${this.input.cycleName(curve.period)}${curve.averaged ? ", averaged" : ""}` : "";

@@ -152,7 +152,8 @@ async function predict(wanted) {
   if (question.target !== byId("target").selectedIndex) return;
   const estimate = reply.here[question.target];
   wanted.forEach((card, i) => {
-    card.drawn = {curves: reply.curves[i], position: positions.get(card.input), estimate, target: charted(), turn: asked};
+    const curves = reply.curves[i] ?? [], position = positions.get(card.input);
+    card.drawn = {curves, hasFailed: !reply.curves[i], position, estimate, target: charted(), turn: asked};
   });
   answered = {...reply, turn: asked, target: charted(), against: question.against, limit: question.limit};
   failure = null;
