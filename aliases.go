@@ -29,6 +29,7 @@ type (
 	PerInput    = spec.PerInput
 	Quantity    = spec.Quantity
 	Region      = spec.Region
+	Related     = spec.Related
 	Shape       = spec.Shape
 	Sphere      = spec.Sphere
 	Tails       = spec.Tails

@@ -15,6 +15,8 @@ type Spec struct {
 	Targets []string `yaml:"targets,omitempty,flow"`
 	// Each holds a whole spec for some of the Targets, which then stands in place of this one.
 	Each map[string]Spec `yaml:"each,omitempty"`
+	// Related names the other columns of results that the target follows.
+	Related Related `yaml:"related,omitempty"`
 	// Inputs are the columns to predict from. The default is every column with no other role.
 	Inputs []string `yaml:"inputs,omitempty,flow"`
 	Ignore []string `yaml:"ignore,omitempty,flow"`

@@ -24,7 +24,7 @@ func (s Spec) Validate() error {
 	for _, one := range s.Split() {
 		for _, check := range []func() error{
 			one.checkWarps, one.checkKernel, one.checkPrior, one.checkNoise, one.checkGamma, one.checkObservations,
-			one.checkSolver, one.checkParameters, one.checkMeasures, one.checkBounds, one.checkRotation,
+			one.checkSolver, one.checkParameters, one.checkMeasures, one.checkRelated, one.checkBounds, one.checkRotation,
 			one.checkVariations, one.checkDraws,
 		} {
 			if err := check(); err != nil {

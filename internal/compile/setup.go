@@ -31,6 +31,8 @@ type Setup struct {
 	Likelihood likelihood.Likelihood
 	// Known holds the spec's Observations.
 	Known Statements
+	// Related lists the targets that this one follows.
+	Related []*Related
 
 	target warped
 	// maps describes those of the inputs that have numbers.
@@ -50,6 +52,8 @@ type Reference struct {
 	Count int
 	// Means says how finely the rows' and the facts' means are taken.
 	Means Means
+	// Related holds, by target, the models that the spec may follow.
+	Related map[string]Fitted
 }
 
 // New binds a spec, which it neither changes nor copies.
@@ -57,7 +61,7 @@ func New(s spec.Spec, schema *dataset.Schema, reference Reference) (*Setup, erro
 	u := &Setup{Spec: s, Schema: schema, Reference: reference, Encoder: dataset.NewEncoder(schema, s, false)}
 	for _, bind := range []func() error{
 		u.bindDimensions, u.bindTargetWarp, u.bindLikelihood, u.bindMean, u.bindTrend, u.bindDensity,
-		u.bindObservations, u.bindUnknowns, u.bindVariations, u.checkMeasures,
+		u.bindObservations, u.bindRelated, u.bindUnknowns, u.bindVariations, u.checkMeasures,
 	} {
 		if err := bind(); err != nil {
 			return nil, err

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/kernfit/kernfit/internal/compile"
 	"github.com/kernfit/kernfit/internal/dense"
 	"github.com/kernfit/kernfit/internal/functional"
 	"github.com/kernfit/kernfit/internal/model"
@@ -19,11 +20,11 @@ import (
 	"github.com/kernfit/kernfit/result"
 )
 
-// Coefficients returns, by name, the formula's unknowns and the coefficients of a trend that the spec asks for.
-// Its cautions name those that the data cannot pin down.
+// Coefficients returns, by name, the formula's unknowns, the coefficients of a trend that the spec asks for, and
+// the factors on related targets. Its cautions name those that the data cannot pin down.
 func Coefficients(ctx context.Context, m *model.Model) (map[string]result.Coefficient, []string, error) {
 	all := map[string]result.Coefficient{}
-	if len(m.Spec.Trend) == 0 {
+	if len(m.Spec.Trend)+len(m.Related) == 0 {
 		return all, nil, nil
 	}
 	names, combinations := namedTerms(m)
@@ -67,6 +68,8 @@ func namedTerms(m *model.Model) (names []string, combinations dense.Matrix) {
 			combinations.Row(t)[t], combinations.Row(0)[t] = 1/line.Scale, -line.Center/line.Scale
 		} else if m.Spec.Trend.Word() == "" && t < len(m.Spec.Trend) {
 			name = m.Spec.Trend[t]
+		} else if related, ok := term.(*compile.Related); ok {
+			name = related.Compiled().Target()
 		}
 		for slices.Contains(names, name) || slices.Contains(unknowns, name) {
 			name = "trend " + name

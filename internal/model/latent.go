@@ -30,6 +30,9 @@ func (m *Model) Moments(
 	means, variances = slices.Repeat([]float64{math.NaN()}, set.Len), make([]float64, set.Len)
 	for from := 0; from < set.Len; from += chunk {
 		some := set.Slice(from, min(from+chunk, set.Len))
+		if err := m.checkRelated(some); err != nil {
+			return nil, nil, err
+		}
 		q, index := m.Prior.Quantities(some), problem.Span(0, some.Len)
 		if i, cause := m.Undefined(some, q); i >= 0 && place != nil {
 			return nil, nil, place(from+i, cause)
@@ -38,6 +41,9 @@ func (m *Model) Moments(
 			q = q.Subset(index)
 		}
 		mean, variance, err := m.predict(ctx, q, withVariance)
+		if err == nil && withVariance {
+			err = m.addRelatedVariances(ctx, variance, some, index)
+		}
 		if err != nil {
 			return nil, nil, err
 		}
@@ -84,8 +90,11 @@ func (m *Model) predict(
 // Covariance returns the joint covariance that the model claims for some functionals, on the fitted scale.
 func (m *Model) Covariance(ctx context.Context, set functional.Set) (dense.Matrix, error) {
 	covariance, err := m.averageCovariance(ctx, m.Prior.Quantities(set))
+	if err != nil {
+		return covariance, err
+	}
 	simd.Scale(covariance.Data, m.functionFactor)
-	return covariance, err
+	return covariance, m.addRelatedCovariance(ctx, covariance, set)
 }
 
 // Request says what a prediction is to describe.

@@ -19,6 +19,8 @@ type manifest struct {
 	Version int `json:"format_version"`
 	target
 	More []target `json:"more_targets,omitempty"`
+	// Followed holds the models that a target follows, but that are of no target themselves.
+	Followed []target `json:"followed,omitempty"`
 }
 
 // target describes the model of one target.

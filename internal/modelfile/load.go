@@ -34,8 +34,10 @@ func Load(ctx context.Context, r io.Reader, memory int64) ([]*model.Model, error
 	if err != nil {
 		return nil, err
 	}
-	var models []*model.Model
-	for k, t := range append([]target{file.target}, file.More...) {
+	l := &loader{targets: slices.Concat([]target{file.target}, file.More, file.Followed), memory: memory}
+	l.models = make([]*model.Model, len(l.targets))
+	for k := range l.targets {
+		t := &l.targets[k]
 		t.Arrays = archive.Arrays{}
 		for name, array := range arrays {
 			if own, ok := strings.CutPrefix(name, prefix(k)); ok {
@@ -45,13 +47,40 @@ func Load(ctx context.Context, r io.Reader, memory int64) ([]*model.Model, error
 		if file.Version == 1 {
 			t.migrateFrom1()
 		}
-		m, err := t.model(ctx, memory)
-		if err != nil {
+	}
+	for k := range l.targets {
+		if err := l.load(ctx, k, 0); err != nil {
 			return nil, fmt.Errorf("cannot load the model: %w", err)
 		}
-		models = append(models, m)
 	}
-	return models, nil
+	return l.models[:1+len(file.More)], nil
+}
+
+// loader builds the model of each target in a file.
+type loader struct {
+	targets []target
+	models  []*model.Model
+	memory  int64
+}
+
+// load builds model k, after those that it follows. So many others are waiting for it.
+func (l *loader) load(ctx context.Context, k, waiting int) (err error) {
+	if l.models[k] != nil {
+		return nil
+	}
+	t, related := &l.targets[k], map[string]compile.Fitted{}
+	for name := range t.Spec.Related {
+		other := slices.IndexFunc(l.targets, func(t target) bool { return len(t.Columns) > 0 && t.Columns[0].Name == name })
+		if !t.Require(other >= 0 && waiting < len(l.targets), "a target follows itself, or one that is missing") {
+			return t.Err()
+		}
+		if err := l.load(ctx, other, waiting+1); err != nil {
+			return err
+		}
+		related[name] = l.models[other]
+	}
+	l.models[k], err = t.model(ctx, l.memory, related)
+	return err
 }
 
 func readManifest(text []byte) (file manifest, err error) {
@@ -72,7 +101,7 @@ func readManifest(text []byte) (file manifest, err error) {
 }
 
 // model rebuilds the problem from the spec and the rows, then the posterior.
-func (t *target) model(ctx context.Context, memory int64) (*model.Model, error) {
+func (t *target) model(ctx context.Context, memory int64, related map[string]compile.Fitted) (*model.Model, error) {
 	schema := t.schema()
 	if t.Err() != nil {
 		return nil, t.Err()
@@ -85,7 +114,7 @@ func (t *target) model(ctx context.Context, memory int64) (*model.Model, error) 
 		parts.Strays = t.rows("strays", schema)
 	}
 	var err error
-	if parts.Setup, err = t.setup(schema, parts.Rows); err != nil {
+	if parts.Setup, err = t.setup(schema, parts.Rows, related); err != nil {
 		return nil, err
 	}
 	p, err := t.problem(parts.Setup, parts.Rows)
@@ -170,9 +199,12 @@ func (t *target) checkRows(schema *dataset.Schema, rows dataset.Rows) {
 }
 
 // setup puts back into the spec what its YAML does not hold, and binds it.
-func (t *target) setup(schema *dataset.Schema, rows dataset.Rows) (*compile.Setup, error) {
+func (t *target) setup(
+	schema *dataset.Schema, rows dataset.Rows, related map[string]compile.Fitted,
+) (*compile.Setup, error) {
 	t.checkRows(schema, rows)
 	s, reference := t.Spec, compile.Reference{Inputs: rows.Sample(plan.MostReferenceRows).Inputs, Count: t.ReferenceRows}
+	reference.Related = related
 	reference.Means = compile.Means{Rows: t.rule(t.RowRule), Facts: t.rule(t.FactRule), FactError: t.FactError}
 	t.Require(t.FactError >= 0, "its figures are out of range")
 	if t.Has("covariance") {

@@ -2,6 +2,7 @@ package modelfile
 
 import (
 	"io"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -14,6 +15,14 @@ import (
 
 // Save writes the models of some targets as a zip of model.json and NumPy arrays.
 func Save(w io.Writer, models []*model.Model) error {
+	count, models := len(models), slices.Clone(models)
+	for k := 0; k < len(models); k++ {
+		for _, other := range models[k].Followed() {
+			if !slices.Contains(models, other) {
+				models = append(models, other)
+			}
+		}
+	}
 	targets, arrays := make([]target, len(models)), archive.Arrays{}
 	for k, m := range models {
 		targets[k] = describe(m)
@@ -21,7 +30,7 @@ func Save(w io.Writer, models []*model.Model) error {
 			arrays[prefix(k)+name] = array
 		}
 	}
-	return archive.Write(w, manifest{version, targets[0], targets[1:]}, arrays)
+	return archive.Write(w, manifest{version, targets[0], targets[1:count], targets[count:]}, arrays)
 }
 
 func describe(m *model.Model) target {

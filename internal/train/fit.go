@@ -22,6 +22,8 @@ import (
 type Settings struct {
 	Memory int64
 	Seed   uint64
+	// related holds the models that a spec may follow.
+	related map[string]compile.Fitted
 }
 
 // stages is a fit, from top to bottom. Each reads what those above it have left in the draft.
@@ -106,7 +108,7 @@ type draft struct {
 
 func newDraft(given spec.Spec, schema *dataset.Schema, rows dataset.Rows, count int, s Settings) (*draft, error) {
 	sample := rows.Sample(plan.MostReferenceRows)
-	reference := compile.Reference{Inputs: sample.Inputs, Targets: sample.Targets(), Count: count}
+	reference := compile.Reference{Inputs: sample.Inputs, Targets: sample.Targets(), Count: count, Related: s.related}
 	proposal := defaults.Propose(given, schema, rows)
 	setup, err := compile.New(proposal.Spec, schema, reference)
 	if err != nil {
