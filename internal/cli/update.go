@@ -14,7 +14,11 @@ import (
 func (a *app) updateCommand() *cobra.Command {
 	return a.feeding(&cobra.Command{
 		Use:   "update MODEL DATA -o MODEL",
-		Short: "Add rows to a model, without learning again",
+		Short: "Add rows to a model",
+		Long: `Add rows to a model.
+
+The new rows are checked against its predictions. Where those hold, nothing is learned again.
+Otherwise it leaves out a stray, learns again, or refuses, and says which.`,
 	}, true, (*kernfit.Model).Update)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/holdout"
+	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/stats"
 	"github.com/kernfit/kernfit/result"
@@ -43,9 +44,7 @@ func (v *verdict) cover() {
 func (v *verdict) covered() []bool {
 	const parts = 10
 	m := v.model
-	sizes := m.Scores(v.apart.HeldOut, m.Predictive, func(_ int, below, atMost float64) float64 {
-		return min(max(0.5, below), atMost)
-	})
+	sizes := m.Scores(v.apart.HeldOut, m.Predictive, model.LeastRare)
 	for k, score := range sizes {
 		sizes[k] = math.Abs(score)
 	}

@@ -97,6 +97,9 @@ func (m *Model) Scores(
 	return scores
 }
 
+// LeastRare picks the rank nearest the middle, so that a row is outside an interval only if all its ranks are.
+func LeastRare(_ int, below, atMost float64) float64 { return min(max(0.5, below), atMost) }
+
 // Miss returns what a recorded value exceeds a predicted mean by. A bound is missed only on its wrong side.
 func Miss(y, mean float64, mark frame.Mark) float64 {
 	switch mark {

@@ -21,6 +21,8 @@ const (
 	MostSteps = 30
 	// ForecastRows bounds the latest rows of a series that forecasts are checked on.
 	ForecastRows = 1000
+	// ScreenedRows is the most rows that are all fitted again to try a suspect. More are sampled.
+	ScreenedRows = 2000
 	// MostStrayRows bounds the strays that a model keeps.
 	MostStrayRows = 100
 )

@@ -56,6 +56,27 @@ func (s *Sparse) Merge(other *Sparse) {
 	s.Count, s.LogVariance = s.Count+other.Count, s.LogVariance+other.LogVariance
 }
 
+// WithUnits returns the network with a factor that extends its own by more units. The features of the first
+// units stay as they were, and the observations so far are taken to have none of the others.
+func (s *Sparse) WithUnits(ctx context.Context, units *dense.Triangle) (*Sparse, error) {
+	grown, err := (&Sparse{Units: units, Map: s.Map, Baseline: s.Baseline}).Empty(ctx)
+	if err != nil {
+		return nil, err
+	}
+	old, size := s.Units.Size(), units.Size()
+	for i := range s.Sums.Size() {
+		row := s.Sums.Row(i)
+		if i < old {
+			copy(grown.Sums.Row(i), row)
+			continue
+		}
+		copy(grown.Sums.Row(i+size-old), row[:old])
+		copy(grown.Sums.Row(i + size - old)[size:], row[old:])
+	}
+	grown.Count, grown.LogVariance = s.Count, s.LogVariance
+	return grown, nil
+}
+
 // Features sets each row of dst to the features of a quantity, from the first on.
 func (s *Sparse) Features(dst dense.Matrix, cross dense.Filler, first int, terms dense.Matrix) {
 	n := s.Units.Size()
