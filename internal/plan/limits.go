@@ -27,12 +27,17 @@ const (
 const (
 	// MostFactoredLazily is what a first prediction can factor within two seconds.
 	MostFactoredLazily = 8000
+	// SampledForSD is what it factors of more, beside a smaller sample, in half that time.
+	SampledForSD = 6000
 	// MostInverted is what a fit can factor and invert, for leave-one-out errors, in some seconds.
 	MostInverted = 12_000
 	// MostFactored is what a fit with no diagnostics can factor in the same time.
 	MostFactored = 20_000
 	// MostIterated is what conjugate gradients solve in minutes.
 	MostIterated = 60_000
+	// ManyLevels is where a category's effects are too many for units, and its rows too scattered for neighbors.
+	// Only the exact fit then keeps its accuracy, so up to MostIteratedForLevels it is worth a longer wait.
+	ManyLevels, MostIteratedForLevels = 200, 120_000
 	// LeastShortcut is where a partial factor first costs little beside the whole one.
 	LeastShortcut = 5000
 )

@@ -170,10 +170,26 @@ func (j Job) FactorsForSD(n int) bool {
 	return n <= MostFactoredLazily && CholeskyBytes(n) <= j.Memory
 }
 
+// SampleForSD is the number of observations that an exact model factors for its sds, where it cannot factor all.
+func (j Job) SampleForSD() int {
+	count := SampledForSD
+	for count > LeastUnits && 2*CholeskyBytes(count) > j.Memory {
+		count = count * 9 / 10
+	}
+	return count
+}
+
 // GammaByPath reports whether gamma is chosen by evidence after learning, from one reduction of the matrix.
 func (j Job) GammaByPath(n int) bool {
 	return n <= MostEvidenceByPath && (j.Solver == Auto || j.Solver == Cholesky)
 }
 
 // Iterates reports whether a contest may end in conjugate gradients, which need room for a good preconditioner.
-func (j Job) Iterates(n int) bool { return n <= MostIterated && 8*IterativeBytes(n) < j.Memory }
+// levels counts those of the largest category.
+func (j Job) Iterates(n, levels int) bool {
+	most := MostIterated
+	if levels >= ManyLevels {
+		most = MostIteratedForLevels
+	}
+	return n <= most && 8*IterativeBytes(n) < j.Memory
+}

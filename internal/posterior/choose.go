@@ -82,8 +82,18 @@ func solveByFactor(ctx context.Context, p *problem.Problem, method string, o Opt
 // compete decides on held-out rows. Neither approximation wins everywhere: near
 // rows suit a rough function, and a few units a smooth one under much noise. If
 // more neighbors keep helping and units cannot keep up, only the exact fit will do.
+// Nor will any other for a category of many levels.
 func compete(ctx context.Context, p *problem.Problem, o Options) (Posterior, *Diagnostics, error) {
-	n := p.Len()
+	n, levels := p.Len(), mostLevels(p)
+	exact := o
+	exact.Solver = plan.Iterative
+	iterates := o.Iterates(n, levels)
+	if iterates && levels >= plan.ManyLevels {
+		if post, held, err := Solve(ctx, p, exact); err == nil || ctx.Err() != nil {
+			return post, held, err
+		}
+		iterates = false
+	}
 	near, err := solveNeighbors(ctx, p, plan.DefaultNeighbors)
 	if err != nil {
 		return nil, nil, err
@@ -106,9 +116,8 @@ func compete(ctx context.Context, p *problem.Problem, o Options) (Posterior, *Di
 	if stats.MeanSquare(many.Residuals) < 0.95*stats.MeanSquare(few.Residuals) {
 		best, check = wide, many
 	}
-	if best == wide && o.Iterates(n) {
-		o.Solver = plan.Iterative
-		if post, held, err := Solve(ctx, p, o); err == nil || ctx.Err() != nil {
+	if best == wide && iterates {
+		if post, held, err := Solve(ctx, p, exact); err == nil || ctx.Err() != nil {
 			return post, held, err
 		}
 	}
@@ -125,4 +134,15 @@ func compete(ctx context.Context, p *problem.Problem, o Options) (Posterior, *Di
 	}
 	post, err := solveSparse(ctx, p, units, o)
 	return post, nil, err
+}
+
+// mostLevels counts the levels of the largest category that the kernel reads.
+func mostLevels(p *problem.Problem) (most int) {
+	where := p.Set.Locations()
+	for _, axis := range p.Axes {
+		if axis.Axis.Categorical {
+			most = max(most, len(slices.Compact(stats.Sorted(where.Column(axis.Axis.Column)))))
+		}
+	}
+	return most
 }

@@ -21,13 +21,14 @@ type Exact struct {
 	network Network
 	data    *problem.Problem
 	solver  string
-	// Nearby says that variances come from nearby rows, in place of a huge factor.
+	// Nearby says that variances come from a sample and nearby rows, in place of a huge factor.
 	Nearby bool
 	memory int64
 
-	direct lazy.Value[solve.Direct]
-	bulk   lazy.Value[solve.Direct]
-	local  lazy.Value[locality]
+	direct  lazy.Value[solve.Direct]
+	bulk    lazy.Value[solve.Direct]
+	local   lazy.Value[locality]
+	thinned lazy.Value[thinned]
 }
 
 // NewExact returns the posterior of a solution that is known. Its factor is built on first use.
@@ -127,9 +128,9 @@ func (e *Exact) predict(
 		variances, err = e.variances(ctx, q, nil)
 		return means, variances, err
 	}
-	local, err := e.locality(ctx)
+	thin, err := e.thinned.Get(func() (*thinned, error) { return newThinned(ctx, e) })
 	if err == nil {
-		variances, err = local.variances(ctx, q)
+		variances, err = thin.variances(ctx, q)
 	}
 	return means, variances, err
 }
@@ -175,7 +176,7 @@ func (e *Exact) Covariance(ctx context.Context, q problem.Quantities) (dense.Mat
 		if err != nil {
 			return dense.Matrix{}, err
 		}
-		return local.covariance(ctx, q)
+		return local.covariance(ctx, e, q)
 	}
 	d, err := e.Direct(ctx)
 	if err != nil {

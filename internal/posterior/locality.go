@@ -2,6 +2,7 @@ package posterior
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -16,8 +17,8 @@ import (
 	"github.com/kernfit/kernfit/internal/solve"
 )
 
-// locality gives the exact variances of a subset of the observations: the nearby
-// ones, and a few that pin down the trend. Knowing less can only overstate them.
+// locality gives variances where the observations are too many to factor. It uses subsets of them: the
+// nearby ones, a sample of the others, and a few anchors that pin down the trend.
 type locality struct {
 	data    *problem.Problem
 	tree    *nearby.Tree
@@ -29,7 +30,7 @@ const nearbyRows = 230
 
 func newLocality(ctx context.Context, p *problem.Problem) (*locality, error) {
 	tree, err := nearby.New(ctx, p.Set.Locations(), p.Metric())
-	return &locality{p, tree, p.WithFacts(spanningRows(solve.NewTrend(p.Trend).Basis))}, err
+	return &locality{data: p, tree: tree, anchors: p.WithFacts(spanningRows(solve.NewTrend(p.Trend).Basis))}, err
 }
 
 // spanningRows picks a column for each row of a basis, such that they have full rank.
@@ -49,41 +50,55 @@ func spanningRows(basis dense.Matrix) (picked []int) {
 	return picked
 }
 
-// solveOn returns the exact posterior of the listed observations and the anchors.
-func (l *locality) solveOn(ctx context.Context, index []int) (*Exact, error) {
-	index = slices.Concat(index, l.anchors)
-	slices.Sort(index)
-	return solveDirect(progress.Mute(ctx), l.data.Subset(slices.Compact(index)), plan.Direct, 1<<40)
-}
-
-func (l *locality) variances(ctx context.Context, q problem.Quantities) ([]float64, error) {
-	variances, where := make([]float64, q.Len()), q.Set.Locations()
-	err := l.each(progress.Mute(ctx), q.Len(), func(searcher *nearby.Searcher, i int) error {
-		local, err := l.solveOn(parallel.Serial(ctx), searcher.Nearest(nil, where, i, nearbyRows, l.data.Len()))
-		if err != nil {
-			return err
+// solveOn returns the exact posterior of the anchors, some observations, and a
+// sample of others. Each of those stands for so many, so has that much less noise.
+func (l *locality) solveOn(ctx context.Context, whole, sample []int, standsFor float64) (*Exact, error) {
+	whole = slices.Sorted(slices.Values(slices.Concat(whole, l.anchors)))
+	index := slices.Compact(slices.Sorted(slices.Values(slices.Concat(whole, sample))))
+	p := l.data.Subset(index)
+	for k, i := range index {
+		if _, found := slices.BinarySearch(whole, i); found || p.Noise.Row != nil {
+			continue
 		}
-		defer local.direct.Peek().Release()
-		one, err := local.variances(ctx, q.Slice(i, i+1), nil)
-		copy(variances[i:], one)
-		return err
-	})
-	return variances, err
+		if p.Noise.Factor[k] /= standsFor; p.Noise.Extra != nil {
+			p.Noise.Extra[k] /= standsFor
+		}
+	}
+	return solveDirect(progress.Mute(ctx), p, plan.Direct, math.MaxInt64)
 }
 
-// covariance conditions all the quantities on one subset, shared out among them.
-func (l *locality) covariance(ctx context.Context, q problem.Quantities) (dense.Matrix, error) {
-	var index []int
-	searcher, where := l.tree.Searcher(), q.Set.Locations()
+// covariance takes its correlations from one subset: the rows near the quantities, and a sample
+// that stands for the rest. It takes its variances from a posterior, so that the two agree.
+func (l *locality) covariance(ctx context.Context, post Posterior, q problem.Quantities) (dense.Matrix, error) {
+	const mostNear, sampled = 1200, 500
+	var near []int
+	searcher, where, n := l.tree.Searcher(), q.Set.Locations(), l.data.Len()
 	for i := range q.Len() {
-		count := min(nearbyRows, max(1, plan.MostFactoredLazily/q.Len()))
-		index = searcher.Nearest(index, where, i, count, l.data.Len())
+		near = searcher.Nearest(near, where, i, min(nearbyRows, max(2, 2*mostNear/q.Len())), n)
 	}
-	local, err := l.solveOn(ctx, index)
+	near = slices.Compact(slices.Sorted(slices.Values(near)))
+	rest := problem.Spaced(problem.Without(n, near), sampled)
+	local, err := l.solveOn(ctx, near, rest, float64(n-len(near))/float64(max(len(rest), 1)))
 	if err != nil {
 		return dense.Matrix{}, err
 	}
-	return local.Covariance(ctx, q)
+	defer local.direct.Peek().Release()
+	covariance, err := local.Covariance(ctx, q)
+	if err != nil || q.Set.Spread() && post.Network() == nil {
+		return covariance, err
+	}
+	_, scales, err := post.Predict(ctx, q, true)
+	if err != nil {
+		return covariance, err
+	}
+	for i, variance := range scales {
+		covariance.Row(i)[i] = max(covariance.At(i, i), variance/100, 1e-300)
+		scales[i] = math.Sqrt(variance / covariance.At(i, i))
+	}
+	for i, scale := range scales {
+		simd.MulQuadratic(covariance.Row(i), covariance.Row(i), scales, 0, scale, 0)
+	}
+	return covariance, nil
 }
 
 // each runs n searches in parallel.

@@ -190,7 +190,7 @@ func (nb *Neighbors) Covariance(ctx context.Context, q problem.Quantities) (dens
 	if err != nil {
 		return dense.Matrix{}, err
 	}
-	return local.covariance(ctx, q)
+	return local.covariance(ctx, nb, q)
 }
 
 // leaveOut predicts some of the rows from the others.

@@ -19,8 +19,7 @@ import (
 type operator func(y, x []float64) error
 
 // conjugate runs conjugate gradients on x and its residual r until done says so.
-// done sees the
-// iteration and r' M^-1 r, where M is the preconditioner.
+// done sees the iteration and r' M^-1 r, where M is the preconditioner.
 func conjugate(
 	apply, precondition operator, x, r []float64, done func(iteration int, energy float64) (bool, error),
 ) error {
@@ -108,6 +107,9 @@ func (it Iterative) Solve(ctx context.Context, start []float64) (solution Soluti
 	solution.Coefficients, r = it.Trend.Fit(it.Values)
 	solution.Weights = c
 	size := floats.Norm(r, 2)
+	if size <= 4*Eps*floats.Norm(it.Values, 2) { // the trend leaves nothing but rounding
+		return solution, err
+	}
 	target := func() float64 {
 		if it.Tolerance > 0 {
 			return it.Tolerance * size
