@@ -40,7 +40,7 @@ type Summary struct {
 	// Counts and PassFail judge those rows, for such targets.
 	Counts   *Counts   `json:"counts,omitempty"`
 	PassFail *PassFail `json:"pass_fail,omitempty"`
-	// NoiseSD is that of a new measurement. It is on the fitted scale, so relative under a logarithm.
+	// NoiseSD is that of a typical new measurement. It is relative under transform log, and for a count.
 	NoiseSD float64 `json:"noise_sd"`
 	// Importance is empty where the model is Unreliable.
 	Importance []Importance `json:"importance"`

@@ -71,7 +71,9 @@ func (v *verdict) caution(ctx context.Context) error {
 	if err := v.cautionShape(ctx); err != nil {
 		return err
 	}
-	v.cautionLeaks()
+	if v.model.Spec.Measures == nil {
+		v.cautionLeaks()
+	}
 	if strays := v.model.Strays; strays.Len() > 0 {
 		v.add("left out %s, where %s is far from all that the other rows predict; correct it, or repeat the run",
 			strays.Lines(v.model.Schema.LineUnit, problem.Span(0, strays.Len())), v.Target)

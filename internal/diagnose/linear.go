@@ -16,6 +16,9 @@ import (
 // for each level of a small category. A row of leverage h misses by its residual over 1 - h.
 func linearError(m *model.Model) *float64 {
 	const mostTerms = 400
+	if m.Spec.Measures != nil || m.Spec.IsAngle(m.Target()) {
+		return nil
+	}
 	rows := m.Rows.Sample(plan.MostLinearRows)
 	n, filled := rows.Len(), m.Fill(rows.Inputs)
 	terms := slices.Repeat([]float64{1}, n)

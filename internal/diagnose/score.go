@@ -74,7 +74,7 @@ func (s *tally) add(latents []likelihood.Latent, targets, marks []float64) {
 		if marks != nil {
 			mark = frame.Mark(marks[k])
 		}
-		miss := model.Miss(y, p.Mean[k], mark)
+		miss := model.Miss(s.model.Likelihood.Nearest(y, p.Mean[k]), p.Mean[k], mark)
 		s.Rows, s.RMSE, s.MAE = s.Rows+1, s.RMSE+miss*miss, s.MAE+math.Abs(miss)
 		covered := y >= p.Lower[k] && y <= p.Upper[k]
 		if mark == frame.Exact {
@@ -84,13 +84,15 @@ func (s *tally) add(latents []likelihood.Latent, targets, marks []float64) {
 			s.Bounds, s.NLPD = s.Bounds+1, s.NLPD-math.Log(max(atMost-below, 1e-300))
 			covered = mark == frame.Below && p.Lower[k] <= y || mark == frame.Above && p.Upper[k] >= y
 		}
-		if s.model.PassFail() { // its interval is that of the chance
-			covered = math.Abs(miss) <= (1+s.request.Level)/2
+		if s.model.PassFail() || s.model.Spec.IsAngle(s.model.Target()) { // its interval is that of a chance, or may wrap
+			below, atMost := distribution.CDF(latents[k], y)
+			covered = math.Abs(model.LeastRare(k, below, atMost)-0.5) <= s.request.Level/2
 		}
 		if covered {
 			s.Coverage++
 		}
 		s.addDiscrete(y, p.Mean[k])
+		y = s.model.Likelihood.Nearest(y, s.mean)
 		step := y - s.mean
 		s.mean += step / float64(s.Rows)
 		s.squares += step * (y - s.mean)

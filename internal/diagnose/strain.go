@@ -51,7 +51,7 @@ func (v *verdict) cautionShape(ctx context.Context) error {
 
 // breachesOf measures, on the fitted scale, how far a model breaks each rule of its shape at its rows.
 func breachesOf(ctx context.Context, m *model.Model) (titles []string, breaches []float64, err error) {
-	shape, points := m.Spec.Shape, m.Rows.Sample(plan.Probes).Inputs
+	shape, points := m.Spec.Shape, m.Fill(m.Rows.Sample(plan.Probes).Inputs)
 	measure := func(title string, derivative []int, sign, bound, scale float64) error {
 		points.Derivative = derivative
 		values, _, err := m.Moments(ctx, functional.At(points), false, nil)

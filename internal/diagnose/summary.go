@@ -6,10 +6,12 @@ import (
 	"math"
 
 	"github.com/kernfit/kernfit/internal/dataset"
+	"github.com/kernfit/kernfit/internal/likelihood"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/progress"
 	"github.com/kernfit/kernfit/internal/stats"
+	"github.com/kernfit/kernfit/internal/warp"
 	"github.com/kernfit/kernfit/result"
 )
 
@@ -27,7 +29,7 @@ func Summary(ctx context.Context, m *model.Model) (*result.Summary, error) {
 	if len(singly.Rows) > 0 {
 		v.measure()
 	}
-	if v.judge(); !v.Unreliable {
+	if v.judge(); !v.Unreliable && m.Spec.Measures == nil {
 		if v.Importance, err = importance(progress.Mute(ctx), m); err != nil {
 			return nil, err
 		}
@@ -60,7 +62,7 @@ func describe(m *model.Model) *result.Summary {
 	s := &result.Summary{
 		Target: m.Target(), Rows: m.Record.Rows, Inputs: len(m.Schema.Used()), Solver: solver, Spec: m.Spec.Clone(),
 		Exact:   solver != plan.Sparse && solver != plan.Neighbors,
-		NoiseSD: math.Sqrt(m.Noise()), Gamma: m.Gamma(),
+		NoiseSD: noiseSD(m), Gamma: m.Gamma(),
 		LogEvidence: g.LogEvidence(m.Record.Scale), EmpiricalError: g.Empirical,
 		Unit: m.Schema.Target().Unit, Unused: m.Schema.Unused(), Estimates: []string{}, Cautions: []string{},
 		Importance: []result.Importance{}, ByRegion: []result.RegionCoverage{},
@@ -81,10 +83,31 @@ func describe(m *model.Model) *result.Summary {
 	return s
 }
 
+// noiseSD is relative under a logarithm and for counts. Under another warp it is that at the median target.
+func noiseSD(m *model.Model) float64 {
+	sd, w := math.Sqrt(m.Noise()), m.Scale().Warp
+	if w == warp.None || w == warp.Log || m.Counts() || m.PassFail() || m.Rows.Len() == 0 {
+		return sd
+	}
+	middle := m.FromTarget(stats.Median(m.Rows.Sample(plan.CheckedRows).Targets()))
+	return (warp.Inverse(w, middle+sd) - warp.Inverse(w, middle-sd)) / 2
+}
+
+// targetSD is the error of guessing the mean, or for an angle the mean direction.
+func targetSD(m *model.Model) float64 {
+	targets := m.Rows.Targets()
+	if m.Spec.IsAngle(m.Target()) {
+		direction, _ := likelihood.MeanDirection(targets)
+		targets = apply(func(y float64) float64 { return m.Likelihood.Nearest(y, direction) }, targets)
+	}
+	_, sd := stats.MeanSD(targets)
+	return sd
+}
+
 // measure finds the errors.
 func (v *verdict) measure() {
 	m := v.model
-	_, v.TargetSD = stats.MeanSD(m.Rows.Targets())
+	v.TargetSD = targetSD(m)
 	v.errors = m.Errors(v.apart.HeldOut)
 	v.LooRMSE, v.LinearRMSE = new(stats.RMS(m.Errors(v.singly))), linearError(m)
 	v.ExpectedRMSE, v.ExpectedFor = new(stats.RMS(v.errors)), v.apart.For

@@ -141,7 +141,7 @@ func (g *geometry) probes(u *compile.Setup, rows dataset.Rows) kernel.Points {
 		})
 		starts[k], ends[k], shares[k] = g.rows[start], g.rows[others[6]], 0.2+0.6*rng.Float64()
 	}
-	probes, far := functional.Gather(rows.Inputs, starts), functional.Gather(rows.Inputs, ends)
+	probes, far := u.Fill(functional.Gather(rows.Inputs, starts)), u.Fill(functional.Gather(rows.Inputs, ends))
 	for _, c := range u.Schema.Used() {
 		values := rows.Inputs.Column(c)[:min(rows.Len(), plan.CheckedRows)]
 		if _, distinct := labelsOf(values); distinct <= 2 || u.Schema.Inputs[c].Kind == frame.Categorical {

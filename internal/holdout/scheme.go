@@ -48,7 +48,7 @@ func Choose(ctx context.Context, u *compile.Setup, rows dataset.Rows, p *problem
 			return &Scheme{Kind: Batches, Labels: labels}, nil
 		}
 	}
-	if p.Set.Spread() {
+	if u.Spec.Measures != nil { // such rows have no place
 		return s, nil
 	}
 	settings := rows.Len()

@@ -22,8 +22,10 @@ import (
 )
 
 // Validate predicts a posterior's rows without their like, and if they are a series, from the past alone.
+// Any draws are the same observations under other hyperparameters.
 func Validate(
-	ctx context.Context, u *compile.Setup, rows dataset.Rows, post posterior.Posterior, singly posterior.Held,
+	ctx context.Context, u *compile.Setup, rows dataset.Rows,
+	post posterior.Posterior, singly posterior.Held, draws []posterior.Posterior,
 ) (*posterior.Validation, error) {
 	v := &posterior.Validation{}
 	if len(singly.Index) == 0 {
@@ -36,10 +38,43 @@ func Validate(
 	if v.Apart, v.Groups, err = posterior.LeaveOut(ctx, post, singly, s.Folds); err != nil {
 		return nil, err
 	}
+	if err := averageVariances(ctx, v.Apart, draws, s); err != nil {
+		return nil, err
+	}
 	if v.Scheme, v.Column = int(s.Kind), s.Column; len(v.Apart.Index) == 0 { // the trend needs every group
 		v.Scheme, v.Apart, v.Groups = int(KnownSettings), singly, len(singly.Index)
 	}
+	if u.Spec.Measures != nil {
+		return v, nil
+	}
 	return v, forecast(ctx, v, u.Schema, rows, post.Data())
+}
+
+// averageVariances sets each variance to the mean square error of its prediction over some draws.
+func averageVariances(ctx context.Context, held posterior.Held, draws []posterior.Posterior, s *Scheme) error {
+	sums, counts := make([]float64, len(held.Index)), make([]float64, len(held.Index))
+	for _, draw := range draws {
+		singly, err := draw.Diagnose(ctx)
+		if err != nil {
+			return err
+		}
+		own, _, err := posterior.LeaveOut(ctx, draw, singly.Held, s.Folds)
+		if err != nil {
+			return err
+		}
+		for j, i := range own.Index {
+			if k := slices.Index(held.Index, i); k >= 0 {
+				gap := own.Residuals[j] - held.Residuals[k]
+				sums[k], counts[k] = sums[k]+own.Variances[j]+gap*gap, counts[k]+1
+			}
+		}
+	}
+	for k, count := range counts {
+		if count > 0 {
+			held.Variances[k] = sums[k] / count
+		}
+	}
+	return nil
 }
 
 // timeNames are those that mark a lone column of numbers as a time.

@@ -32,8 +32,12 @@ func (m *Model) Validate(ctx context.Context) (*Validated, error) {
 		if err != nil || singly.Validation != nil {
 			return singly, err
 		}
+		draws, err := m.Draws(ctx)
+		if err != nil {
+			return nil, err
+		}
 		g := *singly
-		g.Validation, err = holdout.Validate(ctx, m.Setup, m.Rows, m.Posterior, singly.Held)
+		g.Validation, err = holdout.Validate(ctx, m.Setup, m.Rows, m.Posterior, singly.Held, draws)
 		return &g, err
 	})
 	if err != nil {

@@ -127,15 +127,19 @@ func TestHeldOutResultsMatchRefitting(t *testing.T) {
 	}
 }
 
-// Conditioning on fewer rows can only widen a Gaussian.
-func TestVariancesFromNearbyRowsAreSlightlyTooLarge(t *testing.T) {
-	exact, q := solved(wave.Measure(problemtest.Uniform(1, 700, 2)), options(plan.Cholesky)).(*Exact), valuesAt(20)
+// The memory leaves room to factor under half of the rows.
+func TestVariancesFromASampleAreNearTheExactOnes(t *testing.T) {
+	exact, q := solved(wave.Measure(problemtest.Uniform(1, 1200, 2)), options(plan.Cholesky)).(*Exact), valuesAt(20)
 	_, want, err := exact.Predict(t.Context(), q, true)
 	must(0, err)
-	exact.Nearby = true
+	exact.Nearby, exact.memory = true, 2*plan.CholeskyBytes(550)
 	_, got, err := exact.Predict(t.Context(), q, true)
-	floats.Div(must(got, err), want)
-	if floats.Min(got) < 1-1e-9 || floats.Max(got) > 1.05 || floats.Max(got) == 1 {
+	must(0, err)
+	covariance := must(exact.Covariance(t.Context(), q))
+	for i, variance := range got {
+		near(t, "the covariance's diagonal", []float64{covariance.At(i, i) / variance}, []float64{1}, 1e-9)
+	}
+	if floats.Div(got, want); floats.Min(got) < 0.85 || floats.Max(got) > 1.15 || floats.Max(got) == 1 {
 		t.Errorf("the ratios to the exact variances are %.4f", got)
 	}
 }

@@ -52,9 +52,11 @@ func (d *draft) calibrate(ctx context.Context) error {
 	}
 	apart, near := newEvidence(m, v.HeldOut, d.outliers()), newEvidence(m, singly, d.uninformative())
 	switch {
+	case len(d.Spec.Draws) > 0 && !apart.rejects(c):
 	case !d.given.Noise.Learned():
 		c = apart.widenFunction(c)
-	case v.Kind == holdout.Rows || v.Kind == holdout.KnownSettings || v.Kind == holdout.Batches || near.scant():
+	case v.Kind == holdout.Rows || v.Kind == holdout.KnownSettings || v.Kind == holdout.Batches || near.scant(),
+		len(d.Spec.Draws) > 0:
 		c = apart.scale(c)
 	default:
 		c = twoScales(near, apart, c)
@@ -118,6 +120,13 @@ func (e evidence) shortfall(c spec.Calibration) float64 {
 	}
 	sizes, standard := e.sizes(c)
 	return holdout.Quantile95(sizes) / standard.FromNormal(distuv.UnitNormal.Quantile(0.975))
+}
+
+// rejects reports whether the errors are clearly too large for a calibration. It is
+// asked where draws carry the doubt of few rows, which those rows can hardly improve on.
+func (e evidence) rejects(c spec.Calibration) bool {
+	sizes, _ := e.sizes(c)
+	return !e.scant() && stats.MeanSquare(sizes) > 1+math.Sqrt(2/float64(len(sizes)))
 }
 
 // scale puts one factor on both parts, and fits the tail. Open ranks

@@ -3,6 +3,7 @@ package train
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/kernfit/kernfit/fault"
@@ -41,6 +42,16 @@ func updateSparse(ctx context.Context, m *model.Model, data frame.Data, s Settin
 	if gained > 0 {
 		parts.Record.Notes = append(parts.Record.Notes,
 			"the network gained "+prose.Plural(gained, "unit")+", for new rows that lie beyond the reach of its own")
+	}
+	if passed := beyondBounds(m, sample, withValues(sample, next.Spec.Strays)); len(passed) > 0 {
+		unbounded := parts.Spec
+		unbounded.Bounds = nil
+		if parts.Setup, err = parts.With(unbounded); err != nil {
+			return nil, err
+		}
+		parts.Record.Choices = without(parts.Record.Choices, "bounds")
+		parts.Record.Notes = append(parts.Record.Notes, fmt.Sprintf("dropped the bounds of %s, which it passes at %s",
+			m.Target(), sample.Lines(m.Schema.LineUnit, passed)))
 	}
 	c, err := checkSummed(ctx, m, next, sample)
 	switch {
@@ -120,7 +131,7 @@ func withUnitsFor(ctx context.Context, m *model.Model, rows dataset.Rows, s Sett
 // checkSummed finds the odd ones among some rows that a network has taken in: those that it
 // still misses by far, or all of them if they have pulled it off its old rows.
 func checkSummed(ctx context.Context, old, next *model.Model, rows dataset.Rows) (c check, err error) {
-	if rows.Len() == 0 || old.Rows.Len() < leastScreened || old.Posterior.Data().Set.Spread() {
+	if rows.Len() == 0 || old.Rows.Len() < leastScreened || old.Spec.Measures != nil {
 		return c, nil
 	}
 	list, err := surprises(ctx, next, rows)

@@ -35,7 +35,7 @@ func screens(m *model.Model) bool {
 
 // checkRows compares new rows with their predictions: all that are extreme, and a sample of the rest.
 func checkRows(ctx context.Context, m *model.Model, rows dataset.Rows) (c check, err error) {
-	if m.Rows.Len() < 2 || rows.Len() == 0 || m.Posterior.Data().Set.Spread() {
+	if m.Rows.Len() < 2 || rows.Len() == 0 || m.Spec.Measures != nil {
 		return c, nil
 	}
 	extreme := extremeOnes(m, rows)

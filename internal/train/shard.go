@@ -19,6 +19,7 @@ import (
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/posterior"
 	"github.com/kernfit/kernfit/internal/problem"
+	"github.com/kernfit/kernfit/internal/progress"
 	"github.com/kernfit/kernfit/internal/solve"
 	"github.com/kernfit/kernfit/internal/stats"
 	"github.com/kernfit/kernfit/spec"
@@ -182,7 +183,10 @@ func (t *total) take(ctx context.Context, data frame.Data, visit func(*problem.P
 		if err != nil || rows.Len() == 0 {
 			return err
 		}
-		p, err := t.Observe(rows)
+		if rows, err = t.base.Sited(progress.Mute(ctx), rows); err != nil {
+			return err
+		}
+		p, err := t.Problem(rows, max(t.base.Record.Rows, 1))
 		if err != nil {
 			return err
 		}

@@ -20,7 +20,7 @@ const leastScreened = 12
 // findsStrays reports whether a spec leaves it to the fit to find them.
 func findsStrays(s spec.Spec) bool {
 	return s.Strays == nil && s.Kernel == nil && s.Calibration == nil && s.Gamma == nil && s.Noise.Learned() &&
-		s.Noise.Distribution == ""
+		s.Noise.Distribution == "" && s.Measures == nil
 }
 
 // fitWithoutStrays fits the rows. Under the default kernel and noise, a target that is absurd beside all the

@@ -119,8 +119,8 @@ func surprises(ctx context.Context, m *model.Model, rows dataset.Rows) ([]surpri
 		if math.IsNaN(l.Mean) {
 			continue
 		}
-		y := rows.Targets()[i]
 		mean, sd := distribution.Moments(l)
+		y := m.Likelihood.Nearest(rows.Targets()[i], mean)
 		miss := model.Miss(y, mean, rows.Mark(i))
 		list[i] = surprise{miss, math.Abs(miss) / max(sd, 1e-300), mean}
 		if fitted := math.Abs(m.FromTarget(y)-l.Mean) / math.Sqrt(l.Variance+l.Noise); fitted < list[i].sds {
@@ -236,8 +236,10 @@ func withStrays(parts model.Parts, strays dataset.Rows) (*model.Model, error) {
 		}
 	}
 	if len(codes) > 0 {
-		parts.Record.Choices = append(slices.Clip(parts.Record.Choices), fmt.Sprintf(
-			"rows where %s is %s are left out, as that looks like a code for no value", target, prose.List(codes, 4)))
+		choice := fmt.Sprintf("%s in %s is taken for a code for no value (strays)", prose.List(codes, 4), target)
+		if !slices.Contains(parts.Record.Choices, choice) {
+			parts.Record.Choices = append(slices.Clip(parts.Record.Choices), choice)
+		}
 	}
 	parts.Record.Notes = append(slices.Clip(parts.Record.Notes), fmt.Sprintf(
 		"left out %s as stray: %s is far from all that the other rows predict; "+

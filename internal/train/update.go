@@ -42,6 +42,9 @@ func Update(ctx context.Context, m *model.Model, data frame.Data, s Settings) (*
 	if given != nil && u.mayAgree() {
 		return u.relearn(ctx, slices.Concat(u.strays, u.odd))
 	}
+	if passed := beyondBounds(m, u.rows, u.strays); len(passed) > 0 {
+		return u.relearn(ctx, passed)
+	}
 	switch {
 	case len(u.odd) == 0:
 	case given != nil:
@@ -88,7 +91,6 @@ func (u *update) extend(ctx context.Context) (*model.Model, error) {
 		return nil, err
 	}
 	d.Unmeasured, d.Strays = u.unmeasured(), m.Strays
-	d.Record.Choices, d.Record.Given = m.Record.Choices, m.Record.Given
 	if len(u.odd) > 0 {
 		d.note("%s; they are added under the numbers that the spec gives", u.finding(m, u.rows, u.odd))
 	}
@@ -97,7 +99,11 @@ func (u *update) extend(ctx context.Context) (*model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return withStrays(u.recorded(next.Parts), u.rows.Subset(u.strays))
+	parts := u.recorded(next.Parts)
+	if parts.Record.Given, parts.Record.Choices = m.Record.Given, m.Record.Choices; parts.Spec.Draws == nil {
+		parts.Record.Choices = without(m.Record.Choices, "draws")
+	}
+	return withStrays(parts, u.rows.Subset(u.strays))
 }
 
 func (u *update) unmeasured() dataset.Rows {
@@ -159,14 +165,33 @@ func (u *update) heldOutOddly(ctx context.Context, next *model.Model) ([]int, er
 	return oddOnes(sizes), nil
 }
 
-// widened returns a model's spec for more rows: less what was learned of few, and what the new ones refute.
+// widened returns a model's spec for more rows: with less of the doubt that came from learning on few.
 func widened(m *model.Model, added dataset.Rows) spec.Spec {
 	s, rows := m.Spec, m.Record.Rows+added.Len()
 	if c := s.Calibration; c != nil && c.Optimism > 1 { // learning never saw the new rows
 		s.Calibration = new(*c)
 		s.Calibration.Optimism = 1 + (c.Optimism-1)*float64(m.Record.Rows)/float64(rows)
 	}
+	if rows > plan.MostDrawnRows {
+		s.Draws = nil
+	}
 	return s
+}
+
+// beyondBounds lists the rows, but for some strays, that pass a bound which the model found by itself.
+func beyondBounds(m *model.Model, rows dataset.Rows, strays []int) []int {
+	if given := m.Record.Given; given == nil || given.Bounds != nil || m.Spec.Bounds == nil {
+		return nil
+	}
+	scale := m.Scale()
+	return slices.DeleteFunc(problem.Without(rows.Len(), strays), func(i int) bool {
+		return rows.Targets()[i] >= scale.Min && rows.Targets()[i] <= scale.Max
+	})
+}
+
+// without returns the choices but for that of one key of the spec, with which each ends.
+func without(choices []string, key string) []string {
+	return slices.DeleteFunc(slices.Clone(choices), func(c string) bool { return strings.HasSuffix(c, "("+key+")") })
 }
 
 // endOf returns the order that the next row will have.
@@ -190,7 +215,7 @@ func extensible(m *model.Model) *posterior.Exact {
 	s := m.Spec
 	exact, ok := m.Posterior.(*posterior.Exact)
 	unchanged := m.Rows.Sites() == nil && s.Density == nil && s.Tails == nil && (s.Gamma == nil || s.Gamma.Value == 0)
-	if !ok || !unchanged || !exact.Data().OnlyRows() || exact.Data().Set.Spread() {
+	if !ok || !unchanged || !exact.Data().OnlyRows() || s.Measures != nil {
 		return nil
 	}
 	return exact
