@@ -23,12 +23,6 @@ func (v *verdict) add(format string, args ...any) {
 	v.Cautions = append(v.Cautions, fmt.Sprintf(format, args...))
 }
 
-// beatsMean reports whether errors of some size, on so many independent rows, are clearly below the target's
-// sd: twice their gain in log likelihood is over 4, which held-out predictions seldom reach by chance.
-func (v *verdict) beatsMean(size float64, rows int) bool {
-	return size < 0.99*v.TargetSD && 2*float64(rows)*math.Log(v.TargetSD/size) > 4
-}
-
 // judge decides whether the model is of any use.
 func (v *verdict) judge() {
 	before := len(v.Cautions)
@@ -41,7 +35,7 @@ func (v *verdict) judge() {
 	case v.Rows < fewestJudged || v.Rows < 2*min(fewestJudged, len(v.model.Dimensions)):
 		v.add("do not rely on this model: %s for %s are too few to judge it by; add rows",
 			prose.Plural(v.Rows, "row"), prose.Plural(len(v.model.Dimensions), "input"))
-	case v.beatsMean(*v.ExpectedRMSE, max(v.apart.Groups, len(v.errors)/4)):
+	case holdout.BeatsMean(*v.ExpectedRMSE, v.TargetSD, max(v.apart.Groups, len(v.errors)/4)):
 	case v.beatsMeanNearby():
 		v.add("the model knows the rows it has, but for %s it does no better than the plain mean of %s; "+
 			"add rows that differ in that way", v.ExpectedFor, v.Target)
@@ -60,7 +54,8 @@ func (v *verdict) beatsMeanNearby() bool {
 	}
 	copies, _ := v.model.Rows.Copies()
 	index := slices.DeleteFunc(problem.Span(0, len(v.singly.Rows)), func(k int) bool { return copies[v.singly.Rows[k]] })
-	return len(index) > 0 && v.beatsMean(stats.RMS(v.model.Errors(v.singly.Subset(index))), len(index)/2)
+	errors := v.model.Errors(v.singly.Subset(index))
+	return len(index) > 0 && holdout.BeatsMean(stats.RMS(errors), v.TargetSD, len(index)/2)
 }
 
 // caution adds the other reasons to distrust the model.

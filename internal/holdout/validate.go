@@ -151,3 +151,9 @@ func Quantile95(sizes []float64) float64 {
 	trust := n / (n + 40)
 	return trust*byQuantile + (1-trust)*bySquares
 }
+
+// BeatsMean reports whether held-out errors of some size, on so many independent rows, are clearly below
+// the target's sd: twice their gain in log likelihood is over 4, which they seldom reach by chance.
+func BeatsMean(size, sd float64, rows int) bool {
+	return size < 0.99*sd && 2*float64(rows)*math.Log(sd/size) > 4
+}

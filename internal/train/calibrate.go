@@ -52,6 +52,8 @@ func (d *draft) calibrate(ctx context.Context) error {
 	}
 	apart, near := newEvidence(m, v.HeldOut, d.outliers()), newEvidence(m, singly, d.uninformative())
 	switch {
+	case d.given.Noise.Learned() && v.Kind == holdout.Rows && apart.showsOnlyNoise():
+		c = apart.asNoise(c)
 	case len(d.Spec.Draws) > 0 && !apart.rejects(c):
 	case !d.given.Noise.Learned():
 		c = apart.widenFunction(c)
@@ -120,6 +122,31 @@ func (e evidence) shortfall(c spec.Calibration) float64 {
 	}
 	sizes, standard := e.sizes(c)
 	return holdout.Quantile95(sizes) / standard.FromNormal(distuv.UnitNormal.Quantile(0.975))
+}
+
+// spread is the sd of the rows on the fitted scale.
+func (e evidence) spread() float64 {
+	p := e.model.Posterior.Data()
+	_, sd := stats.MeanSD(problem.Pick(p.Observed(), p.Rows()))
+	return sd
+}
+
+// showsOnlyNoise reports whether a fair number of rows show no pattern.
+func (e evidence) showsOnlyNoise() bool {
+	if len(e.Rows) < max(25, 4*len(e.model.Dimensions)) || e.model.Rows.Sites() != nil || e.model.Noise() == 0 {
+		return false
+	}
+	return e.model.Spec.Shape == nil && !holdout.BeatsMean(stats.RMS(e.Residuals), e.spread(), len(e.Rows))
+}
+
+// asNoise counts the errors as noise, but for what the function must keep. A kernel of very
+// short lengths explains such rows as well, and would promise that each can be repeated exactly.
+func (e evidence) asNoise(c spec.Calibration) spec.Calibration {
+	if factor := 0.9 * e.spread() / math.Sqrt(e.model.Noise()); factor > 1 {
+		c.Function, c.Noise = narrowest, factor
+		return e.widenFunction(c)
+	}
+	return e.scale(c)
 }
 
 // rejects reports whether the errors are clearly too large for a calibration. It is

@@ -25,6 +25,8 @@ type check struct {
 	strays []int
 	// odd are rows, beside those, that its hyperparameters cannot account for.
 	odd []int
+	// gross says that some of those are as far out as a stray.
+	gross bool
 }
 
 // screens reports whether new rows of a model may be left out as strays.
@@ -65,7 +67,7 @@ func checkRows(ctx context.Context, m *model.Model, rows dataset.Rows) (c check,
 			sizes[k] = 0
 		}
 	}
-	c.odd = problem.Pick(index, oddOnes(sizes))
+	c.odd, c.gross = problem.Pick(index, oddOnes(sizes)), floats.Max(sizes) >= straySDs
 	return c, nil
 }
 

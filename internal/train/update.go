@@ -49,7 +49,7 @@ func Update(ctx context.Context, m *model.Model, data frame.Data, s Settings) (*
 	case len(u.odd) == 0:
 	case given != nil:
 		return u.relearn(ctx, u.odd)
-	case m.Spec.Calibration != nil:
+	case u.gross:
 		return nil, u.refusal(m, u.rows)
 	}
 	next, err := u.extend(ctx)
