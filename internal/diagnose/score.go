@@ -29,13 +29,8 @@ type tally struct {
 // Score predicts the rows of some data, and compares with their targets.
 func Score(ctx context.Context, m *model.Model, data frame.Data, r model.Request) (*result.Score, error) {
 	sums := tally{model: m, request: r}
-	for t, err := range data.Batches(ctx, m.Schema.Fields(dataset.Target, dataset.SD)) {
-		if err != nil {
-			return nil, err
-		}
-		if err := sums.addTable(ctx, t); err != nil {
-			return nil, err
-		}
+	if err := sums.addData(ctx, data); err != nil {
+		return nil, err
 	}
 	if sums.Rows == 0 {
 		return nil, fault.Data("no row has both its inputs and its target, so there is nothing to score")
@@ -45,6 +40,21 @@ func Score(ctx context.Context, m *model.Model, data frame.Data, r model.Request
 		return nil, fault.Data("some prediction overflows")
 	}
 	return s, nil
+}
+
+func (s *tally) addData(ctx context.Context, data frame.Data) error {
+	if s.model.AreMeans(data) {
+		return s.model.PredictMeans(ctx, data, s.request, s.add)
+	}
+	for t, err := range data.Batches(ctx, s.model.Schema.Fields(dataset.Target, dataset.SD)) {
+		if err != nil {
+			return err
+		}
+		if err := s.addTable(ctx, t); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *tally) addTable(ctx context.Context, t *frame.Table) error {
