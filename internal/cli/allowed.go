@@ -151,7 +151,7 @@ func (f *allowedFlags) candidates(ctx context.Context, inputs []kernfit.Field) (
 		inputNames = append(inputNames, in.Name)
 	}
 	passes := func(heading string) bool { return inputs != nil && names.Index(heading, inputNames) < 0 }
-	err = withTable(f.from, f.reading, func(data *source.Source) error {
+	err = withCandidates(ctx, f.from, f.reading, func(data *source.Source) error {
 		var fields []kernfit.Field
 		for _, heading := range data.Headings() {
 			field := kernfit.Field{Name: heading}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/internal/pipe"
+	"github.com/kernfit/kernfit/internal/source"
 	"github.com/kernfit/kernfit/internal/table"
 )
 
@@ -42,7 +43,7 @@ func (n *notes) Write(message []byte) (int, error) {
 	return len(message), nil
 }
 
-func (shell) Run(ctx context.Context, arguments []string) (string, []string, error) {
+func (shell) Run(ctx context.Context, arguments []string, candidates *source.Source) (string, []string, error) {
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1)) // a command's limit ends with it
 	var output strings.Builder
 	var said notes
@@ -51,8 +52,22 @@ func (shell) Run(ctx context.Context, arguments []string) (string, []string, err
 	root := a.root()
 	root.SetArgs(arguments)
 	root.SetOut(&output)
-	err := root.ExecuteContext(ctx)
+	err := root.ExecuteContext(context.WithValue(ctx, candidatesKey{}, candidates))
+	if candidates != nil {
+		said = append(candidates.Notes(), said...)
+	}
 	return output.String(), said, err
+}
+
+// candidatesKey holds, in a command's context, candidates that came through the pipe.
+type candidatesKey struct{}
+
+// withCandidates is [withTable], but for candidates that are in memory already.
+func withCandidates(ctx context.Context, path string, o *table.Options, use func(*source.Source) error) error {
+	if given, _ := ctx.Value(candidatesKey{}).(*source.Source); given != nil {
+		return use(given)
+	}
+	return withTable(path, o, use)
 }
 
 func (shell) Spec(text, folder string, targets []string) (kernfit.Spec, error) {

@@ -93,16 +93,6 @@ func (c *column) decode() (table.Column, error) {
 	return decoded, nil
 }
 
-func decodeAll(columns []column) (decoded []table.Column, err error) {
-	decoded = make([]table.Column, len(columns))
-	for i := range columns {
-		if decoded[i], err = columns[i].decode(); err != nil {
-			return nil, err
-		}
-	}
-	return decoded, nil
-}
-
 // add appends a cell of the column's kind.
 func (c *column) add(v *cell.Value) {
 	switch {
@@ -120,13 +110,15 @@ func (c *column) add(v *cell.Value) {
 // rows is a call's table, whose cells are read as those of a file are.
 type rows struct{ *source.Source }
 
-func openRows(columns []column) (rows, error) {
-	decoded, err := decodeAll(columns)
-	if err != nil {
-		return rows{}, err
+func openRows(columns []column) (r rows, err error) {
+	decoded := make([]table.Column, len(columns))
+	for i := range columns {
+		if decoded[i], err = columns[i].decode(); err != nil {
+			return r, err
+		}
 	}
-	data, err := source.FromColumns("the table", decoded)
-	return rows{data}, err
+	r.Source, err = source.FromColumns("the table", decoded)
+	return r, err
 }
 
 // Batches implements kernfit.Data. There is one batch, which has rows and no lines.

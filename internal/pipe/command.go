@@ -13,13 +13,12 @@ import (
 
 	"github.com/kernfit/kernfit/internal/cell"
 	"github.com/kernfit/kernfit/internal/parquetfile"
-	"github.com/kernfit/kernfit/internal/table"
+	"github.com/kernfit/kernfit/internal/safefile"
 )
 
-// These words of a command stand for the call's model and table, and for the table to reply with.
+// These words of a command stand for the call's model, and for the table to reply with.
 const (
 	modelWord  = "model.kf"
-	tableWord  = "table.parquet"
 	resultWord = "result.parquet"
 )
 
@@ -37,8 +36,14 @@ func (j *job) command(ctx context.Context) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
+	var given rows
+	if j.Table != nil {
+		if given, err = openRows(j.Table); err != nil {
+			return reply{}, err
+		}
+	}
 	unplace := strings.NewReplacer(folder+string(filepath.Separator), "").Replace
-	output, notes, err := j.session.shell.Run(ctx, arguments)
+	output, notes, err := j.session.shell.Run(ctx, arguments, given.Source)
 	if err != nil {
 		return reply{}, errors.New(unplace(err.Error()))
 	}
@@ -52,53 +57,23 @@ func (j *job) command(ctx context.Context) (reply, error) {
 	return r, err
 }
 
-// arguments writes the files that the call's words name, and returns the words with their paths.
+// arguments writes the model's file, and returns the call's words with their paths.
 func (j *job) arguments(folder string) ([]string, error) {
 	arguments := slices.Clone(j.Words)
 	for i, word := range arguments {
-		path := filepath.Join(folder, word)
-		var err error
-		switch {
-		case word == modelWord && j.model != nil:
-			err = create(path, j.model.Save)
-		case word == tableWord:
-			err = create(path, j.writeTable)
-		case word != resultWord:
-			continue
+		if word == modelWord || word == resultWord {
+			arguments[i] = filepath.Join(folder, word)
 		}
-		if err != nil {
+	}
+	if j.model != nil {
+		if err := safefile.Write(filepath.Join(folder, modelWord), j.model.Save); err != nil {
 			return nil, err
 		}
-		arguments[i] = path
 	}
 	if j.Memory != "" {
 		arguments = append(arguments, "--memory="+j.Memory)
 	}
 	return append(arguments, fmt.Sprint("--seed=", j.Seed)), nil
-}
-
-func create(path string, content func(io.Writer) error) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(content(file), file.Close())
-}
-
-func (j *job) writeTable(out io.Writer) error {
-	columns, err := decodeAll(j.Table)
-	if err != nil {
-		return err
-	}
-	var headings []string
-	for _, c := range columns {
-		headings = append(headings, c.Name)
-	}
-	w, err := table.NewWriter(out, tableWord, headings, nil)
-	if err != nil {
-		return err
-	}
-	return errors.Join(w.Write(table.NewBatch(columns), nil), w.Close())
 }
 
 // readResult reads a Parquet file's cells just as they are stored.

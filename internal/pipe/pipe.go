@@ -22,12 +22,14 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/source"
 )
 
 // Shell is the command line, whose words a session passes on.
 type Shell interface {
 	// Run runs a command, and returns its standard output and its notes.
-	Run(ctx context.Context, arguments []string) (output string, notes []string, err error)
+	// The candidates, unless nil, stand in place of the file that --from names.
+	Run(ctx context.Context, arguments []string, candidates *source.Source) (output string, notes []string, err error)
 	// Spec reads the spec of a fit of some targets, and any file that it names in a folder.
 	Spec(text, folder string, targets []string) (kernfit.Spec, error)
 	// Verdict says in a few lines how good a model is.

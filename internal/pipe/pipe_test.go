@@ -17,12 +17,14 @@ import (
 	"time"
 
 	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/source"
+	"github.com/kernfit/kernfit/internal/table"
 )
 
 // fakeShell has a function in place of the command.
 type fakeShell func(ctx context.Context, arguments []string) error
 
-func (f fakeShell) Run(ctx context.Context, arguments []string) (string, []string, error) {
+func (f fakeShell) Run(ctx context.Context, arguments []string, _ *source.Source) (string, []string, error) {
 	return "output", []string{"a note on " + arguments[1]}, f(ctx, arguments)
 }
 
@@ -149,6 +151,13 @@ func TestABadCallGetsAnErrorAndTheSessionGoesOn(t *testing.T) {
 }
 
 func TestACommandGetsFilesThatLastAsLongAsTheCall(t *testing.T) {
+	gapped := runs()
+	gapped.Columns[0].Numbers[1], gapped.Columns[1].Labels[2], gapped.Columns[2].Times[3] = math.NaN(), "", time.Time{}
+	var result bytes.Buffer
+	w, err := table.NewWriter(&result, resultWord, gapped.Headings(), nil)
+	if err != nil || w.Write(source.Made(gapped).Batch, nil) != nil || w.Close() != nil {
+		t.Fatal("cannot write the result", err)
+	}
 	var folder string
 	p := start(t, func(_ context.Context, arguments []string) error {
 		folder = filepath.Dir(arguments[1])
@@ -157,13 +166,10 @@ func TestACommandGetsFilesThatLastAsLongAsTheCall(t *testing.T) {
 			return err
 		}
 		_, err = kernfit.Load(bytes.NewReader(file))
-		return errors.Join(err, os.Rename(arguments[2], arguments[3]))
+		return errors.Join(err, os.WriteFile(arguments[2], result.Bytes(), 0o600))
 	})
 	p.do(fitRuns)
-	words := []string{"copy", modelWord, tableWord, resultWord}
-	gapped := runs()
-	gapped.Columns[0].Numbers[1], gapped.Columns[1].Labels[2], gapped.Columns[2].Times[3] = math.NaN(), "", time.Time{}
-	got := p.do(call{Action: "command", Model: 1, Table: encodeTable(gapped), Words: words})
+	got := p.do(call{Action: "command", Model: 1, Words: []string{"suggest", modelWord, resultWord}})
 	want := reply{Text: "output", Notes: []string{"a note on " + modelWord}, Table: encodeTable(gapped)}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)

@@ -14,7 +14,9 @@ from . import _tables
 from ._child import Message, Model, Settings, call
 
 # The child puts a file of its own in the place of each of these words.
-MODEL, TABLE, RESULT = "model.kf", "table.parquet", "result.parquet"
+MODEL, RESULT = "model.kf", "result.parquet"
+
+ROW = "kernfit_candidate"
 
 SEQUENCES = (list, tuple, set, range, np.ndarray, pd.Index, pd.Series)
 
@@ -31,7 +33,7 @@ class Report(str):
 
 
 def design(
-    over: Mapping[str, Any] | None = None,
+    over: Mapping[str, Any] | list[str] | None = None,
     n: int | None = None,
     *,
     candidates: pd.DataFrame | None = None,
@@ -62,11 +64,22 @@ def run_for_table(
     dtypes: Mapping[str, Any],
     candidates: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    words, table = [*spell_flags(flags), "--output", RESULT], []
-    if candidates is not None:
-        words, table = [*words, "--from", TABLE], _tables.encode(candidates, candidates.columns)
-    result = _tables.decode(run(command, settings, model, words, table=table))
-    return _tables.restore(result, dtypes if candidates is None else dict(candidates.dtypes))
+    words = [*spell_flags(flags), "--output", RESULT]
+    if candidates is None:
+        return _tables.restore(_tables.decode(run(command, settings, model, words)), dtypes)
+    # Where the inputs are named, other columns pass through, and one can tell which rows were chosen.
+    numbered = candidates.assign(**{ROW: range(len(candidates))}) if model or flags.get("over") else candidates
+    reply = run(
+        command, settings, model, [*words, "--from=candidates"], table=_tables.encode(numbered, numbered.columns)
+    )
+    result = _tables.decode(reply)
+    if ROW not in result:
+        return _tables.restore(result, dict(candidates.dtypes))
+    chosen = candidates.iloc[result.pop(ROW).astype(int)]
+    result.index = chosen.index
+    for name, column in chosen.items():
+        result[f"{name}_input" if f"{name}_input" in result and f"{name}_input" not in chosen else name] = column.array
+    return result
 
 
 def spell_flags(flags: Mapping[str, Any]) -> Iterator[str]:

@@ -23,10 +23,18 @@ def test_a_mixture_adds_up() -> None:
 
 
 def test_candidates_keep_their_other_columns(model: KernfitRegressor, points: pd.DataFrame) -> None:
-    stock = points.assign(lot=[f"00{i}" for i in range(7)])
+    stock = points.assign(lot=list("1234567"), serial=2**60 + np.arange(7), strength_mean=0).set_axis(list("abcdefg"))
     best = model.suggest(maximize=True, candidates=stock)
-    chosen = stock.iloc[[int(model.predict(points).argmax())]].reset_index(drop=True)
-    assert_same(best[list(stock)], chosen)
+    means = model.predict(points)
+    chosen = stock.iloc[[means.argmax()]].rename(columns={"strength_mean": "strength_mean_input"})
+    pd.testing.assert_frame_equal(best[list(chosen)], chosen, check_exact=True)
+    np.testing.assert_allclose(best.strength_mean, means.max())
+
+
+def test_no_candidate_is_taken_for_a_total() -> None:
+    stock = pd.DataFrame({"a": [1.5, 2.25, 4, 7.75], "b": [1, 2, 5, 8], "c": [3, 9, 4, 16], "lot": [*"xyz", None]})
+    assert sorted(kernfit.design(["a", "b", "c"], n=4, candidates=stock).index) == [0, 1, 2, 3]
+    assert sorted(kernfit.design(n=4, candidates=stock[["a", "b", "c"]]).b) == [1, 2, 5, 8]
 
 
 def test_a_loop_from_no_data_finds_the_best_run() -> None:
