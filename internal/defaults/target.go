@@ -81,7 +81,7 @@ func (p *Proposal) proposeBounds() {
 	for _, top := range []float64{1, 100} {
 		reach := (top - low) / 10
 		crowded := count(top-reach, top) >= max(0.1*n+math.Sqrt(n), 4) || count(top, top) >= max(0.03*n, 3)
-		if high <= top && bounds.Max == nil && (crowded || top == 100 && p.schema.Target().Unit == "%") {
+		if high <= top && bounds.Max == nil && crowded {
 			bounds.Max, piled = &top, piled+count(top, top)
 		}
 	}
