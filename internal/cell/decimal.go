@@ -113,8 +113,9 @@ func divide(m uint64, k int) float64 {
 	if m == 0 {
 		return 0
 	}
+	// 5^k has floor(k log2 5) + 1 bits, and 1189/512 is near enough to log2 5 for every k in the table.
 	d := powersOfFive[k]
-	mShift, dShift := bits.LeadingZeros64(m), bits.LeadingZeros64(d)
+	mShift, dShift := bits.LeadingZeros64(m), 63-k*1189>>9
 	m <<= uint(mShift)
 	quotient, remainder := bits.Div64(m>>2, m<<62, d<<uint(dShift))
 	if remainder != 0 {

@@ -106,6 +106,8 @@ func (m *moments) asMean(v, place float64) (chance float64, ok bool) {
 	if math.Abs(mean-(m.least+m.most)/2) <= 1e-6*span || span == 0 {
 		return 1, true
 	}
+	// A mean of 50 is round by chance, unless the data are round too.
+	place = min(place, max(1, lastPlace(m.least), lastPlace(m.most)))
 	return min(1, 4*max(place, 2*math.Abs(v-mean))/span), true
 }
 
