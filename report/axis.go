@@ -78,7 +78,7 @@ func (a axis) crowded() bool {
 // paddedAxis holds a range with a margin.
 func paddedAxis(title string, scale view.Scale, low, high float64) axis {
 	if !(scale.To(low) > math.Inf(-1)) {
-		scale = view.Scale{}
+		scale.Log = false
 	}
 	margin := (scale.To(high) - scale.To(low)) / 25
 	return scaledAxis(title, scale, scale.From(scale.To(low)-margin), scale.From(scale.To(high)+margin))
@@ -93,9 +93,30 @@ func shareAxis(title string) axis {
 	return a
 }
 
+// angleAxis has ticks that divide a turn evenly, and starts its labels from 0 again at each.
+func angleAxis(title string, low, high float64) axis {
+	a := linearAxis(title, low, high)
+	for _, step := range []float64{180, 90, 45} {
+		if high-low > 2.5*step {
+			a.Ticks = nil
+			for k := math.Ceil(low / step); k*step <= high; k++ {
+				a.mark(k*step, "")
+			}
+			break
+		}
+	}
+	for i, t := range a.Ticks {
+		a.Ticks[i].Label = datum(view.Degrees(t.value), high-low)
+	}
+	return a
+}
+
 // scaledAxis is labelled at zero, at powers of ten, and then at their fives and twos, wherever there is room.
 // Where its scale hardly bends, it has the labels of an even one.
 func scaledAxis(title string, scale view.Scale, low, high float64) axis {
+	if scale.Wraps {
+		return angleAxis(title, low, high)
+	}
 	if !scale.Log {
 		return linearAxis(title, low, high)
 	}

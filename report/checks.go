@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -77,15 +78,19 @@ func (s *study) checks(ctx context.Context) ([]*chart, error) {
 
 // rowDots draws a dot for each row, and marks those that lie outside their interval.
 func (s *study) rowDots(c *chart, x, y []float64) {
-	var in, out struct{ x, y []float64 }
+	var in, out, bound struct{ x, y []float64 }
 	for _, row := range spaced(indices(len(s.Measured)), mostDots) {
 		group := &out
 		if s.inside(s.held, row) {
 			group = &in
 		}
+		if group == &in && s.mark(row) != frame.Exact {
+			group = &bound
+		}
 		group.x, group.y = append(group.x, x[row]), append(group.y, y[row])
 	}
 	c.dots("", "in its 95% interval", in.x, in.y)
+	c.dots("bound", "only a limit is known", bound.x, bound.y)
 	c.dots("missed", "outside", out.x, out.y)
 }
 
@@ -138,6 +143,7 @@ func (s *study) calibration(ctx context.Context) (*chart, error) {
 		if err != nil {
 			return nil, err
 		}
+		s.Turn(p, s.measuredAt)
 		for row := range s.Measured {
 			if s.inside(p, row) {
 				held[k] += 1 / float64(len(s.Measured))
@@ -150,10 +156,19 @@ func (s *study) calibration(ctx context.Context) (*chart, error) {
 		X:       shareAxis("rows that an interval should hold"),
 		Y:       shareAxis("rows that it holds"),
 	}
+	if s.hasTies() {
+		c.Caption += " Counts, and values on a bound, make the short ones hold more."
+	}
 	c.withinChance(len(s.Measured))
 	c.line("", "this model", claimed, held)
 	c.dots("solid", "", claimed, held)
 	return c, nil
+}
+
+// hasTies reports whether the model gives single values a chance of their own, as it does counts and bounds.
+func (s *study) hasTies() bool {
+	onBound := func(row int) bool { return s.mark(row) != frame.Exact || s.held.Lower[row] == s.Measured[row] }
+	return s.Summary.Counts != nil || slices.ContainsFunc(indices(len(s.Measured)), onBound)
 }
 
 // withinChance draws the diagonal, and the band about it in which a share of so many rows falls by chance.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -75,9 +76,10 @@ func (s *study) heldAt() string {
 
 // effects show what each input does while the others are held at their typical settings.
 type effects struct {
-	HeldAt string
-	Charts []*chart
-	Levels []levelTable
+	HeldAt  string
+	HasRugs bool
+	Charts  []*chart
+	Levels  []levelTable
 }
 
 // sweep is over an input's range, with the band of the function itself, for a small chart.
@@ -115,6 +117,7 @@ func (s *study) effects(ctx context.Context) (*effects, error) {
 		if p.in.Kind == kernfit.Categorical {
 			e.Levels = append(e.Levels, s.levelTable(p.in, p.curve, target))
 		} else {
+			e.HasRugs = e.HasRugs || len(view.Known(p.in.Values)) > 0
 			e.Charts = append(e.Charts, s.effectChart(p.in, p.curve, target))
 		}
 	}
@@ -226,8 +229,13 @@ func (s *study) writer(lower, upper []float64) func(float64) string {
 	widths := each(indices(len(lower)), func(i int) float64 { return upper[i] - lower[i] })
 	width := max(quantile(widths, 0.5), (s.High-s.Low)/1e6)
 	return func(v float64) string {
-		if s.Scale.Log {
+		switch {
+		case s.Summary.Counts != nil && v == math.Round(v):
+			return rounded(v, 0)
+		case s.Scale.Log:
 			return number(v, max(v, s.Scale.Shift))
+		case s.Scale.Wraps:
+			return number(view.Degrees(v), 3*width)
 		}
 		return number(v, 3*width)
 	}

@@ -112,17 +112,15 @@ func (s *study) paintValues(c *chart, p *plane, withRows bool, predicted *kernfi
 // paintMargins shows half the width of the function's interval. On a logarithmic scale it is relative to the
 // prediction, or it would only repeat the map of that.
 func (s *study) paintMargins(c *chart, p *plane, predicted *kernfit.Prediction, known []float64) error {
-	relative := s.Scale.Log && s.Scale.Shift == 0
-	margins := each(indices(len(known)), func(i int) float64 {
-		if relative {
-			return 50 * (predicted.Upper[i] - predicted.Lower[i]) / predicted.Mean[i]
-		}
-		return (predicted.Upper[i] - predicted.Lower[i]) / 2
-	})
-	title := "± " + s.title()
-	if relative {
-		title = "± % of the prediction"
+	title, unit := "± "+s.title(), func(int) float64 { return 1 }
+	if s.IsChance() {
+		title, unit = "± percentage points", func(int) float64 { return 0.01 }
+	} else if s.Scale.Log && s.Scale.Shift == 0 {
+		title, unit = "± % of the prediction", func(i int) float64 { return predicted.Mean[i] / 100 }
 	}
+	margins := each(indices(len(known)), func(i int) float64 {
+		return (predicted.Upper[i] - predicted.Lower[i]) / 2 / unit(i)
+	})
 	c.Caption = "Half the width of the 95% interval, without the noise of measuring."
 	if !s.Indirect {
 		c.Caption += s.shown()

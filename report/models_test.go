@@ -160,6 +160,13 @@ func examples() []example {
 		{"means", "measures: {over: {x: [s - 0.5, s + 0.5]}}", smooth(40, "s", "y"),
 			words{"The recovered function", "Measured against"}, words{">measured<", "blank"}},
 		{"series", "", series(), words{"The forecast", "the last row, 2024-04-29", "steps after the last row"}, nil},
+		{"pass or fail", "", labelled(retargeted(smooth(120, "load", "result"), func(v float64) float64 {
+			return v + math.Sin(1000*v)
+		}), 1, "fail", "pass"),
+			words{"of new rows right", "Do the chances hold?", "chance of “pass”"}, words{"Typical error", "(noise)"}},
+		{"angle", "angles: [bearing]\nkernel: {gaussian: {length: 2, variance: 900}}\nnoise: {sd: 2}",
+			retargeted(smooth(60, "x", "bearing"), func(v float64) float64 { return math.Mod(260+20*v, 360) }),
+			words{"bearing well", ">340<", ">20<"}, words{">380<", ">180<"}},
 		{"dates", "", dated(smooth(50, "day", "sales"), 30*24*time.Hour), words{"Jul 2024", "2024-"}, nil},
 		{"times", "", dated(smooth(50, "time", "flow"), time.Hour), words{"time (27 Feb 2024)", "12:00"}, nil},
 		{"zone", "", timed(smooth(50, "time", "flow"), time.Date(2024, 2, 27, 0, 0, 0, 0, time.FixedZone("", 7200)),

@@ -88,7 +88,13 @@ func (s *study) coordinates() *plane {
 			return p
 		}
 	}
-	if p := find([2]string{"x", "y"}, startsWithWord); p != nil && (p.isSurveyGrid() || s.Indirect) {
+	// Means along lines are rays through a plane.
+	if m := s.Summary.Spec.Measures; m != nil && len(m.Along) == 2 {
+		if p := find([2]string(m.Inputs()), strings.EqualFold); p != nil && p.isSquarish() {
+			return p
+		}
+	}
+	if p := find([2]string{"x", "y"}, startsWithWord); p != nil && p.isSurveyGrid() {
 		return p
 	}
 	return nil
@@ -98,8 +104,12 @@ func (s *study) coordinates() *plane {
 // meters from an origin that lies far outside the site, and a site is about as wide as it is long.
 func (p *plane) isSurveyGrid() bool {
 	isFar := func(in *view.Input) bool { return max(-in.Min, in.Max) >= 10_000 }
+	return isFar(p.x) && isFar(p.y) && p.isSquarish()
+}
+
+func (p *plane) isSquarish() bool {
 	shape := (p.x.Max - p.x.Min) / (p.y.Max - p.y.Min)
-	return isFar(p.x) && isFar(p.y) && shape > 0.05 && shape < 20
+	return shape > 0.05 && shape < 20
 }
 
 func startsWithWord(heading, word string) bool {

@@ -93,7 +93,7 @@ func Write(ctx context.Context, w io.Writer, model *kernfit.Model, options ...ke
 func (s *study) chapter(ctx context.Context) *chapter {
 	c := &chapter{
 		Target: s.target, Basis: s.basis(), Verdict: s.verdict(), Shares: s.shares(),
-		Choices: findings(s.Summary.Choices), Notes: findings(s.Summary.Notes),
+		Choices: first(s.Choices(), mostNotes), Notes: findings(s.Summary.Notes),
 		Worst: s.worstRows(), Figures: s.figures(), Advice: s.advice(),
 		Parameters: s.parameters(), NewRow: s.Summary.ExpectedFor,
 	}

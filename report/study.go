@@ -39,11 +39,14 @@ func newStudy(ctx context.Context, model *kernfit.Model, options []kernfit.Optio
 		return nil, err
 	}
 	s.View = view.New(model, summary, s.rows, options...)
+	s.Turn(s.held, s.measuredAt)
 	for i, word := range s.Outcomes {
 		s.Outcomes[i] = clip(mostNameLetters, word)
 	}
 	return s, nil
 }
+
+func (s *study) measuredAt(row int) float64 { return s.Measured[row] }
 
 // with returns the caller's options, then some more.
 func (s *study) with(more ...kernfit.Option) []kernfit.Option { return slices.Concat(s.options, more) }
@@ -65,12 +68,17 @@ func (s *study) title() string {
 	return withUnit(s.target, s.unit)
 }
 
+// isWarped reports whether the model was fitted on another scale than the target's own.
+func (s *study) isWarped() bool {
+	return s.IsChance() || s.Summary.Counts != nil || !slices.Contains([]string{"", "none"}, s.Summary.Spec.Transform)
+}
+
 // fittedTitle labels the target on the scale that the model was fitted on.
 func (s *study) fittedTitle() string {
 	switch {
-	case s.Model.Warp(s.High) == s.High && s.Model.Warp(s.Low) == s.Low:
+	case !s.isWarped():
 		return s.title()
-	case s.Model.Warp(s.High) == math.Log(s.High):
+	case s.Summary.Spec.Transform == "log":
 		return "log " + s.target
 	}
 	return s.target + ", on the fitted scale"

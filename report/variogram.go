@@ -46,11 +46,14 @@ func (s *study) variogram(ctx context.Context, p *plane) (*chart, error) {
 	if !p.spatial && (len(s.Inputs) > 2 || p.x.Axis.Log || p.y.Axis.Log) || len(rows) < 10 {
 		return nil, nil
 	}
+	if s.IsChance() || s.Summary.Counts != nil || s.Scale.Wraps { // such rows are no values on the fitted scale
+		return nil, nil
+	}
 	values, err := s.detrended(ctx, rows)
 	if err != nil {
 		return nil, err
 	}
-	if len(view.Known(values)) < len(values) { // outcomes and counts of 0 have no place on the fitted scale
+	if len(view.Known(values)) < len(values) { // a value on a bound may be infinitely far
 		return nil, nil
 	}
 	positions := each(rows, func(row int) []float64 { return p.position(p.x.Values[row], p.y.Values[row]) })

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/dustin/go-humanize/english"
@@ -84,8 +83,11 @@ func (s *study) grade(v *verdict) {
 		s.amount(s.Error()))
 	beside := "Always guessing the average would miss by " + s.amount(s.Summary.TargetSD)
 	// The linear fit is judged a row at a time, so it is no match for an error on whole groups.
-	if s.Summary.LinearRMSE != nil && s.Error() < 1.1**s.Summary.LooRMSE {
+	if s.Summary.LinearRMSE != nil && !s.Indirect && s.Error() < 1.1**s.Summary.LooRMSE {
 		beside += ", and a straight-line fit by " + s.amount(*s.Summary.LinearRMSE)
+	}
+	if s.Indirect {
+		beside += ". These errors are those of a new row, which is a mean, and not those of the recovered function"
 	}
 	v.Sentences = slices.Concat([]string{beside + "."}, s.onForecasts(), []string{ranges}, s.onInputs())
 	v.Tiles = []tile{
@@ -98,16 +100,17 @@ func (s *study) grade(v *verdict) {
 	}
 }
 
-// noise is the sd of a measurement of middling size, in the target's units. A count has none apart from its size.
+// noise is the sd of a measurement, where one figure in the target's units or in percent says it.
 func (s *study) noise() string {
-	sd, middle := s.Summary.NoiseSD, s.Model.Warp(quantile(view.Known(s.Measured), 0.5))
 	switch {
-	case s.Summary.Counts != nil || math.IsInf(middle, 0):
+	case s.Summary.Counts != nil || len(s.Summary.Spec.Noise.Varies) > 0:
 		return ""
 	case s.Summary.Spec.Transform == "log":
-		return figure(100*sd) + "%"
+		return figure(100*s.Summary.NoiseSD) + "%"
+	case s.isWarped():
+		return ""
 	}
-	return s.amount((s.Model.Unwarp(middle+sd) - s.Model.Unwarp(middle-sd)) / 2)
+	return s.amount(s.Summary.NoiseSD)
 }
 
 func (s *study) onIntervals() (sentence string, tooNarrow bool) {

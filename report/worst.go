@@ -72,6 +72,7 @@ func (s *study) measuredCell(row int) string {
 	if s.IsChance() {
 		return s.Outcomes[int(s.Measured[row])]
 	}
-	text := datum(s.Measured[row], min(s.Summary.TargetSD, 10*(s.held.Upper[row]-s.held.Lower[row])))
+	written := s.rows.Columns[len(s.rows.Columns)-1].Numbers[row]
+	text := datum(written, min(s.Summary.TargetSD, 10*(s.held.Upper[row]-s.held.Lower[row])))
 	return map[frame.Mark]string{frame.Below: "<", frame.Above: ">"}[s.mark(row)] + text
 }

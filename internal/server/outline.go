@@ -52,6 +52,7 @@ type targetOutline struct {
 	// ChanceOf is the outcome whose chance is predicted, if the target is one of two.
 	ChanceOf string `json:"chanceOf,omitempty"`
 	Indirect bool   `json:"indirect,omitempty"`
+	Counts   bool   `json:"counts,omitempty"`
 	// Supported is the range that a chart may show. It is left out if there are no rows to set one.
 	Supported []float64          `json:"supported,omitempty"`
 	Shares    map[string]float64 `json:"shares"`
@@ -115,8 +116,8 @@ func outlineTarget(v *view.View) targetOutline {
 		return t
 	}
 	t.Error, t.ErrorFor = v.Error(), v.Summary.ExpectedFor
-	t.Parameters, t.Forecast = v.Summary.Parameters, v.Summary.Forecast
-	t.Cautions, t.Choices = view.Findings(v.Summary.Cautions), view.Findings(v.Summary.Choices)
+	t.Parameters, t.Forecast, t.Counts = v.Summary.Parameters, v.Summary.Forecast, v.Summary.Counts != nil
+	t.Cautions, t.Choices = view.Findings(v.Summary.Cautions), v.Choices()
 	if v.Trust() == view.Unreliable {
 		t.Distrust, t.Cautions = v.Distrust(), t.Cautions[1:]
 	}

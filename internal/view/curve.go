@@ -163,7 +163,7 @@ func (v *View) smoothAt(ctx context.Context, s Sweep, at []float64) (bool, error
 	}
 	squares := 0.0
 	for gap, probed := range means[len(at):] {
-		miss := probed - (means[gap] + share(gap)*(means[gap+1]-means[gap]))
+		miss := v.Scale.difference(probed, means[gap]) - share(gap)*v.Scale.difference(means[gap+1], means[gap])
 		squares += miss * miss
 	}
 	height := v.Scale.To(v.High) - v.Scale.To(v.Low)

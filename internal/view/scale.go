@@ -12,6 +12,8 @@ import (
 type Scale struct {
 	Log   bool    `json:"log"`
 	Shift float64 `json:"shift"`
+	// Wraps is set for an angle. Its axis may go on past 360, and is labelled from 0 again.
+	Wraps bool `json:"wraps"`
 }
 
 // To returns a value's place. On a logarithmic scale, all that has no logarithm lies at minus infinity.
@@ -56,8 +58,10 @@ func scaleThrough(low, middle, high float64) Scale {
 
 // measure takes the target's range from the rows, and its scale from the model's warp.
 func (v *View) measure(targets []float64) {
-	v.Measured = targets
-	known := Known(targets)
+	if v.Measured = targets; v.Scale.Wraps && len(Known(targets)) > 0 {
+		v.Measured = unroll(targets)
+	}
+	known := Known(v.Measured)
 	if len(known) == 0 || v.Indirect {
 		return
 	}
@@ -66,7 +70,9 @@ func (v *View) measure(targets []float64) {
 		v.Low, v.High, v.spread = 0, 1, chanceSpread
 		return
 	}
-	v.Scale = v.warpScale(known)
+	if !v.Scale.Wraps {
+		v.Scale = v.warpScale(known)
+	}
 	for i, y := range known {
 		known[i] = v.Scale.To(y)
 	}
@@ -81,7 +87,7 @@ const chanceSpread = 0.25
 // warpScale returns the scale that is nearest to the model's warp over some values.
 func (v *View) warpScale(values []float64) Scale {
 	// A count of 0, or a value at a bound, may lie infinitely far on the fitted scale.
-	isFar := func(y float64) bool { return !(math.Abs(v.Model.Warp(y)) < math.MaxFloat64) }
+	isFar := func(y float64) bool { return y == 0 || !(math.Abs(v.Model.Warp(y)) < math.MaxFloat64) }
 	inner := slices.DeleteFunc(slices.Clone(values), isFar)
 	if len(inner) == 0 {
 		return Scale{}
@@ -89,7 +95,7 @@ func (v *View) warpScale(values []float64) Scale {
 	low, high := slices.Min(inner), slices.Max(inner)
 	scale := scaleThrough(low, v.Model.Unwarp((v.Model.Warp(low)+v.Model.Warp(high))/2), high)
 	if scale.Log && v.Low < low {
-		scale.Shift += low - v.Low
+		scale.Shift = max(scale.Shift, low-2*v.Low) // the least value then lies one halving below the next
 	}
 	return scale
 }

@@ -1,6 +1,9 @@
 package view
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // Trust is how far a model can be relied on at all.
 type Trust string
@@ -47,6 +50,16 @@ func (v *View) Distrust() string {
 	finding, _ := Finding(v.Summary.Cautions[0])
 	return "Do not rely on this model: " + strings.TrimPrefix(finding, "do not rely on this model: ") + "."
 }
+
+// Choices lists what the default chose, without the key of the spec that ends each in brackets.
+func (v *View) Choices() (choices []string) {
+	for _, choice := range Findings(v.Summary.Choices) {
+		choices = append(choices, specKey.ReplaceAllString(choice, ""))
+	}
+	return choices
+}
+
+var specKey = regexp.MustCompile(` \([a-z_.]+\)$`)
 
 // Findings leave out the advice that follows what some cautions or notes have found.
 func Findings(remarks []string) (findings []string) {

@@ -40,6 +40,7 @@ type View struct {
 func New(model *kernfit.Model, summary *kernfit.Summary, rows *kernfit.Table, options ...kernfit.Option) *View {
 	v := &View{Model: model, Summary: summary, options: options}
 	spec := model.Spec()
+	v.Scale.Wraps = names.Index(model.Target(), spec.Angles) >= 0
 	v.Indirect = spec.Measures != nil
 	if spec.Noise.Distribution == "bernoulli" {
 		v.Outcomes = append(model.TargetField().Levels, "0", "1")[:2]
@@ -129,11 +130,16 @@ func (v *View) Table(held Setting, varied Varied) *kernfit.Table {
 	return t
 }
 
-// Predict returns the prediction at the rows of [View.Table].
+// Predict returns the prediction at the rows of [View.Table]. An angle is turned to lie among those measured.
 func (v *View) Predict(
 	ctx context.Context, held Setting, varied Varied, options ...kernfit.Option,
 ) (*kernfit.Prediction, error) {
-	return v.Model.Predict(ctx, v.Table(held, varied), slices.Concat(v.options, options)...)
+	p, err := v.Model.Predict(ctx, v.Table(held, varied), slices.Concat(v.options, options)...)
+	if err != nil {
+		return nil, err
+	}
+	v.Turn(p, func(int) float64 { return (v.Low + v.High) / 2 })
+	return p, nil
 }
 
 // Known returns the values that are finite.

@@ -90,7 +90,10 @@ func TestScaleThrough(t *testing.T) {
 	for _, c := range []struct {
 		low, middle, high float64
 		want              Scale
-	}{{0.01, 1, 100, Scale{true, 0}}, {0, 9, 99, Scale{true, 1}}, {1, 2, 4, Scale{}}, {0, 90, 100, Scale{}}} {
+	}{
+		{0.01, 1, 100, Scale{Log: true}}, {0, 9, 99, Scale{Log: true, Shift: 1}},
+		{1, 2, 4, Scale{}}, {0, 90, 100, Scale{}},
+	} {
 		if got := scaleThrough(c.low, c.middle, c.high); got != c.want {
 			t.Errorf("%v: got %v", c, got)
 		}
@@ -113,5 +116,19 @@ func TestTimesKeepTheirStepAndNotation(t *testing.T) {
 		if in.Step != c.step.Seconds()/frame.SecondsPerDay || in.Notation() != c.notation {
 			t.Errorf("%v: got a step of %g days, as a %s", c, in.Step, in.Notation())
 		}
+	}
+}
+
+func TestAnglesAreCutInTheirWidestGap(t *testing.T) {
+	if got := unroll([]float64{350, 10, -30, 40}); !slices.Equal(got, []float64{350, 370, 330, 400}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestACountOfZeroLiesNextToOne(t *testing.T) {
+	const spec = "noise: {distribution: poisson}\nkernel: {gaussian: {length: 9, variance: 9}}"
+	v := viewOf(t, spec, Scale{}.Span(40, -2, 5), func(x float64) float64 { return math.Floor(math.Exp(x)) })
+	if !v.Scale.Log || math.Abs(v.Scale.Shift-1) > 0.1 {
+		t.Errorf("the scale is %+v", v.Scale)
 	}
 }

@@ -91,6 +91,17 @@ export class ChanceScale extends Scale {
   ticks(span, count) { return super.ticks(span, count).map(([value]) => [value, `${tidy(100 * value)}%`]); }
 }
 
+// An AngleScale may go on past 360, and starts its labels from 0 again.
+export class AngleScale extends Scale {
+  ticks(span, count) {
+    const gap = (span[1] - span[0]) / count;
+    const step = gap > 20 ? [45, 90].find(size => size >= gap) ?? 180 : roundStep(gap);
+    return multiples(step, ...span).map(angle => [angle, figure(angle - wholeTurns(angle), Math.min(step, 1))]);
+  }
+}
+
+export const wholeTurns = angle => 360 * Math.floor(angle / 360);
+
 // percent never rounds a chance to none or to all.
 export function percent(chance) {
   if (chance < 0.001) return "<0.1%";

@@ -1,21 +1,28 @@
 // What the page says of a target: its prediction, how far to trust it, and the range of its charts.
 
 import {element, fromTemplate} from "./cards.js";
-import {ChanceScale, Scale, clamp, estimateFigure, figure, percent} from "./numbers.js";
+import {AngleScale, ChanceScale, Scale, clamp, estimateFigure, figure, percent, wholeTurns} from "./numbers.js";
 
 export class Target {
   constructor(outline) {
     Object.assign(this, outline, {scale: new Scale(outline.scale), root: fromTemplate("answer")});
     this.shares = new Map(Object.entries(outline.shares));
+    if (outline.scale.wraps) this.scale = new AngleScale();
     if (this.chanceOf) this.scale = new ChanceScale();
     this.root.querySelector(".name").textContent = this.name + (this.chanceOf ? `: chance of “${this.chanceOf}”` : "");
   }
 
-  write(value, estimate) { return this.chanceOf ? percent(value) : estimateFigure(value, estimate); }
+  // write turns an angle back by as much as brings its mean under 360, as the command does.
+  write(value, estimate, mean = value) {
+    if (this.chanceOf) return percent(value);
+    if (this.counts && Number.isInteger(value)) return figure(value, 1);
+    if (!(this.scale instanceof AngleScale)) return estimateFigure(value, estimate);
+    return figure(value - wholeTurns(mean), (estimate.upper - estimate.lower) / 40 || 0.01);
+  }
 
   // show takes null where there is no current prediction.
   show(estimate, isOutside, limit) {
-    const write = key => this.write(estimate[key], estimate);
+    const write = key => this.write(estimate[key], estimate, estimate.mean);
     const flag = this.distrust ? "unreliable" : isOutside ? "outside the data" : estimate?.unknown ? "a guess" : "";
     this.root.querySelector("output").value = estimate ? write("mean") : "–";
     this.root.querySelector(".unit").textContent = this.unit ?? "";
