@@ -311,3 +311,27 @@ func TestExploringReachesTheLowDecadesBesideAControl(t *testing.T) {
 		}
 	}
 }
+func TestExploringRepeatsALoneStrayThatWouldBeTheBest(t *testing.T) {
+	runs, calls := firstRuns(t, 40), 0
+	lab := laboratory(func(x []float64) []float64 {
+		y := x[0] + x[1] + 0.01*math.Sin(1e4*x[0])
+		if slices.Equal(x, runs[7]) {
+			if calls++; calls == 1 {
+				y = 5000
+			}
+		}
+		return []float64{y}
+	})
+	model := lab.fit(t, runs)
+	for aim, repeats := range map[kernfit.Aim]bool{kernfit.Maximize: true, kernfit.Minimize: false} {
+		s, next := suggestPoints(t, model, kernfit.Goal{Aim: aim, Explore: 2})
+		if len(next) != 2 || slices.Equal(next[0], runs[7]) != repeats || suggestNoted(s, "stray") != repeats {
+			t.Errorf("the stray is at %v; aim %d gave %v, with notes %q", runs[7], aim, next, s.Notes)
+		}
+	}
+	calls = 0
+	s, _ := suggestPoints(t, lab.fit(t, append(runs, runs[7])), kernfit.Goal{Aim: kernfit.Maximize, Explore: 1})
+	if suggestNoted(s, "stray") {
+		t.Errorf("the repeat showed it up, and the notes are %q", s.Notes)
+	}
+}

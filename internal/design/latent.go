@@ -17,7 +17,6 @@ import (
 	"github.com/kernfit/kernfit/internal/names"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/search"
-	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/kernel"
 )
 
@@ -57,13 +56,11 @@ type latent struct {
 	// own and united translate the codes of each category, to the model's and from them.
 	own, united [][]float64
 	smooth      []bool
-	// factor multiplies the variances that the model claims.
-	factor float64
 }
 
 func newLatent(ctx context.Context, m *model.Model, schema *dataset.Schema) *latent {
 	count := len(schema.Inputs)
-	f := &latent{Model: m, ctx: ctx, factor: 1, columns: slices.Repeat([]int{-1}, count)}
+	f := &latent{Model: m, ctx: ctx, columns: slices.Repeat([]int{-1}, count)}
 	f.own, f.united, f.smooth = make([][]float64, count), make([][]float64, count), make([]bool, count)
 	for _, k := range m.Schema.Used() {
 		in := m.Schema.Inputs[k]
@@ -147,16 +144,12 @@ func (f *latent) functionals(q search.Query) functional.Set {
 
 // Predict implements search.Model.
 func (f *latent) Predict(q search.Query, withVariance bool) (means, variances []float64, err error) {
-	means, variances, err = f.Moments(f.ctx, f.functionals(q), withVariance, nil)
-	simd.Scale(variances, f.factor)
-	return means, variances, err
+	return f.Moments(f.ctx, f.functionals(q), withVariance, nil)
 }
 
 // Covariance implements search.Model.
 func (f *latent) Covariance(q search.Query) (dense.Matrix, error) {
-	covariance, err := f.Model.Covariance(f.ctx, f.functionals(q))
-	simd.Scale(covariance.Data, f.factor)
-	return covariance, err
+	return f.Model.Covariance(f.ctx, f.functionals(q))
 }
 
 // Smooth implements search.Model.
@@ -167,7 +160,7 @@ func (f *latent) Smooth(along []int) bool {
 // target returns the model's target, with no aim or limit yet.
 func (f *latent) target(schema *dataset.Schema) search.Target {
 	t := search.Target{
-		Model: f, Least: math.Inf(-1), Most: math.Inf(1), Noise: f.factor * f.Noise(),
+		Model: f, Least: math.Inf(-1), Most: math.Inf(1), Noise: f.Noise(),
 		Rows: f.runs(f.Rows.Inputs, schema), Measured: make([]float64, f.Rows.Len()),
 	}
 	t.Quantile = f.Predictive.Function().Standard.FromNormal
@@ -188,14 +181,27 @@ func (f *latent) place(y float64, t search.Target) float64 {
 	if math.Abs(z) < math.Inf(1) && y >= scale.Min && y <= scale.Max {
 		return z
 	}
-	typical := 0.0
-	if len(t.Measured) > 0 {
-		typical = t.Measured[0]
+	return beyond(t, math.Copysign(1, y-f.ToTarget(beyond(t, 0))))
+}
+
+// beyond returns a value far above a target's rows, far below them, or for a sign of 0 among them.
+func beyond(t search.Target, sign float64) float64 {
+	if len(t.Measured) == 0 {
+		return sign * 1e6 * t.Spread
 	}
-	if y > f.ToTarget(typical) {
-		return typical + 1e3*t.Spread
-	}
-	return typical - 1e3*t.Spread
+	return t.Measured[0] + sign*1e6*t.Spread
+}
+
+// guide returns the model that steers experiments. It has no draws of the hyperparameters, which cost several times as
+// much and steer no better. Nor is it widened by calibration: one surprise among few rows can widen every interval
+// tenfold, which would send each experiment to a corner.
+func (f *latent) guide() (*latent, error) {
+	parts, setup, calibration, guide := f.Parts, *f.Setup, f.Spec.Calibration.Factors(), *f
+	calibration.Function, calibration.Noise = min(calibration.Function, 1), min(calibration.Noise, 1)
+	setup.Spec.Draws, setup.Spec.Calibration, parts.Setup = nil, &calibration, &setup
+	var err error
+	guide.Model, err = model.New(parts)
+	return &guide, err
 }
 
 // domain lists the boxes of the model's kernels, by united column.

@@ -141,8 +141,9 @@ func (s *study) noteSupport(x []float64) error {
 			s.note("the data say little about %s at these settings; measure it before you rely on it", f.Target())
 			return nil
 		}
-		if max(slices.Min(t.Measured)-means[0], means[0]-slices.Max(t.Measured)) > t.Spread/4 {
-			measured := f.Rows.Targets()
+		measured, y := f.Rows.Targets(), f.ToTarget(means[0])
+		outside := y < slices.Min(measured) || y > slices.Max(measured)
+		if outside && max(slices.Min(t.Measured)-means[0], means[0]-slices.Max(t.Measured)) > t.Spread/4 {
 			s.note("the prediction of %s lies beyond the measured values, %.6g to %.6g; "+
 				"measure it before you rely on it", f.Target(), slices.Min(measured), slices.Max(measured))
 			return nil

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit/fault"
-	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/acquire"
 	"github.com/kernfit/kernfit/internal/compile"
 	"github.com/kernfit/kernfit/internal/model"
@@ -19,11 +18,7 @@ import (
 	"github.com/kernfit/kernfit/spec"
 )
 
-// The defaults of a goal.
-const (
-	defaultChance    = 0.9
-	defaultTradeOffs = 7
-)
+const defaultTradeOffs = 7
 
 // study is a goal, stated for the models of some targets.
 type study struct {
@@ -75,10 +70,6 @@ func newStudy(ctx context.Context, models []*model.Model, goal spec.Goal, r mode
 	)
 	for _, m := range models {
 		f := newLatent(ctx, m, schema)
-		// One surprise among few rows can widen every interval tenfold, which would send each experiment to a corner.
-		if widening := m.Spec.Calibration.Factors().Function; goal.Explore > 0 && widening > 1 {
-			f.factor = 1 / (widening * widening)
-		}
 		t := f.target(schema)
 		s.latents, targets, names = append(s.latents, f), append(targets, t), append(names, f.Target())
 		runs, domain = append(runs, t.Rows...), append(domain, f.domain()...)
@@ -109,12 +100,6 @@ func newStudy(ctx context.Context, models []*model.Model, goal spec.Goal, r mode
 // addTarget states a wish on its model's fitted scale.
 func (s *study) addTarget(w *wish, t search.Target) error {
 	f := s.latents[w.model]
-	if w.least > f.Scale().Min {
-		t.Least = f.place(w.least, t)
-	}
-	if w.most < f.Scale().Max {
-		t.Most = f.place(w.most, t)
-	}
 	if w.aim != 0 {
 		t.Aim = &acquire.Aim{Sign: w.sign()}
 		if w.aim == spec.Hit {
@@ -124,10 +109,17 @@ func (s *study) addTarget(w *wish, t search.Target) error {
 			t.Aim.Unwarp = f.ToTarget
 		}
 	}
-	if s.request.WithoutNoise && s.goal.Explore == 0 {
+	if s.goal.Explore > 0 {
+		guide, err := f.guide()
+		if err != nil {
+			return err
+		}
+		t.Guide, t.Noise = guide, guide.Noise()
+	} else if s.requestFor(w).WithoutNoise {
 		t.Noise = 0
 	}
 	s.task.Targets, s.task.Cost = append(s.task.Targets, t), s.task.Cost+f.cost()
+	s.placeLimits(len(s.task.Targets) - 1)
 	return nil
 }
 
@@ -159,7 +151,7 @@ func (s *study) explore(ctx context.Context) (*result.Suggestion, error) {
 	return suggestion, nil
 }
 
-// best finds the best settings, or the trade-offs.
+// best finds the best settings, or the trade-offs. It searches again while what it found calls for a correction.
 func (s *study) best(ctx context.Context) (*result.Suggestion, error) {
 	for round := 0; ; round++ {
 		found, err := s.task.Best(ctx, s.chance(), cmp.Or(s.goal.TradeOffs, defaultTradeOffs))
@@ -170,7 +162,17 @@ func (s *study) best(ctx context.Context) (*result.Suggestion, error) {
 		if err != nil {
 			return nil, err
 		}
-		if round == 3 || found.Missed || found.Unmet != nil || !s.reaim(suggestion) {
+		if round > 0 && found.Unmet != nil { // they were met before they were moved
+			found.Unmet, found.Doubtful = nil, true
+		}
+		if round == 4 || found.Unmet != nil || found.Doubtful {
+			return suggestion, s.noteBest(suggestion, found)
+		}
+		moved, err := s.moveLimits(ctx, suggestion.Settings)
+		if err != nil {
+			return nil, err
+		}
+		if reaimed := !found.Missed && s.reaim(suggestion); !moved && !reaimed {
 			return suggestion, s.noteBest(suggestion, found)
 		}
 	}
@@ -219,28 +221,3 @@ func (s *study) describe(ctx context.Context, points [][]float64) (*result.Sugge
 	suggestion.Chance, err = s.chances(ctx, suggestion.Settings)
 	return suggestion, err
 }
-
-// chances returns each row's chance of meeting all the limits, as if the targets were independent.
-func (s *study) chances(ctx context.Context, settings *frame.Table) ([]float64, error) {
-	chances, request := slices.Repeat([]float64{1}, settings.Len()), s.request
-	request.MeanOnly = false
-	for _, w := range s.wishes {
-		if w.limits == nil {
-			continue
-		}
-		f := s.latents[w.model]
-		_, latents, err := f.Locate(ctx, settings, request)
-		if err != nil {
-			return nil, err
-		}
-		for i, l := range latents {
-			below, _ := f.Distribution(request).CDF(l, w.least)
-			_, atMost := f.Distribution(request).CDF(l, w.most)
-			chances[i] *= max(atMost-below, 0)
-		}
-	}
-	return chances, nil
-}
-
-// chance is the one with which the best settings must meet each limit.
-func (s *study) chance() float64 { return cmp.Or(s.goal.Chance, defaultChance) }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit/internal/acquire"
+	"github.com/kernfit/kernfit/internal/problem"
 )
 
 // Batch is the runs to make next.
@@ -30,6 +31,8 @@ type exploration struct {
 	taken, believed [][]float64
 	// merits holds those of the known and believed runs that meet the limits.
 	merits [][]float64
+	// strict holds the beliefs of the models themselves, where guides do the choosing.
+	strict objective
 	// shortlist holds the points to choose among, where a whole search would cost too much.
 	shortlist [][]float64
 }
@@ -42,6 +45,12 @@ func (t *Task) Explore(ctx context.Context, count int, report func(done float64)
 		return Batch{}, err
 	}
 	e := &exploration{search: s, known: slices.Concat(s.measured(), t.Failed), taken: slices.Clone(t.Pending)}
+	e.strict = e.objective(nil, 0, nil)
+	for m, target := range e.targets {
+		if target.Guide != nil {
+			e.targets[m].Model = target.Guide
+		}
+	}
 	apart := max(min(0.01, 0.25/float64(count+len(t.Pending))), Repeated)
 	e.barred = func(x []float64) bool { return e.Within(apart, x, e.taken) || e.Within(Repeated, x, e.known) }
 	batch := Batch{Spreading: e.dropFlatTargets()}
@@ -143,6 +152,9 @@ func (e *exploration) front() *acquire.Front {
 		switch {
 		case !math.IsInf(t.floor(), -1):
 			reference[k] = t.floor()
+			if len(merits) > 0 { // from a limit far away, only the ends of the front would count
+				reference[k] = max(t.floor(), beyondWorst(merits, spreads, 1)[k])
+			}
 		case len(merits) == 0: // any run that meets the limits is a gain
 			worst := t.merit(0)
 			if len(t.Measured) > 0 {
@@ -220,7 +232,9 @@ func (e *exploration) next(batch *Batch, first bool) ([]float64, error) {
 	if len(e.merits) == 0 {
 		batch.Hopeless = e.logChance(best.results, true) < math.Log(0.01)
 	} else if len(e.taken) == 0 {
-		batch.Settled = e.settled(gain(best.results), best.results)
+		if batch.Settled, err = e.settled(gain, best, trials); err != nil {
+			return nil, err
+		}
 	}
 	return e.challenge(best, trials[0])
 }
@@ -251,23 +265,33 @@ func (e *exploration) rankGivenPending(score formula) ([]trial, error) {
 	return e.objective(score, tolerance, latest).ranked(nil, e.shortlist)
 }
 
-// settled reports whether an expected gain is slight: under a thousandth of the spread, or a fiftieth of the noise.
-// It takes enough rows for a model to be believed.
-func (e *exploration) settled(logGain float64, results []acquire.Normal) bool {
+// settled reports whether the gain to expect is slight: under a thousandth of the spread, or a fiftieth of the noise.
+// That must hold at the best trial, and by the models themselves at a sample of all. It takes enough rows for a model
+// to be believed.
+func (e *exploration) settled(gain formula, best trial, trials []trial) (bool, error) {
 	if len(e.aimed) == 0 {
-		return false
+		return false, nil
 	}
 	slight := math.Log(1e-3)
 	for _, m := range e.aimed {
 		t := e.targets[m]
 		if len(t.Rows) < 4*e.Dimension()+4 {
-			return false
+			return false, nil
 		}
 		size := t.Spread
 		if len(e.aimed) == 1 {
 			size = max(size, 20*math.Sqrt(t.Noise))
 		}
-		slight += t.Aim.LogUnits(results[m].Mean, size)
+		slight += t.Aim.LogUnits(best.results[m].Mean, size)
 	}
-	return logGain < slight
+	if !(gain(best.results) < slight) {
+		return false, nil
+	}
+	points := [][]float64{best.x}
+	for _, i := range problem.Spaced(problem.Span(0, len(trials)), 128) {
+		points = append(points, trials[i].x)
+	}
+	e.strict.score = gain
+	judged, err := e.strict.try(points)
+	return !slices.ContainsFunc(judged, func(t trial) bool { return t.score >= slight && e.allows(t) }), err
 }

@@ -16,6 +16,8 @@ import (
 // Target is one result of a run, and what is wanted of it. Targets are taken to be independent.
 type Target struct {
 	Model Model
+	// Guide, unless nil, stands in for the Model in choosing the next runs.
+	Guide Model
 	// Aim is nil for a target that only has limits.
 	Aim *acquire.Aim
 	// Least and Most are its limits, which may be infinite.
