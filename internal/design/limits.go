@@ -91,11 +91,14 @@ func (s *study) moveLimits(ctx context.Context, settings *frame.Table) (moved bo
 		}
 		t := s.task.Targets[k]
 		for _, e := range s.sides(k) {
-			l := slices.MinFunc(latents, func(a, b likelihood.Latent) int { return cmp.Compare(e.chance(a), e.chance(b)) })
+			l := slices.MinFunc(latents, func(a, b likelihood.Latent) int {
+				return cmp.Compare(e.chance(a), e.chance(b))
+			})
 			margin := e.sign * t.Quantile(distuv.UnitNormal.Quantile(s.chance())) * math.Sqrt(l.Variance+t.Noise)
 			binds, surplus := math.Abs(l.Mean-margin-*e.bound) < 1e-3*t.Spread, e.chance(l)-s.chance()
-			if surplus < -0.002 || binds && surplus > 0.01 {
-				*e.bound, moved = e.meanFor(s.chance(), l, t)-margin, true
+			bound := e.meanFor(s.chance(), l, t) - margin
+			if surplus < -0.002 || binds && surplus > 0.01 && math.Abs(bound-*e.bound) > 1e-3*t.Spread {
+				*e.bound, moved = bound, true
 			}
 		}
 	}

@@ -57,9 +57,12 @@ func (o optimizer) hop(f objective, t trial, steps int) (trial, error) {
 // where it ends, or else the start if that is better.
 func (o optimizer) ascend(f objective, start trial, steps int, relaxed bool) (trial, error) {
 	x := start.x
-	for _, score := range append(slices.Clone(f.warmUps), f.score) {
-		var err error
+	for k, score := range append(slices.Clone(f.warmUps), f.score) {
 		stage := objective{beliefs: f.beliefs, score: score, tolerance: f.tolerance}
+		if k < len(f.warmUps) {
+			stage.tolerance = max(f.tolerance, 1e-7)
+		}
+		var err error
 		if x, err = o.descend(stage, x, steps, relaxed); err != nil {
 			return trial{}, err
 		}

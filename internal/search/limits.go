@@ -76,7 +76,7 @@ func (c *cautious) findMargin() (met bool, err error) {
 	if !slices.ContainsFunc(c.targets, Target.limited) {
 		return true, nil
 	}
-	compliance := c.objective(func(results []acquire.Normal) float64 { return -1e4 * c.violation(results) }, fine, nil)
+	compliance := c.objective(func(results []acquire.Normal) float64 { return -1e4 * c.violation(results) }, 1e-8, nil)
 	for _, margin := range slices.Compact([]float64{c.margin, c.margin * 2 / 3, c.margin / 3, 0}) {
 		c.setMargin(margin)
 		least, err := c.maximize(compliance)
