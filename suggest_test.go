@@ -146,7 +146,7 @@ func TestSuggestMixture(t *testing.T) {
 	peak := []float64{0.6, 0.5, 0.2, 0.7}
 	model := suggestFit(t, suggestRows(120, 4, 0, func(x []float64) float64 {
 		return floats.Dot(x, x) - 2*floats.Dot(x, peak)
-	}), "{}")
+	}), "kernel: {gaussian: {}}")
 	sums := []kernfit.Sum{
 		{Inputs: []string{"x1", "x2", "x3", "x4"}, Total: 1.5}, {Inputs: []string{"x1", "x2"}, Total: 0.7},
 	}
