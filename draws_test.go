@@ -108,3 +108,14 @@ func TestTheDrawsOfTwoTargetsAreIndependent(t *testing.T) {
 	}
 	near(t, "their correlation", []float64{stat.Correlation(draws[0], draws[1], nil)}, []float64{0}, 0.08)
 }
+
+// Correlations taken from other rows in each block would leave a ripple from one point to the next.
+func TestDrawsOfALargeSmoothModelAreSmooth(t *testing.T) {
+	long(t)
+	x, y := measure(seeded(7), 4000, 1, 0.2, wave)
+	m := fit(x, y, "kernel: {gaussian: {length: 0.1, variance: 1}}\nnoise: {sd: 0.2}\nneighbors: 30")
+	grid := must(m.Grid(kernfit.Region{}, 4000))
+	p, draw := must(m.Predict(background, grid, kernfit.WithoutNoise())), must(m.Sample(background, grid, 1))[0]
+	floats.Div(floats.SubTo(draw, draw, p.Mean), p.SD)
+	near(t, "each step", draw[1:], draw[:len(draw)-1], 0.02)
+}

@@ -37,10 +37,11 @@ func (a *app) writeAverage(ctx context.Context, p *predictor, where *points) err
 	return a.writeTable(ctx, where.output, label, names, columns)
 }
 
-// average samples the inputs only where it must. A plain mean over a box has a quadrature that is more exact.
+// average samples the inputs only where it must. A plain mean over a box has a quadrature that is more exact, which
+// needs a model that is a network.
 func (p *predictor) average(ctx context.Context, one *kernfit.Model, v kernfit.Variation) (*kernfit.Outcome, error) {
 	options := append(p.asked.Library(), p.options...)
-	if len(v.Vary) > 0 || p.asked.AsksChances() {
+	if len(v.Vary) > 0 || p.asked.AsksChances() || one.Network() == nil {
 		chances, err := p.asked.Chances(p.model, one)
 		if err != nil {
 			return nil, err

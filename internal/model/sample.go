@@ -17,7 +17,7 @@ import (
 	"github.com/kernfit/kernfit/internal/functional"
 	"github.com/kernfit/kernfit/internal/likelihood"
 	"github.com/kernfit/kernfit/internal/plan"
-	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/internal/posterior"
 	"github.com/kernfit/kernfit/internal/simulate"
 	"github.com/kernfit/kernfit/internal/stats"
 	"github.com/kernfit/kernfit/kernel"
@@ -62,7 +62,10 @@ func (m *Model) Draw(
 	if err != nil {
 		return nil, err
 	}
-	field := m.field(functional.Concat(monotone.slopes, functional.At(filled)))
+	field, err := m.field(ctx, functional.Concat(monotone.slopes, functional.At(filled)))
+	if err != nil {
+		return nil, err
+	}
 	field.Leading = monotone.slopes.Len
 	held := 8 * int64(points.Len) * int64(points.Dim+field.Places.Dim+5)
 	if err := plan.Within(e.Memory, held+field.Bytes(draws), drawing(draws, points.Len), fewerDraws); err != nil {
@@ -100,21 +103,26 @@ func (m *Model) Draw(
 }
 
 // field describes the deviations of some functionals from their means.
-func (m *Model) field(set functional.Set) *simulate.Field {
+func (m *Model) field(ctx context.Context, set functional.Set) (*simulate.Field, error) {
 	data, q := m.Posterior.Data(), m.Prior.Quantities(set)
-	covariance := func(ctx context.Context, index []int) (c dense.Matrix, rounding float64, err error) {
-		some := q.Subset(index)
-		rounding = 1e-14 * m.functionFactor * slices.Max(functional.Variances(data.Kernel, some.Set))
-		if set.Len <= plan.MostDrawnExactly {
-			c, err = m.Covariance(ctx, set.Subset(index))
-			return c, rounding, err
-		}
-		// Whatever else widens a covariance matters little to the correlations, and would be paid for in each block.
-		c, err = m.Posterior.Covariance(ctx, some)
-		simd.Scale(c.Data, m.functionFactor)
-		return c, rounding, err
+	rounding := func(index []int) float64 {
+		return 1e-14 * slices.Max(functional.Variances(data.Kernel, q.Set.Subset(index)))
 	}
-	return &simulate.Field{Places: q.Set.Locations(), Metric: data.Metric(), Covariance: covariance, Width: m.Width()}
+	field := &simulate.Field{Places: q.Set.Locations(), Metric: data.Metric(), Width: m.Width()}
+	if set.Len <= plan.MostDrawnExactly {
+		field.Covariance = func(ctx context.Context, index []int) (dense.Matrix, float64, error) {
+			covariance, err := m.Covariance(ctx, set.Subset(index))
+			return covariance, m.functionFactor * rounding(index), err
+		}
+		return field, nil
+	}
+	// Whatever else widens a covariance matters little to the correlations, and would be paid for in each block.
+	post, err := posterior.ForDrawing(ctx, m.Posterior, q)
+	field.Covariance = func(ctx context.Context, index []int) (dense.Matrix, float64, error) {
+		covariance, err := post.Covariance(ctx, q.Subset(index))
+		return covariance, rounding(index), err
+	}
+	return field, err
 }
 
 // Width is about the number of observations or units that one variance involves.

@@ -4,6 +4,8 @@ package plan
 const (
 	// MostDrawnExactly is the number of points whose joint covariance is factored whole, in under a second.
 	MostDrawnExactly = 2500
+	// StandInRows is the sample that gives a large, smooth model's correlations, at its square for each point.
+	StandInRows = 1200
 	// MostSlopesHeld bounds the places at which a draw's slopes are constrained, at a cubic cost for each draw.
 	MostSlopesHeld = 300
 	// MostOrderedPairwise bounds the points of which every pair is compared, to order a draw by several inputs.
