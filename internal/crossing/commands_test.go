@@ -26,7 +26,7 @@ var commands = []command{
 	{"mean at a point", meanAtAPoint, meanOnly},
 	{"slope", slope, differences},
 	{"average", average, average},
-	{"sample", sample, sample},
+	{"sample", drawsBelowQuartiles, quartiles},
 	{"score", score, score},
 	{"summary", summary, summary},
 	{"held out", heldOut, heldOut},
@@ -42,10 +42,12 @@ func numbersOf(p *kernfit.Prediction, err error) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.Concat(p.Mean, p.Median, p.SD, p.Lower, p.Upper), nil
+	return slices.Concat(p.Mean, p.Median, p.SD, p.Lower, p.Upper, p.Above), nil
 }
 
-func predict(m *kernfit.Model) ([]float64, error) { return numbersOf(m.Predict(ctx, points)) }
+func predict(m *kernfit.Model) ([]float64, error) {
+	return numbersOf(m.Predict(ctx, points, kernfit.ChanceAbove(3.5)))
+}
 
 func predictWith(m *kernfit.Model, err error) ([]float64, error) {
 	if err != nil {
@@ -121,13 +123,27 @@ func average(m *kernfit.Model) ([]float64, error) {
 	return numbersOf(m.Estimate(ctx, []kernfit.Quantity{quantity}))
 }
 
-func sample(m *kernfit.Model) ([]float64, error) {
-	draws, err := m.Sample(ctx, points, 2)
-	return slices.Concat(draws...), err
+// drawsBelowQuartiles returns the shares of the draws at a point that lie below its predicted quartiles.
+func drawsBelowQuartiles(m *kernfit.Model) ([]float64, error) {
+	draws, err := m.Sample(ctx, points, 1000)
+	if err != nil {
+		return nil, err
+	}
+	p, shares := must(m.Predict(ctx, points, kernfit.WithoutNoise(), kernfit.Level(0.5))), make([]float64, 2)
+	for _, draw := range draws {
+		for k, quartile := range []float64{p.Lower[1], p.Upper[1]} {
+			if draw[1] < quartile {
+				shares[k] += 1 / float64(len(draws))
+			}
+		}
+	}
+	return shares, nil
 }
 
+func quartiles(*kernfit.Model) ([]float64, error) { return []float64{0.25, 0.75}, nil }
+
 func score(m *kernfit.Model) ([]float64, error) {
-	s, err := m.Score(ctx, points)
+	s, err := m.Score(ctx, unseen)
 	if err != nil {
 		return nil, err
 	}

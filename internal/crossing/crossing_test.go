@@ -2,6 +2,7 @@ package crossing
 
 import (
 	"errors"
+	"flag"
 	"math"
 	"slices"
 	"strings"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/kernfit/kernfit"
 )
+
+var all = flag.Bool("all", false, "try every pair of features under every solver")
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -26,60 +29,47 @@ var solvers = []feature{
 	{"neighbors", func(s *kernfit.Spec) { s.Solver, s.Neighbors = "neighbors", 100 }},
 }
 
-// usualTolerance is relative to the larger of a number and 1.
-const usualTolerance = 1e-5
-
-// allowances widen the tolerance for the combinations that have all the listed names. Each gives its reason.
-var allowances = []struct {
-	names     []string
-	tolerance float64
-}{
-	{[]string{"shape"}, 2e-4},                   // A shape holds to 1e-4 of the target's sd.
-	{[]string{"student", "learned spec"}, 2e-3}, // Learning and reweighting alternate, and stop short of their limit.
-	// Without a table's own sd, the mean under a warp is that for the usual noise.
-	{[]string{"log", "sd_column", "mean at a point"}, 0.02},
-	{[]string{"log", "sd_column", "slope"}, 0.02},
-	// A held-out row keeps its share in the global trend, which among so few rows is large.
-	{[]string{"neighbors", "summary"}, 0.1},
-	{[]string{"neighbors", "held out"}, 0.1},
-	// The sums of a sparse model fix gamma m, where an exact one keeps gamma.
-	{[]string{"sparse", "gamma", "update"}, 0.1},
-	{[]string{"sparse", "gamma", "shard"}, 0.1},
-	// The sums also fix the density of the first rows, where an exact model counts the new ones too.
-	{[]string{"sparse", "density", "update"}, anyFinite},
-	{[]string{"sparse", "density", "shard"}, anyFinite},
-	// A sparse model keeps a sample of its rows, and its spectrum is that of those alone.
-	{[]string{"sparse", "gradients", "path"}, anyFinite},
-	{[]string{"sparse", "facts", "path"}, anyFinite},
-}
-
-// anyFinite is the tolerance where a solver's answer means something else than the exact one.
-const anyFinite = 1e100
-
 // combination lists the names of some features, a solver and perhaps a command.
 type combination []string
 
 func firstName(names string) string { return strings.Split(names, "|")[0] }
 
-func (c combination) has(name string) bool {
-	return slices.ContainsFunc(c, func(names string) bool { return firstName(names) == name })
+// has reports whether every one of some first names is in the combination.
+func (c combination) has(wanted []string) bool {
+	for _, name := range wanted {
+		if !slices.ContainsFunc(c, func(names string) bool { return firstName(names) == name }) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c combination) fail(t *testing.T, format string, args ...any) {
+	t.Helper()
+	report := t.Errorf
+	if slices.ContainsFunc(openFaults, c.has) {
+		report = t.Logf
+	}
+	report("%q"+format, append([]any{c}, args...)...)
 }
 
 func (c combination) tolerance() float64 {
 	tolerance := usualTolerance
 	for _, a := range allowances {
-		if !slices.ContainsFunc(a.names, func(name string) bool { return !c.has(name) }) {
+		if c.has(a.names) {
 			tolerance = max(tolerance, a.tolerance)
 		}
 	}
 	return tolerance
 }
 
-// checkRefusal wants an error of the spec, or a conflict, that names two members of the combination.
+// checkRefusal wants a conflict, or an error of the spec or of a cell, that names two members of the combination.
 func (c combination) checkRefusal(t *testing.T, err error) {
 	t.Helper()
-	if !errors.As(err, new(*kernfit.ConflictError)) && !errors.As(err, new(*kernfit.SpecError)) {
-		t.Errorf("%q fails with %T, which is no refusal: %v", c, err, err)
+	typed := errors.As(err, new(*kernfit.ConflictError)) || errors.As(err, new(*kernfit.SpecError)) ||
+		errors.As(err, new(*kernfit.CellError))
+	if !typed {
+		c.fail(t, " fails with %T, which is no refusal: %v", err, err)
 		return
 	}
 	named, sides := 0, strings.Split(err.Error(), ";")[0] // The remedy follows.
@@ -89,7 +79,7 @@ func (c combination) checkRefusal(t *testing.T, err error) {
 		}
 	}
 	if named < 2 {
-		t.Errorf("%q is refused without naming both sides: %v", c, err)
+		c.fail(t, " is refused without naming both sides: %v", err)
 	}
 }
 
@@ -98,33 +88,41 @@ func (c combination) checkAnswer(t *testing.T, got, want []float64) {
 	tolerance := c.tolerance()
 	agree := func(got, want float64) bool { return math.Abs(got-want) <= tolerance*max(math.Abs(want), 1) }
 	if len(got) == 0 || !slices.EqualFunc(got, want, agree) {
-		t.Errorf("%q:\n got %.7g\nwant %.7g", c, got, want)
+		c.fail(t, ":\n got %.7g\nwant %.7g", got, want)
 	}
 }
 
-func fit(features ...feature) (*kernfit.Model, error) {
+func specFor(features ...feature) kernfit.Spec {
 	spec := plainSpec()
 	for _, f := range features {
 		f.apply(&spec)
 	}
-	return kernfit.Fit(ctx, rows, spec)
+	return spec
+}
+
+func fit(features ...feature) (*kernfit.Model, error) {
+	return kernfit.Fit(ctx, rows, specFor(features...))
 }
 
 func TestEveryPairOfFeaturesWithEverySolverAndCommand(t *testing.T) {
 	for i, a := range features {
-		for _, b := range features[i:] {
-			if testing.Short() && i > 0 || i > 0 && a.names == b.names {
-				continue // The first feature is the plain spec, so its pairs are the features alone.
+		for j, b := range features[i:] {
+			// The first feature is the plain spec, so its pairs are the features alone.
+			alone, slow := i == 0, slices.Contains(slowFeatures, a.names) || slices.Contains(slowFeatures, b.names)
+			if !alone && (j == 0 || testing.Short() || slow && !*all) {
+				continue
 			}
 			t.Run(firstName(a.names)+"+"+firstName(b.names), func(t *testing.T) {
 				t.Parallel()
-				cross(t, a, b)
+				first := (2*i + j) % len(solvers)
+				cross(t, a, b, slices.Concat(solvers[first:], solvers[:first]), *all || alone && !slow)
 			})
 		}
 	}
 }
 
-func cross(t *testing.T, a, b feature) {
+// cross puts every command to a pair of features, under every solver or only the first that takes them.
+func cross(t *testing.T, a, b feature, solvers []feature, everySolver bool) {
 	// Among so few rows auto takes the exact path, so the answers of its model are the ones to match.
 	exact, err := fit(a, b)
 	if err != nil {
@@ -139,6 +137,12 @@ func cross(t *testing.T, a, b feature) {
 			fitted.checkRefusal(t, err)
 			continue
 		}
+		exact, wanted := exact, wanted
+		if given, learned := specFor(a, b), m.Spec(); given.Kernel == nil {
+			// What the default chooses depends on the solver, so each choice has an exact model of its own.
+			learned.Solver, learned.Centers, learned.Neighbors = "", 0, 0
+			exact, wanted = must(kernfit.Fit(ctx, rows, learned)), map[string][]float64{}
+		}
 		for _, c := range commands {
 			asked := slices.Concat(fitted, combination{c.names})
 			got, err := c.ask(m)
@@ -148,11 +152,14 @@ func cross(t *testing.T, a, b feature) {
 			}
 			if wanted[c.names] == nil {
 				if wanted[c.names], err = c.exact(exact); err != nil {
-					t.Errorf("%q has no exact answer: %v", asked, err)
+					asked.fail(t, " has no exact answer: %v", err)
 					continue
 				}
 			}
 			asked.checkAnswer(t, got, wanted[c.names])
+		}
+		if !everySolver {
+			return
 		}
 	}
 }

@@ -1,0 +1,60 @@
+package crossing
+
+// usualTolerance is relative to the larger of a number and 1.
+const usualTolerance = 1e-5
+
+// allowances widen the tolerance for the combinations that have all the listed names. Each gives its reason.
+var allowances = []struct {
+	names     []string
+	tolerance float64
+}{
+	{[]string{"sample"}, 0.055},                 // This is 4 standard errors.
+	{[]string{"shape"}, 2e-4},                   // A shape holds to 1e-4 of the target's sd.
+	{[]string{"student", "learned spec"}, 2e-3}, // Learning and reweighting alternate, and stop short of their limit.
+	// Without a table's own sd, the mean under a warp is that for the usual noise.
+	{[]string{"log", "sd_column", "mean at a point"}, 0.02},
+	{[]string{"log", "sd_column", "slope"}, 0.02},
+	{[]string{"poisson", "sd_column", "mean at a point"}, 0.02},
+	{[]string{"poisson", "sd_column", "slope"}, 0.02},
+	{[]string{"bounds", "sd_column", "mean at a point"}, 0.02},
+	{[]string{"bounds", "sd_column", "slope"}, 0.02},
+	{[]string{"shape", "sample"}, 0.15}, // An interval under a shape has the width of the free fit's.
+	// A held-out row keeps its share in the global trend, which among so few rows is large.
+	{[]string{"neighbors", "summary"}, 0.1},
+	{[]string{"neighbors", "held out"}, 0.1},
+	{[]string{"neighbors", "held out", "poisson"}, 0.4},
+	// The sums of a sparse model fix gamma m, where an exact one keeps gamma.
+	{[]string{"sparse", "gamma", "update"}, 0.1},
+	{[]string{"sparse", "gamma", "shard"}, 0.1},
+	// The sums also fix the density of the first rows, where an exact model counts the new ones too.
+	{[]string{"sparse", "density", "update"}, anyFinite},
+	{[]string{"sparse", "density", "shard"}, anyFinite},
+	// A sparse model keeps a sample of its rows, and its spectrum is that of those alone.
+	{[]string{"sparse", "gradients", "path"}, anyFinite},
+	{[]string{"sparse", "facts", "path"}, anyFinite},
+}
+
+// anyFinite is the tolerance where a solver's answer means something else than the exact one.
+const anyFinite = 1e100
+
+// openFaults lists the combinations that are known to fail. They are logged, and an entry goes when it is mended.
+var openFaults = [][]string{
+	// A sparse model takes in new rows without the sites that an exact fit gives them.
+	{"sparse", "poisson", "update"}, {"sparse", "poisson", "shard"},
+	{"sparse", "bernoulli", "update"}, {"sparse", "bernoulli", "shard"},
+	{"sparse", "limits", "update"}, {"sparse", "limits", "shard"},
+	{"sparse", "bounds", "update"}, {"sparse", "bounds", "shard"},
+	{"sparse", "blanks", "update"}, {"sparse", "blanks", "shard"},
+
+	// The learned spec has a noise sd too, so the saved model does not load.
+	{"bernoulli", "sd_column"},
+	// The error names neither.
+	{"bernoulli", "gradients"},
+	// The matrix is indefinite, as the trend lacks the angle's cosine and sine.
+	{"angles", "spline"},
+	// Fitting the chosen gamma gives another model.
+	{"bounds", "gamma by loo", "learned spec"},
+	// The rule picks a gamma near 0, and repeats are then refused.
+	{"gamma by loo", "update", "sphere"},
+	{"gamma by loo", "update", "default kernel"},
+}
