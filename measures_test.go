@@ -56,6 +56,9 @@ func TestMeasuresRecoverABlurredFunctionAndItsNoise(t *testing.T) {
 		near(t, "the mean", recovered(same, alongX).Mean, got.Mean, 1e-9)
 		near(t, "the sd", recovered(same, alongX).SD, got.SD, 1e-9)
 	}
+	nearly(t, "the score on new rows", must(m.Score(background, blurred(2, 60, 0.01, ripple))).RMSE, 0.011, 0.3)
+	truth := sheetOf(columnOf("x", 0.3, 0.6), columnOf("y", ripple(0.3), ripple(0.6)))
+	near(t, "the score at points", []float64{must(m.Score(background, truth)).RMSE}, []float64{0}, 0.02)
 	if spectrum := must(m.Path(background, nil)); len(spectrum.Eigenvalues) != 40 {
 		t.Errorf("there are %d eigenvalues", len(spectrum.Eigenvalues))
 	}
@@ -192,5 +195,32 @@ func TestBadMeasuresAreRefusedByLine(t *testing.T) {
 		if _, isCell := errors.AsType[*kernfit.CellError](err); isCell != (want[0][:3] == "row") {
 			t.Errorf("%v is of type %T", err, err)
 		}
+	}
+}
+
+func TestAnAverageOverManyInputsIsThatOfThePredictions(t *testing.T) {
+	const inputs, length = 8, 0.7
+	x, y := measure(seeded(7), 40, inputs, 0, wave)
+	m := fit(x, y, fmt.Sprintf("{kernel: {gaussian: {length: %v, variance: 1}}, noise: 0, trend: none}", length))
+	want, network, box := 0.0, m.Network(), kernfit.Quantity{Over: map[string][2]any{}}
+	for k, unit := range network.Units { // the mean of a Gaussian unit is a product of error functions
+		mean := network.Weights[k]
+		for c, at := range unit[0].At[:inputs] {
+			box.Over[fmt.Sprint("x", c+1)] = [2]any{0, 1}
+			mean *= length * math.Sqrt(math.Pi/2) * (math.Erf((1-at)/length/math.Sqrt2) + math.Erf(at/length/math.Sqrt2))
+		}
+		want += mean
+	}
+	got := must(m.Estimate(background, []kernfit.Quantity{box}))
+	near(t, "the average", got.Mean, []float64{want}, min(2e-5, got.SD[0]))
+
+	// As a fact, it is known only as well as its quadrature allows.
+	s := m.Spec()
+	s.Facts = []kernfit.Fact{{Quantity: box, Value: want + 0.05}}
+	stated := reloaded(must(kernfit.Fit(background, kernfit.Matrix(x, y), s)))
+	known := must(stated.Estimate(background, []kernfit.Quantity{box}))
+	near(t, "the stated average", known.Mean, []float64{want + 0.05}, 3*known.SD[0])
+	if known.SD[0] > got.SD[0]/3 {
+		t.Errorf("the fact takes the sd from %g only to %g", got.SD[0], known.SD[0])
 	}
 }

@@ -39,6 +39,52 @@ var claims = map[string]func(*testing.T, kernfit.Spec){
 		truth := func(x float64) float64 { return 2 + 3*math.Sqrt(x) }
 		near(t, "the fit far away", at(fitCurve(t, spec, truth, span(30, 0, 1), 0.01), 16), truth(16), 0.2)
 	},
+	"the law, and want its constants": func(t *testing.T, spec kernfit.Spec) {
+		law := func(x float64) float64 { return 12 * math.Exp(-0.35*x) }
+		rate := must(fitCurve(t, spec, law, span(30, 0, 10), 0.1).Summary(t.Context())).Parameters["rate"]
+		near(t, "the rate", rate.Value, 0.35, 3**rate.SD)
+		between(t, "its sd", *rate.SD, 0.001, 0.01)
+	},
+	"that each row is blurred by the instrument": func(t *testing.T, spec kernfit.Spec) {
+		peak := func(x float64) float64 { return math.Exp(-100 * (x - 0.5) * (x - 0.5)) }
+		blurred := func(s float64) float64 {
+			return quad.Fixed(func(x float64) float64 { return 8 * math.Exp(-200*(x-s)*(x-s)) * peak(x) }, 0, 1, 120, nil, 0)
+		}
+		table, _ := measured(blurred, span(20, 0.1, 0.9), 0.002)
+		table.Columns[0].Name = "s"
+		near(t, "the peak, which is blurred to 0.82", at(fit(t, table, spec), 0.5), 1, 0.02)
+	},
+	"that each row is the mean over a period or a district": func(t *testing.T, spec kernfit.Spec) {
+		mean := func(start float64) float64 { return (math.Cos(6*start) - math.Cos(6*(start+0.25))) / 1.5 }
+		table, _ := measured(mean, span(12, 0, 2.75), 0.002)
+		table.Columns[0].Name = "start"
+		between(t, "the error", worst(fit(t, with(table, "end", span(12, 0.25, 3)), spec), wave, 0.2, 2.8), 0, 0.03)
+	},
+	"that each row is the mean along a ray": func(t *testing.T, spec kernfit.Spec) {
+		table := &kernfit.Table{Columns: []kernfit.Column{
+			{Name: "x0"}, {Name: "z0"}, {Name: "x1"}, {Name: "z1"}, {Name: "y"},
+		}}
+		for k := range 20 { // chords of the unit circle, through the field x z
+			z0, x0 := math.Sincos(float64(k))
+			z1, x1 := math.Sincos(float64(k*k) + 2)
+			for c, v := range []float64{x0, z0, x1, z1, (2*x0*z0 + x0*z1 + x1*z0 + 2*x1*z1) / 6} {
+				table.Columns[c].Numbers = append(table.Columns[c].Numbers, v)
+			}
+		}
+		near(t, "the field at one point", at(fit(t, table, spec), 0.5, 0.4), 0.2, 0.01)
+	},
+	"a cheaper quantity that goes with the target": func(t *testing.T, spec kernfit.Spec) {
+		x, costly := span(25, 0, 2), func(x float64) float64 { return 2*wave(x) + x }
+		_, cheap := measured(wave, x, 0.01)
+		table, y := measured(costly, x, 0)
+		for i := range y {
+			if i%6 > 0 {
+				y[i] = math.NaN()
+			}
+		}
+		spec.Target = "y"
+		between(t, "the error from five rows", worst(fit(t, with(table, "cheap", cheap), spec), costly, 0, 2), 0, 0.1)
+	},
 	"that the target is positive, and its errors are percentages": func(t *testing.T, spec kernfit.Spec) {
 		table, y := measured(func(x float64) float64 { return 4 * wave(x) }, span(40, 0, 1), 0.05)
 		for i := range y {

@@ -1,14 +1,17 @@
-// Tomography recovers a field on the unit square from noisy integrals along
-// straight rays. It has no table: every datum is a [kernfit.Observation].
+// Tomography recovers a field on the unit square from its noisy means along
+// straight rays. Each ray is a row of a table, and rays.yaml is the whole spec.
 package main
 
 import (
 	"context"
+	_ "embed"
 	"flag"
 	"fmt"
 	"log"
 	"math"
 	"math/rand/v2"
+	"os"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/integrate/quad"
@@ -19,9 +22,11 @@ import (
 
 const (
 	noise = 0.005
-	nodes = 12 // of the rule along a ray
 	side  = 50 // of the grid that is predicted
 )
+
+//go:embed rays.yaml
+var specText string
 
 // field is two bodies in a uniform background.
 func field(x, y float64) float64 {
@@ -45,23 +50,38 @@ func (r ray) at(t float64) (x, y float64) {
 	return t, across
 }
 
-func (r ray) length() float64 { return math.Hypot(1, r.to-r.from) }
-
-// measure integrates the true field, by a far finer rule than the model's.
+// measure returns the true field's mean along the ray, with noise, to the instrument's four decimals.
 func (r ray) measure(rng *rand.Rand) float64 {
 	along := func(t float64) float64 { return field(r.at(t)) }
-	return r.length()*quad.Fixed(along, 0, 1, 200, nil, 0) + noise*rng.NormFloat64()
+	return math.Round(1e4*(quad.Fixed(along, 0, 1, 200, nil, 0)+noise*rng.NormFloat64())) / 1e4
 }
 
-// integral states the integral along the ray as a weighted sum of values.
-func (r ray) integral() (terms []kernfit.Term) {
-	t, weights := make([]float64, nodes), make([]float64, nodes)
-	quad.Legendre{}.FixedLocations(t, weights, 0, 1)
-	for i := range t {
-		x, y := r.at(t[i])
-		terms = append(terms, kernfit.Term{Weight: r.length() * weights[i], At: []float64{x, y}})
+// tabulate returns a row for each ray: its two ends, and what it measured.
+func tabulate(rays []ray, rng *rand.Rand) *kernfit.Table {
+	table := &kernfit.Table{Columns: []kernfit.Column{
+		{Name: "x0"}, {Name: "y0"}, {Name: "x1"}, {Name: "y1"}, {Name: "absorption"},
+	}}
+	for _, r := range rays {
+		x0, y0 := r.at(0)
+		x1, y1 := r.at(1)
+		for c, v := range []float64{x0, y0, x1, y1, r.measure(rng)} {
+			table.Columns[c].Numbers = append(table.Columns[c].Numbers, v)
+		}
 	}
-	return terms
+	return table
+}
+
+// asCSV writes a table of numbers.
+func asCSV(table *kernfit.Table) string {
+	lines := []string{strings.Join(table.Headings(), ",")}
+	for i := range table.Len() {
+		var cells []string
+		for _, column := range table.Columns {
+			cells = append(cells, fmt.Sprintf("%.4g", column.Numbers[i]))
+		}
+		lines = append(lines, strings.Join(cells, ","))
+	}
+	return strings.Join(lines, "\n") + "\n"
 }
 
 // survey joins each of some sensors on an edge to each on the opposite edge.
@@ -77,24 +97,21 @@ func survey(sensors int) (rays []ray) {
 
 type findings struct {
 	rays           []ray
+	table          *kernfit.Table
+	learnedNoise   float64
 	truth          []float64
 	recovered      *kernfit.Prediction
 	rmse, coverage float64
 }
 
 func run(ctx context.Context, sensors int) (*findings, error) {
-	rng := rand.New(rand.NewPCG(1, 1))
 	f := &findings{rays: survey(sensors)}
-	spec := kernfit.Spec{
-		Target: "absorption",
-		Inputs: []string{"x", "y"},
-		Kernel: &kernfit.Kernel{Family: "matern", Nu: 2.5},
+	f.table = tabulate(f.rays, rand.New(rand.NewPCG(1, 1)))
+	spec, err := kernfit.ReadSpec(strings.NewReader(specText))
+	if err != nil {
+		return nil, err
 	}
-	for _, r := range f.rays {
-		measured := kernfit.Observation{Terms: r.integral(), Value: r.measure(rng), SD: noise}
-		spec.Observations = append(spec.Observations, measured)
-	}
-	model, err := kernfit.Fit(ctx, nil, spec)
+	model, err := kernfit.Fit(ctx, f.table, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +119,7 @@ func run(ctx context.Context, sensors int) (*findings, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.recovered, err = model.Predict(ctx, grid, kernfit.WithoutNoise()); err != nil {
+	if f.recovered, err = model.Predict(ctx, grid); err != nil {
 		return nil, err
 	}
 	for i := range grid.Len() {
@@ -112,7 +129,7 @@ func run(ctx context.Context, sensors int) (*findings, error) {
 			f.coverage += 1 / float64(grid.Len())
 		}
 	}
-	f.rmse = study.RMSE(f.recovered.Mean, f.truth)
+	f.rmse, f.learnedNoise = study.RMSE(f.recovered.Mean, f.truth), model.Spec().Noise.SD.Value
 	return f, nil
 }
 
@@ -127,6 +144,10 @@ func main() {
 		len(f.rays), f.rmse, floats.Min(f.truth), floats.Max(f.truth))
 	fmt.Printf("sd from %.3f to %.3f; the 95%% intervals hold %.1f%% of the field\n",
 		floats.Min(f.recovered.SD), floats.Max(f.recovered.SD), 100*f.coverage)
+	fmt.Printf("the noise has an sd of %.4f, and %.4f was learned\n", noise, f.learnedNoise)
+	if err := os.WriteFile("rays.csv", []byte(asCSV(f.table)), 0o600); err != nil {
+		log.Fatal(err)
+	}
 	if err := f.draw(*figure); err != nil {
 		log.Fatal(err)
 	}

@@ -116,7 +116,7 @@ func (s *Schema) all() (all []*frame.Input) {
 // the training rows, which have no column for an input that they are means over.
 func (s *Schema) Fields(roles ...Role) (fields []frame.Field) {
 	for _, c := range s.Used() {
-		if !s.Averaged(c) || len(roles) < len(s.Columns) {
+		if !s.Averaged(c) || !slices.Equal(roles, s.Roles()) {
 			fields = append(fields, s.Inputs[c].Field)
 		}
 	}

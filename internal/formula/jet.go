@@ -47,11 +47,16 @@ func divide(x, y jet) jet {
 	return quotient
 }
 
+func square(v float64) (value, slope, curve float64) { return v * v, 2 * v, 2 }
+
 func power(x, y jet) jet {
 	if y.first != 0 || y.second != 0 || y.mixed != 0 {
 		return multiply(y, x.through(functions["log"])).through(functions["exp"])
 	}
 	n := y.value
+	if n == 2 {
+		return x.through(square)
+	}
 	if x.first == 0 && x.second == 0 && x.mixed == 0 {
 		return jet{value: math.Pow(x.value, n)}
 	}

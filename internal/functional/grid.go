@@ -106,6 +106,8 @@ type integrator struct {
 	weights []float64
 	// mass is about the mean of |weight|, and unresolved how much of it the finest pieces disagreed on.
 	mass, unresolved float64
+	// tolerance is the share of the mass by which a piece may differ from its halves.
+	tolerance float64
 }
 
 // weigh adds the weights of a region to dst. It reports whether its weight has a finite mean.
@@ -128,8 +130,8 @@ func (g *grid) weigh(dst []float64, r Region, tracks []track) bool {
 	}
 	// Halving finds a jump or a singular point on a line to 1e-11. Along a curve in a box it costs too much for that.
 	depth, allowed := 32, 2e-3
-	if r.parameters() > 1 {
-		depth, allowed = 8-r.parameters(), 0.1
+	if in.tolerance = 1e-11; r.parameters() > 1 {
+		depth, allowed, in.tolerance = 3, 0.1, 1e-7
 	}
 	for _, s := range samples {
 		in.refine(s, depth)
@@ -231,8 +233,7 @@ func (in *integrator) sample(p piece) sample {
 
 // refine adds a sample's halves, once they agree with it.
 func (in *integrator) refine(s sample, depth int) {
-	const tolerance = 1e-11
-	if s.mass <= tolerance*tolerance*in.mass {
+	if s.mass <= 1e-3*in.tolerance*in.mass {
 		return
 	}
 	parameter := depth % len(s.low)
@@ -240,7 +241,7 @@ func (in *integrator) refine(s sample, depth int) {
 	halves := []sample{in.sample(below), in.sample(above)}
 	gap := math.Abs(halves[0].sum + halves[1].sum - s.sum)
 	for _, half := range halves {
-		if gap > tolerance*in.mass && depth > 0 && gap < math.Inf(1) {
+		if gap > in.tolerance*in.mass && depth > 0 && gap < math.Inf(1) {
 			in.refine(half, depth-1)
 		} else {
 			in.add(half)

@@ -31,6 +31,8 @@ func TestRulesMatchClosedForms(t *testing.T) {
 	box := functional.Region{Point: []float64{0, 0}, Columns: []int{0, 1}, Low: []float64{0, 1}, High: []float64{1, 3}}
 	line, tilted := box, box
 	line.Line, tilted.Weight = true, ofXY(t, "exp(y - 2*x)")
+	disc := box
+	disc.Weight = ofXY(t, "exp(y - x) * ((x - 0.43)^2 + (y - 2.1)^2 < 0.09)")
 	e := math.E
 	for name, c := range map[string]struct {
 		region          functional.Region
@@ -39,6 +41,7 @@ func TestRulesMatchClosedForms(t *testing.T) {
 		"box":         {box, (e - 1) * (1/e - math.Exp(-3)) / 2, 1e-12},
 		"line":        {line, (1 - 1/e) / e, 1e-12},
 		"weighted":    {tilted, 1 - 1/e, 1e-12},
+		"disc":        {disc, 0.045 * math.Pi, 1e-3 * 0.045 * math.Pi},
 		"point":       {side(0.5, 0.5, "2"), 2 * math.Sqrt(e), 1e-10},
 		"narrow peak": {side(0, 1, "exp(-((x - 0.3)/0.001)^2)"), 0.001 * math.SqrtPi * math.Exp(0.3+0.25e-6), 1e-12},
 		"jump":        {side(0, 1, "x < 1/3"), math.Exp(1.0/3) - 1, 1e-9},

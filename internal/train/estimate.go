@@ -234,7 +234,8 @@ func (d *draft) leastSquares(ctx context.Context) (scatter float64, err error) {
 		if sum < 10*least { // only a start that shows promise is followed
 			values, sum = s.Marquardt(ctx, values, 30)
 		}
-		if sum < margin*least-rounding {
+		mirrored := sum <= (1+1e-6)*least+rounding && d.changedSigns(values) < d.changedSigns(best)
+		if mirrored || sum < margin*least-rounding {
 			best, least = s.Marquardt(ctx, values, 500)
 		}
 	}
@@ -243,6 +244,16 @@ func (d *draft) leastSquares(ctx context.Context) (scatter float64, err error) {
 	}
 	// Where no start gave a finite sum, learning names the row at fault.
 	return min(least/float64(r.Len()), plan.LargestNumber), d.setEstimates(best)
+}
+
+// changedSigns counts the values whose sign is not that of their start. Of two equal optima, the one with fewer is meant.
+func (d *draft) changedSigns(values []float64) (count int) {
+	for k, start := range d.Estimates() {
+		if start*values[k] < 0 {
+			count++
+		}
+	}
+	return count
 }
 
 // starts draws further places to search from. A physical constant is about 1, or has the size of the target, of

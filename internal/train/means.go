@@ -128,11 +128,11 @@ func (l *learner) refineMeans(ctx context.Context) error {
 
 // finishMeans chooses the rules of the fit itself, and notes an error that is not small beside the noise.
 func (d *draft) finishMeans(ctx context.Context) error {
-	const shareOfNoise = 1e-3
+	const shareOfNoise, typical = 1e-3, 30 // so many rows show the noise
 	if !d.Spec.HasMeans() {
 		return nil
 	}
-	p, err := d.Problem(d.Rows, d.Record.Rows)
+	p, err := d.Problem(d.Rows.Sample(typical), d.Record.Rows)
 	if err != nil {
 		return err
 	}

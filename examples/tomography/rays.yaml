@@ -1,0 +1,3 @@
+target: absorption
+measures:
+  along: {x: [x0, x1], y: [y0, y1]}
