@@ -137,7 +137,7 @@ func (all *Regions) newJudge(d Demand) *judge {
 	}
 	j := &judge{Demand: d, probes: all.subset(picked)}
 	for k := range picked {
-		fine, _ := j.probes.subset([]int{k}).Means(Rule{Side: j.probes.List[k].referenceSide()})
+		fine, _ := j.probes.subset([]int{k}).Means(Rule{Side: j.probes.List[k].referenceSide(len(index))})
 		j.reference = Concat(j.reference, fine)
 	}
 	j.reference, j.offsets = d.Lift(j.reference)
@@ -158,13 +158,14 @@ func (all *Regions) extent(i int) (square float64) {
 	return square
 }
 
-// referenceSide is one that no rule has, so that none is judged against itself.
-func (r Region) referenceSide() int {
+// referenceSide is one that no rule has, so that none is judged against itself. Few means on one input can show
+// little detail.
+func (r Region) referenceSide(means int) int {
 	switch count := r.parameters(); {
 	case r.OnLattice():
 		return 1500
-	case count == 1 && len(r.Columns) > 1:
-		return 480
+	case count == 1 && (len(r.Columns) > 1 || means <= 100):
+		return 660
 	default:
 		return []int{2040, 54, 14, 7, 5, 4}[count-1]
 	}

@@ -76,6 +76,13 @@ func (c Covariance) Fill(dst dense.Matrix, i, j int) {
 				simd.Axpy(to[b.First-j:][:len(from)], weight, from)
 				continue
 			}
+			if first, last := b.Owner[0], b.Owner[len(from)-1]; len(from) > 16*(last+1-first) { // long runs, as of means
+				for t, end := 0, 0; t < len(from); t = end {
+					_, end = b.span(b.Owner[t], b.Owner[t]+1)
+					to[b.Owner[t]-j] += weight * simd.Dot(from[t:end], b.Weight[t:])
+				}
+				continue
+			}
 			simd.MulQuadratic(from, from, b.Weight, 0, weight, 0)
 			for t, column := range b.Owner {
 				to[column-j] += from[t]
