@@ -52,7 +52,7 @@ func ExampleTable() {
 		log.Fatal(err)
 	}
 	fmt.Printf("%.1f\n", p.Mean)
-	// Output: [2.5 7.5]
+	// Output: [2.4 7.5]
 }
 
 func ExampleReadSpec() {

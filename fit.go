@@ -29,17 +29,17 @@ func Fit(ctx context.Context, data Data, spec Spec, options ...Option) (*Model, 
 // exact model equals a fresh fit of [Model.Spec] to all the rows, and computes
 // only the new rows of its factor. A sparse one keeps its units.
 func (m *Model) Update(ctx context.Context, data Data, options ...Option) (*Model, error) {
-	return m.feed(ctx, data, options, train.Update)
+	return m.feed(ctx, data, options, train.UpdateAll)
 }
 
 // Shard returns a part: the sums of one piece of data over the units and
 // hyperparameters of a sparse model. The model's own rows are not in it. A part
 // is a usable model, and [Merge] adds parts up.
 func (m *Model) Shard(ctx context.Context, data Data, options ...Option) (*Model, error) {
-	return m.feed(ctx, data, options, train.Shard)
+	return m.feed(ctx, data, options, train.ShardAll)
 }
 
-type feeder func(context.Context, *model.Model, Data, train.Settings) (*model.Model, error)
+type feeder func(context.Context, []*model.Model, Data, train.Settings) ([]*model.Model, error)
 
 // feed makes a new model of each target's and some data.
 func (m *Model) feed(ctx context.Context, data Data, options []Option, feed feeder) (*Model, error) {
@@ -50,7 +50,11 @@ func (m *Model) feed(ctx context.Context, data Data, options []Option, feed feed
 	if data == nil {
 		return nil, fault.Argument("there is no table")
 	}
-	return m.remake(func(k int) (*model.Model, error) { return feed(ctx, m.targets[k], data, s.Settings) })
+	targets, err := feed(ctx, m.targets, data, s.Settings)
+	if err != nil {
+		return nil, err
+	}
+	return &Model{targets}, nil
 }
 
 // remake returns a model with the same targets. An error names its target, where there are several.

@@ -217,7 +217,7 @@ func TestAwkwardData(t *testing.T) {
 
 func TestSharpFeaturesAreNotStray(t *testing.T) {
 	for name, f := range map[string]func(x float64) float64{
-		"step":   func(x float64) float64 { return math.Floor(2 * x) },
+		"step":   func(x float64) float64 { return 3 * math.Floor(2*x) },
 		"pole":   func(x float64) float64 { return 1 / (x + 0.02) },
 		"peak":   func(x float64) float64 { return math.Exp(-math.Abs(x-0.5) * 30) },
 		"growth": func(x float64) float64 { return math.Exp(12 * x) },

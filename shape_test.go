@@ -58,7 +58,7 @@ func TestShapeHoldsOverSeveralInputs(t *testing.T) {
 
 func TestAShapeThatIsObeyedChangesNothing(t *testing.T) {
 	x, y := measure(seeded(2), 40, 2, 0.01, func(x []float64) float64 { return x[0] - math.Exp(x[1]) })
-	for _, yaml := range []string{fixed + "trend: linear\n", ""} {
+	for _, yaml := range []string{fixed + "trend: linear\n", "kernel: matern\n"} {
 		near(t, "the fit", predict(fit(x, y, yaml+"shape: {increasing: [x1], decreasing: [x2], max: 5}"), x).Mean,
 			predict(fit(x, y, yaml), x).Mean, 0)
 	}

@@ -31,14 +31,14 @@ func TestCategoriesBlanksAndLabels(t *testing.T) {
 	}
 	y[16], metal.Labels[36], sparse.Numbers[0], sparse.Numbers[1] = math.NaN(), "", 1, 2
 	m := reloaded(must(kernfit.Fit(background, with(kernfit.Matrix(x, y), metal, id, sparse), kernfit.Spec{})))
-	mentions(t, notes(m), "rows 17, 37", "left out sample", "rare, which is blank in 88")
+	mentions(t, notes(m), "row 17", "left out sample", "rare, which is blank in 88")
 
 	p := must(m.Predict(background, tableOf(numbers("X1", 0.3, 0.3, 0.3, math.NaN(), 9), kernfit.Column{
 		Name: "metal", Labels: []string{"steel", "TIN", "gold", "tin", "tin"},
 	})))
 	near(t, "the levels", p.Mean[:2], []float64{math.Sin(1.8), math.Sin(1.8) + 2}, 0.02)
-	if p.Warnings != (kernfit.Warnings{Incomplete: 1, Unseen: 1, Outside: 1}) || len(m.Inputs()[0].Levels) != 3 ||
-		!math.IsNaN(p.Mean[3]) || !math.IsNaN(p.Upper[3]) || p.SD[2] < 10*p.SD[0] {
+	if p.Warnings != (kernfit.Warnings{Incomplete: 1, Unseen: 1, Outside: 1}) || len(m.Inputs()[0].Levels) != 4 ||
+		math.Abs(p.Mean[3]-2) > 0.5 || math.Abs(p.SD[3]-math.Sqrt(0.5)) > 0.2 || p.SD[2] < 10*p.SD[0] {
 		t.Errorf("got %+v", p)
 	}
 	_, err := m.Predict(background, tableOf(numbers("x2", 0.3), kernfit.Column{Name: "metal", Labels: []string{"tin"}}))
@@ -117,7 +117,7 @@ func TestBadTablesAreRefusedWithThePlace(t *testing.T) {
 		{"row 2", "finite"}:    tableOf(numbers("x", 1, math.Inf(1), 3), y),
 		{`"x"`, "2 cells"}:     tableOf(numbers("x", 1, 2), y),
 		{"two columns", `"y"`}: tableOf(y, y),
-		{"row 1", "category"}: tableOf(numbers("x", 1, 2, 3),
+		{"row 3", "third word"}: tableOf(numbers("x", 1, 2, 3),
 			kernfit.Column{Name: "y", Labels: []string{"a", "b", "c"}}),
 		{"no input", "varies"}:   tableOf(numbers("x", 1, 1, 1), y),
 		{"10000 levels", "code"}: tableOf(many, numbers("y", floats.Span(make([]float64, 700_000), 0, 1)...)),

@@ -127,6 +127,9 @@ func (s Spec) checkKernel() error {
 	if s.Density != nil {
 		return fault.Conflict("a spline", "density", "that would undo the trend that it needs, so use a matern kernel")
 	}
+	if slices.ContainsFunc(s.Angles, func(name string) bool { return names.Index(name, []string{s.Target}) < 0 }) {
+		return fault.Conflict("a spline", "angles", "its trend cannot wrap around, so use a matern kernel")
+	}
 	return nil
 }
 
@@ -159,6 +162,7 @@ func (s Spec) checkNoise() error {
 	if err := oneOf("noise distribution", n.Distribution, likelihood.Names()...); err != nil {
 		return err
 	}
+	family, _ := likelihood.Find(n.Distribution)
 	gaussian := n.Distribution == "" || n.Distribution == "gaussian"
 	switch {
 	case given > 1:
@@ -169,6 +173,8 @@ func (s Spec) checkNoise() error {
 	case !gaussian && (n.Covariance != nil || s.Gamma != nil || n.SD.Fixed && n.SD.Value == 0):
 		return fault.Conflict(n.Distribution+" noise", "gamma, a covariance or exact data",
 			"it needs an sd above 0 for each row")
+	case family.NoiseSD > 0 && (n.SDColumn != "" || len(s.Gradients) > 0):
+		return fault.Conflict(n.Distribution+" noise", "an sd_column or gradients", "a pass or a fail has no sd and no slope")
 	case n.Group != nil && n.Group.By == "":
 		return fault.Spec("a noise group needs the column of its batches, such as group: {by: batch}")
 	case n.Group != nil:

@@ -131,11 +131,11 @@ func (l *leaf) layOut() error {
 	form := family.Form{Nu: l.Nu, Degree: l.Degree, Order: l.Order, Knots: l.form.Knots}
 	for d, dim := range l.dims {
 		if dim.Kind == frame.Categorical && (l.Takes("period") || l.Takes("order") || l.HasSpline()) {
-			return fault.Conflict("it", "the category "+dim.Name,
+			return fault.Conflict("a "+l.Kernel.Family+" kernel", "the category "+dim.Name,
 				"list its other inputs, and put the category in another kernel")
 		}
 		if (l.Takes("period") || l.Takes("order") || l.Takes("parameters")) && l.moves(dim) {
-			return fault.Conflict("it", "a learned warp or rotation of "+dim.Name, "give the numbers, or leave them out")
+			return fault.Conflict("a "+l.Kernel.Family+" kernel", "a learned warp or rotation of "+dim.Name, "give the numbers, or leave them out")
 		}
 		if len(l.Box) > 0 && boxes[d] == nil {
 			return fault.Spec("its box has no range for %s", dim.Name)

@@ -164,12 +164,13 @@ func (u *Setup) bindRotation() error {
 
 // rotationAngles returns those that are given, or that are to be learned, in radians.
 func rotationAngles(r *spec.Rotation) (n numbers) {
+	const reach = 1.1 // a further turn would only swap the axes
 	for _, degrees := range r.Degrees {
 		n.add(degrees*math.Pi/180, nil)
 	}
 	for k := len(r.Degrees); k < len(r.Inputs)*(len(r.Inputs)-1)/2; k++ {
 		name := fmt.Sprint(RotationName, k+1)
-		n.add(0, &learn.Parameter{Name: name, Linear: true, Role: learn.Angle, Min: -math.Pi, Max: math.Pi, Stiffness: 10})
+		n.add(0, &learn.Parameter{Name: name, Linear: true, Role: learn.Angle, Min: -reach, Max: reach, Stiffness: 10})
 	}
 	return n
 }

@@ -17,7 +17,7 @@ func (l *leaf) bindKnots() error {
 	dims, given := slices.Clone(l.dims), map[string]spec.Numbers{}
 	slices.SortStableFunc(dims, func(a, b Dimension) int { return a.Column - b.Column })
 	if dims[0].Column < 0 {
-		return fault.Conflict("it", dims[0].Name+", which wraps around", "list its other inputs")
+		return fault.Conflict("an additive kernel", dims[0].Name+", which wraps around", "list its other inputs")
 	}
 	for _, name := range sortedKeys(l.Knots) {
 		if d, err := l.find(name, Names(dims)); err != nil {

@@ -43,6 +43,11 @@ func (p *Proposal) MarkParts(c *compile.Candidate, u *compile.Setup) {
 			c.Parts = append(c.Parts, part)
 		}
 	}
+	// Among many rows and inputs, a part that touches all of them is worth keeping unless the evidence is against it.
+	broad := float64(partPenalty)
+	if len(p.schema.Used()) > 3 && p.rows.Len() >= 100 {
+		broad = -2
+	}
 	stays := func(string) float64 { return 0 }
 	straight := func(name string) float64 {
 		if strings.HasSuffix(name, ": exponent") {
@@ -62,6 +67,11 @@ func (p *Proposal) MarkParts(c *compile.Candidate, u *compile.Setup) {
 			switch leaf.Family {
 			case "linear":
 				part.Penalty = 0.5
+			case "additive":
+				// On a map the axes mean nothing, and effects that cancel along the data would add up in an empty corner.
+				if part.Penalty = broad; p.Rotation != nil && len(p.schema.Used()) == 2 {
+					part.Penalty = 2 * partPenalty
+				}
 			case "periodic":
 				column := u.Dimensions[names.Index(leaf.Inputs[0], compile.Names(u.Dimensions))].Axes[0].Column
 				part.Loss = learn.BlockLoss(column, max(leaf.Period.All.Value, leaf.Period.All.Start)/2)
@@ -72,12 +82,12 @@ func (p *Proposal) MarkParts(c *compile.Candidate, u *compile.Setup) {
 			add(learn.Part{Name: rotation, Penalty: partPenalty + 1}, stays, compile.RotationName)
 		}
 	}
-	add(learn.Part{Name: inputWarps, Penalty: partPenalty}, straight, warps...)
+	add(learn.Part{Name: inputWarps, Penalty: broad, Late: true}, straight, warps...)
 	if slices.Contains(p.optional, p.target()) {
 		add(learn.Part{Name: TargetWarp, Penalty: partPenalty, Loss: p.targetLoss(c, u), Slack: 0.04}, straight, compile.WarpName(p.target()))
 	}
 	if p.given.Kernel == nil {
-		add(learn.Part{Name: "the roughest profile", Penalty: 0.3}, stays, compile.KernelName(0)+compile.BlendVariance(3))
+		add(learn.Part{Name: "the roughest profile", Penalty: broad / 10}, stays, compile.KernelName(0)+compile.BlendVariance(3))
 	}
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/kernfit/kernfit/internal/levels"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/names"
-	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/search"
 	"github.com/kernfit/kernfit/kernel"
 )
@@ -76,8 +75,7 @@ func newLatent(ctx context.Context, m *model.Model, schema *dataset.Schema) *lat
 	}
 	for c, k := range f.columns {
 		if k >= 0 && f.own[c] == nil {
-			q := m.Prior.Quantities(f.functionals(search.Query{Points: [][]float64{middle}, Along: []int{c}}))
-			f.smooth[c] = problem.CheckSmooth(m.Posterior.Data().Kernel, q.Set) == nil
+			f.smooth[c] = m.CheckSmooth(f.functionals(search.Query{Points: [][]float64{middle}, Along: []int{c}})) == nil
 		}
 	}
 	return f

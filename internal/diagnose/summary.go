@@ -40,6 +40,9 @@ func Summary(ctx context.Context, m *model.Model) (*result.Summary, error) {
 	if err := v.caution(progress.Mute(ctx)); err != nil {
 		return nil, err
 	}
+	if err := v.addRelatedError(ctx); err != nil {
+		return nil, err
+	}
 	var loose []string
 	v.Parameters, loose, err = Coefficients(ctx, m)
 	v.Cautions = append(v.Cautions, loose...)

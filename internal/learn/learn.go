@@ -138,8 +138,12 @@ func startAll(candidates []*Candidate, starts [][2]float64) (runs []*run) {
 				d.Low, d.High = append(d.Low, free.toSearch(free.Min)), append(d.High, free.toSearch(free.Max))
 				d.X = append(d.X, free.toSearch(min(max(start, free.Min), free.Max)))
 			}
-			if last := len(runs) - 1; last < 0 || runs[last].Index != index || !slices.Equal(runs[last].search.X, d.X) {
-				runs = append(runs, &run{Result: &Result{index, c, d}})
+			start := &Result{index, c, d}
+			if k%2 == 1 {
+				start = start.withoutLateParts()
+			}
+			if last := len(runs) - 1; last < 0 || runs[last].Index != index || !slices.Equal(runs[last].search.X, start.search.X) {
+				runs = append(runs, &run{Result: start})
 			}
 		}
 	}
@@ -195,7 +199,7 @@ func (r *run) descend(ctx context.Context, at sample, rival float64) error {
 			return err
 		}
 	}
-	r.rows = rows
+	r.rows, r.search.Pace = rows, at.pace*float64(rows)
 	return r.search.Run(ctx, f, stiffness, at.steps, at.tolerance, rival)
 }
 
@@ -210,6 +214,9 @@ func explore(ctx context.Context, runs []*run, at sample) ([]*run, error) {
 		return nil, err
 	}
 	runs = survivors(runs, stage{survivors: len(runs), margin: math.Inf(1)})
+	if err := runs[0].admitLateParts(ctx, at); err != nil {
+		return nil, err
+	}
 	var borrowed []*run
 	for _, r := range runs {
 		if best := runs[0]; best != r {

@@ -15,6 +15,8 @@ type Part struct {
 	Loss Loss
 	// Slack is the share by which it may be more.
 	Slack float64
+	// Late says that it can lead a search astray, so every other start is at first without it.
+	Late bool
 }
 
 // penalty is that of the parts that are on.
@@ -42,10 +44,36 @@ func (r *Result) without(part string) *Result {
 	return next
 }
 
+// withoutLateParts returns a start with those turned off.
+func (r *Result) withoutLateParts() *Result {
+	for _, part := range r.candidate.Parts {
+		if part.Late {
+			r = r.without(part.Name)
+		}
+	}
+	for i, free := range r.candidate.Free {
+		if r.candidate.off[free.Part] {
+			r.search.X[i] = free.toSearch(free.Off)
+		}
+	}
+	return r
+}
+
+// admitLateParts turns them on, and goes on from there.
+func (r *run) admitLateParts(ctx context.Context, at sample) error {
+	if len(r.candidate.off) == 0 {
+		return nil
+	}
+	candidate := *r.candidate
+	candidate.off, r.candidate = nil, &candidate
+	at.steps /= 2
+	return r.descend(ctx, at, math.Inf(1))
+}
+
 // prune turns off each part that does not bring its penalty, once the other numbers have had some steps
 // to make up for it, or that does not win on held-out rows.
 func (r *run) prune(ctx context.Context, at sample) (*run, error) {
-	at.tolerance, at.steps = max(at.tolerance, 0.2), 6
+	at.tolerance, at.steps, at.pace = max(at.tolerance, 0.2), 6, 0
 	for _, part := range r.candidate.Parts {
 		simpler := &run{r.without(part.Name), r.rows}
 		useless, err := r.yieldsTo(ctx, simpler, part, at)

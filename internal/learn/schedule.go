@@ -6,6 +6,8 @@ type stage struct {
 	whole         int // up to this many observations are taken as one block
 	steps         int
 	tolerance     float64
+	// pace is the evidence per observation and step that earns further steps. A gain of 0.01 is about 1% of the error.
+	pace float64
 	// After the stage, so many candidates go on, if within margin of the best.
 	survivors int
 	margin    float64
@@ -54,9 +56,9 @@ func thorough(n int) schedule {
 // brisk is for the default. It stops once what is left to gain would not show in a prediction.
 func brisk(n int) schedule {
 	s := schedule{starts: allStarts[:2], polished: 100, stages: [3]stage{
-		{block: 144, blocks: 1, whole: 200, steps: 25, tolerance: 0.1, survivors: 1},
-		{block: 288, blocks: 3, whole: 500, steps: 25, tolerance: 0.15, survivors: 1},
-		{block: 600, blocks: 6, whole: 1200, steps: 8, tolerance: 0.6, survivors: 1},
+		{block: 144, blocks: 1, whole: 200, steps: 25, tolerance: 0.1, pace: 0.004, survivors: 1},
+		{block: 288, blocks: 3, whole: 500, steps: 25, tolerance: 0.15, pace: 0.001, survivors: 1},
+		{block: 600, blocks: 6, whole: 1200, steps: 8, tolerance: 0.6, pace: 0.001, survivors: 1},
 	}}
 	if n <= s.polished {
 		s.starts, s.stages[0].steps, s.stages[0].tolerance = allStarts, mostSteps, 0.02

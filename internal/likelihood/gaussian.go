@@ -3,6 +3,8 @@ package likelihood
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/kernfit/kernfit/frame"
 )
 
@@ -17,12 +19,19 @@ func (g Gaussian) Values(dst, recorded []float64) { g.Scale.Warp.Forward(dst, re
 // Nearest implements Likelihood.
 func (Gaussian) Nearest(y, _ float64) float64 { return y }
 
-// Start implements Likelihood. A bound first stands for the value itself.
+// Start implements Likelihood. A bound first stands for the value itself, loosely:
+// many equal values would pass for proof of no noise.
 func (Gaussian) Start(values []float64, marks []frame.Mark) []Site {
 	if marks == nil {
 		return nil
 	}
-	return slices.Repeat([]Site{{Factor: 1}}, len(values))
+	sites, loose := slices.Repeat([]Site{{Factor: 1}}, len(values)), stat.PopVariance(values, nil)/10
+	for i, mark := range marks {
+		if mark != frame.Exact {
+			sites[i].Extra = loose
+		}
+	}
+	return sites
 }
 
 // Site implements Likelihood.

@@ -141,11 +141,18 @@ func (m *Model) SpectralDensity(frequency []float64) (float64, error) {
 	if inputs := len(m.Schema.Inputs); len(frequency) != inputs || stats.FirstNotFinite(frequency) >= 0 {
 		return 0, fault.Argument("a frequency needs a finite number for each of the %d inputs", inputs)
 	}
-	if c, ok := m.Posterior.Data().Kernel.(kernel.Convolution); ok && m.Spec.Sphere == nil {
-		if density, ok := c.SpectralDensity(frequency); ok {
+	if c, ok := m.Posterior.Data().Kernel.(kernel.Convolution); ok && m.Spec.Sphere == nil && m.Spec.Rotation == nil && m.Spec.Angles == nil {
+		// A warp has slope 1 at its center, so there an input's frequency is that of its warped column.
+		read := make([]float64, max(m.Prior.Inputs.Dim(), len(frequency)))
+		for _, d := range m.Dimensions {
+			if d.Column >= 0 && d.Column < len(frequency) {
+				read[d.Axes[0].Column] = frequency[d.Column]
+			}
+		}
+		if density, ok := c.SpectralDensity(read); ok {
 			return density, nil
 		}
 	}
 	return 0, fault.Conflict("a spectral density", "a kernel that is not a convolution",
-		"this one is linear, periodic, a product, on a box or on the sphere")
+		"this one is linear, periodic, a product, rotated, on a box, on angles or on the sphere")
 }

@@ -109,7 +109,7 @@ func (m *Model) field(ctx context.Context, set functional.Set) (*simulate.Field,
 		return 1e-14 * slices.Max(functional.Variances(data.Kernel, q.Set.Subset(index)))
 	}
 	field := &simulate.Field{Places: q.Set.Locations(), Metric: data.Metric(), Width: m.Width()}
-	if set.Len <= plan.MostDrawnExactly {
+	if set.Len <= plan.MostDrawnExactly || len(m.Related) > 0 {
 		field.Covariance = func(ctx context.Context, index []int) (dense.Matrix, float64, error) {
 			covariance, err := m.Covariance(ctx, set.Subset(index))
 			return covariance, m.functionFactor * rounding(index), err

@@ -27,6 +27,8 @@ type Descent struct {
 	X         []float64 // the best point so far, within the bounds
 	Low, High []float64 // the bounds, which may be infinite
 	Cost      float64   // the cost at X, after a run
+	// Pace, if not 0, is the gain per step at which a run goes on past its number of steps.
+	Pace float64
 
 	curvature curvature
 }
@@ -34,9 +36,11 @@ type Descent struct {
 // longestStep limits the change of any one coordinate in a step.
 const longestStep = 2
 
+const mostExtraSteps = 100
+
 // Clone returns a search that goes on independently. It shares the slices of bounds.
 func (d *Descent) Clone() *Descent {
-	return &Descent{slices.Clone(d.X), d.Low, d.High, d.Cost, d.curvature.clone()}
+	return &Descent{slices.Clone(d.X), d.Low, d.High, d.Cost, d.Pace, d.curvature.clone()}
 }
 
 // ScaleCurvature prepares for an objective whose Hessian is about factor times the last one's.
@@ -64,7 +68,8 @@ func (d *Descent) Run(
 	if err := finish(gradient); err != nil || n == 0 {
 		return err
 	}
-	for gained := math.Inf(1); steps > 0; steps-- {
+	pace := 0.0 // a moving mean of the gains
+	for gained := math.Inf(1); steps > 0 || d.Pace > 0 && pace > d.Pace && steps > -mostExtraSteps; steps-- {
 		d.curvature.assume(gradient, stiffness)
 		step := d.direction(gradient)
 		predicted := -simd.Dot(step, gradient) / 2 // the gain under the quadratic model
@@ -80,6 +85,7 @@ func (d *Descent) Run(
 		}
 		floats.SubTo(step, next.x, d.X)
 		gained, d.X, d.Cost = d.Cost-next.cost, next.x, next.cost
+		pace += (gained - pace) / 3
 		if gained < 2*tolerance && predicted < 2*tolerance {
 			return next.finish(nil)
 		}
