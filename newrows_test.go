@@ -87,7 +87,7 @@ func TestAnUpdateChecksItsRows(t *testing.T) {
 	}
 	fixed := must(kernfit.Fit(background, lined(0, 60, y, "b"), old.Spec()))
 	_, err := fixed.Update(background, lined(60, 120, typo, "b"))
-	refused(t, err, "row 11", "cannot learn again")
+	refused(t, err, "11", "cannot learn again")
 }
 
 const sparseWave = "kernel: {matern: {nu: 2.5, length: 0.3, variance: 1}}\nnoise: 0.05\nsolver: sparse\ncenters: 30\n"

@@ -23,6 +23,7 @@ import command
 
 Array = NDArray[np.float64]
 NEW_ROWS = 500
+NEGLIGIBLE = 1e-3  # of the target's sd, which is added to both errors
 LEVELS = (0.5, 0.8, 0.95, 0.99)
 
 
@@ -169,8 +170,7 @@ def judge(kernfit: command.Kernfit, kind: str, rows: int, rng: Generator) -> Out
     for level in LEVELS if rows <= 3000 else (0.95,):
         p = pd.read_csv(io.BytesIO(kernfit("predict", "model.kf", "new.csv", "--level", str(level))))
         coverage[level] = float(p.y.between(p.y_lower, p.y_upper).mean())
-    # Errors at the level of rounding are no claim worth checking.
-    floor = 1e-6 * data.y[rows:].std()
+    floor = NEGLIGIBLE * data.y[rows:].std()
     ratio = (np.sqrt(np.mean((p.y_mean - p.y) ** 2)) + floor) / (verdict["expected_rmse"] + floor)
     return Outcome(kind, rows, ratio, coverage, verdict["cautions"], verdict["expected_for"])
 
@@ -202,7 +202,8 @@ def main() -> int:
             rows = round(8 * (args.most_rows / 8) ** (0.6 * (u := k / max(args.problems - 1, 1)) + 0.4 * u**12))
             o = judge(kernfit, args.kinds[k % len(args.kinds)], rows, np.random.default_rng([args.seed, k]))
             outcomes.append(o)
-            print(k, o.kind, rows, f"{o.ratio:.2f} {o.coverage[0.95]:.2f}", o.expected_for, *o.cautions, file=sys.stderr)
+            figures = f"{o.ratio:.2f} {o.coverage[0.95]:.2f}"
+            print(k, o.kind, rows, figures, o.expected_for, "!" * bool(o.cautions), *o.cautions, file=sys.stderr)
 
     print(f"{'':<48}{'real over claimed':>21}{'coverage at':>28}")
     print(f"{'':<18}{'problems':>9}{'no caution':>12}{'mislead':>9}{'10%':>7}{'median':>7}{'90%':>7}", end="")

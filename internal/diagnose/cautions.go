@@ -16,8 +16,17 @@ import (
 	"github.com/kernfit/kernfit/result"
 )
 
-// fewestJudged is the fewest independent rows whose errors say anything.
-const fewestJudged = 10
+const (
+	// fewestJudged is the fewest independent rows whose errors say anything, and
+	// fewestSteady the fewest whose mean square is seldom off by a factor of four.
+	fewestJudged, fewestSteady = 10, 20
+	// fewestEffective is the same for rows that count by their share in the error.
+	fewestEffective = 3.5
+	// unsteady is the optimism from which the relearned error, too, is often too small.
+	unsteady = 1.4
+	// negligible is the error, as a share of the target's sd, whose size no longer matters.
+	negligible = 1e-3
+)
 
 func (v *verdict) add(format string, args ...any) {
 	v.Cautions = append(v.Cautions, fmt.Sprintf(format, args...))
@@ -93,15 +102,24 @@ func (v *verdict) cautionErrors() {
 	}
 	inputs, worst := len(v.model.Dimensions), floats.Norm(v.errors, math.Inf(1))
 	switch groups := v.apart.Groups; {
-	case v.Rows < 3*inputs && v.Rows < 100:
+	case v.Rows < 3*inputs && v.Rows < 100 || v.Rows < fewestSteady:
 		v.add("%s for %s is few, so these figures are rough", prose.Plural(v.Rows, "row"), prose.Plural(inputs, "input"))
-	case groups < fewestJudged:
+	case groups < fewestSteady:
 		v.add("the error for %s rests on only %d cases, so it is rough", v.ExpectedFor, groups)
-	case worst > 0.75*floats.Norm(v.errors, 2) && worst > 1e-3*v.TargetSD:
-		k := slices.IndexFunc(v.errors, func(e float64) bool { return math.Abs(e) == worst })
-		v.add("most of the error comes from %s alone, so the figure is rough; check that row, or add rows near it",
-			v.model.Rows.Lines(v.model.Schema.LineUnit, v.apart.Rows[k:k+1]))
+	case effectiveRows(v.errors) < fewestEffective && *v.ExpectedRMSE > negligible*v.TargetSD:
+		index := slices.DeleteFunc(problem.Span(0, len(v.errors)), func(k int) bool {
+			return math.Abs(v.errors[k]) < worst/2
+		})
+		v.add("most of the error comes from %s, so the figure is rough; check the data there, or add rows nearby",
+			v.model.Rows.Lines(v.model.Schema.LineUnit, problem.Pick(v.apart.Rows, index)))
+	case v.model.Optimism() > unsteady && *v.ExpectedRMSE > negligible*v.TargetSD:
+		v.add("what was learned changes much when a few rows are left out, so these figures are rough; add rows")
 	}
+}
+
+// effectiveRows is (sum e^2)^2 / sum e^4: the number of equal errors that would give as steady a mean square.
+func effectiveRows(errors []float64) float64 {
+	return math.Pow(floats.Norm(errors, 2)/floats.Norm(errors, 4), 4)
 }
 
 func (v *verdict) cautionIntervals() {
@@ -109,7 +127,9 @@ func (v *verdict) cautionIntervals() {
 	if v.PassFail != nil {
 		return
 	}
-	if c.Noise == 1 { // a noise that is learned gets a factor of its own
+	given := v.model.Record.Given
+	fixedNoise := given != nil && !given.Noise.Learned()
+	if fixedNoise || v.model.Spec.Calibration == nil {
 		advice = "; a noise or variance that was given may be wrong, and can be learned"
 	}
 	short := func(coverage, goal float64, rows int) bool { return coverage < goal-0.5/math.Sqrt(float64(rows)) }
@@ -117,9 +137,9 @@ func (v *verdict) cautionIntervals() {
 	case short(*v.Coverage, 0.9, len(v.errors)):
 		v.add("the 95%% intervals hold for only %.0f%% of the rows%s", 100**v.Coverage, advice)
 		return
-	case *v.Coverage == 1 && len(v.errors) >= 200 && c.Optimism == 0:
+	case *v.Coverage == 1 && len(v.errors) >= 200 && c.Optimism == 0 && v.NoiseSD > 0:
 		v.add("the 95%% intervals hold for every row, so are wider than they need be%s", advice)
-	case c.Noise == 1 && c.Function > 2 && v.NoiseSD > 0:
+	case fixedNoise && c.Function > 2 && v.NoiseSD > 0:
 		v.add("held-out errors were larger than the noise accounts for, so the error bars were widened %.1f times%s",
 			c.Function, advice)
 	}

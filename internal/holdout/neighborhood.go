@@ -20,12 +20,14 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 )
 
-// geometry is where a problem's rows lie, in learned lengths.
+// geometry is where a problem's rows lie, under some metric.
 type geometry struct {
 	points   kernel.Points
 	rows     []int // of each point
 	metric   []simd.Axis
 	searcher *nearby.Searcher
+	// lift takes points of the inputs to such coordinates.
+	lift func(kernel.Points) kernel.Points
 }
 
 // distance is that from point i of a list to the geometry's point j.
@@ -50,41 +52,68 @@ func (g *geometry) within(from kernel.Points, i int, radius float64, most int) [
 	}
 }
 
-// widen changes the scheme where rows lie much closer to one another than to the points
-// between them, as in clusters or on survey lines. Each row then loses the rows within
-// a distance that is drawn from those of such points to their nearest rows.
+// widen changes the scheme where rows lie much closer to one another than to the points between them, as in
+// clusters or on survey lines. It measures in learned lengths, and then in the inputs' own sds, since a
+// few clusters or lines cannot show how fast the function varies between them.
 func (s *Scheme) widen(ctx context.Context, u *compile.Setup, rows dataset.Rows, p *problem.Problem) error {
-	const leastRows, leastRatio = 16, 1.5
+	const leastRows = 10
 	index := p.Rows()
 	if len(index) < leastRows {
 		return nil
 	}
-	g := &geometry{points: functional.Gather(p.Set.Locations(), index), rows: p.RowsOf(index), metric: p.Metric()}
-	tree, err := nearby.New(ctx, g.points, g.metric)
-	if err != nil {
+	learned := &geometry{
+		points: functional.Gather(p.Set.Locations(), index), rows: p.RowsOf(index), metric: p.Metric(),
+		lift: func(x kernel.Points) kernel.Points { return u.Prior.Quantities(functional.At(x)).Set.Locations() },
+	}
+	if done, err := s.widenIn(ctx, learned, u, rows); done || err != nil || len(index) > plan.CheckedRows {
 		return err
 	}
+	plain := &geometry{
+		points: u.Fill(functional.Gather(rows.Inputs, learned.rows)), rows: learned.rows,
+		lift: func(x kernel.Points) kernel.Points { return x },
+	}
+	for _, c := range u.Schema.Used() {
+		if in := u.Schema.Inputs[c]; in.Kind != frame.Categorical {
+			plain.metric = append(plain.metric, simd.Axis{Column: c, Weight: 1 / (in.Scale * in.Scale), Cap: math.MaxFloat64})
+		}
+	}
+	if len(plain.metric) < len(u.Schema.Used()) {
+		return nil
+	}
+	_, err := s.widenIn(ctx, plain, u, rows)
+	return err
+}
+
+// widenIn reports whether it changed the scheme. Unless it finds clusters, each row loses
+// the rows within a distance that is drawn from those of points between them to their nearest rows.
+func (s *Scheme) widenIn(ctx context.Context, g *geometry, u *compile.Setup, rows dataset.Rows) (bool, error) {
+	const leastRatio = 1.5
+	tree, err := nearby.New(ctx, g.points, g.metric)
+	if err != nil {
+		return false, err
+	}
 	g.searcher = tree.Searcher()
-	tested := problem.Spaced(problem.Span(0, len(index)), plan.Probes)
-	most := min(len(index)/5, plan.MostInNeighborhood)
-	gaps := g.gaps(u, rows, tested)
+	tested := problem.Spaced(problem.Span(0, g.points.Len), plan.Probes)
 	spacing := g.spacing(tested, s.Labels)
+	probes := g.probes(u, rows)
+	gaps, kept := g.gaps(g.lift(probes), tested, spacing)
 	if len(gaps) < plan.Probes/4 || !(stats.Median(gaps) > leastRatio*spacing) {
-		return nil
+		return false, nil
 	}
-	labels, compact := g.clusters(s.Labels, stats.Median(gaps))
-	if s.Labels = labels; compact {
+	s.between = functional.Gather(probes, kept)
+	labels, compact := g.clusters(s.Labels, spacing, stats.Median(gaps))
+	if s.Labels = labels; compact && g.spacing(tested, labels) > stats.Median(gaps)/2 {
 		s.Kind = Clusters
-		return nil
+		return true, nil
 	}
-	points := make([]int, rows.Len())
+	points, most := make([]int, rows.Len()), min(g.points.Len/3, plan.MostInNeighborhood)
 	for i, row := range g.rows {
 		points[row] = i
 	}
 	s.Kind, s.around = Neighborhoods, func(row int) []int {
 		return problem.Pick(g.rows, g.within(g.points, points[row], gaps[row%len(gaps)], most))
 	}
-	return ctx.Err()
+	return true, ctx.Err()
 }
 
 // spacing is the median distance from some points to the nearest at another setting.
@@ -105,14 +134,18 @@ func (g *geometry) spacing(tested, labels []int) float64 {
 	return stats.Median(distances)
 }
 
-// gaps returns the distances from points between the rows to their nearest rows. It passes over
+// gaps returns the distances from some points to their nearest rows, and lists those points. It passes over
 // a void so wide that a ball of that size about a row holds a quarter of all, as between two clouds of data.
-func (g *geometry) gaps(u *compile.Setup, rows dataset.Rows, tested []int) (gaps []float64) {
-	probes := u.Prior.Quantities(functional.At(g.probes(u, rows))).Set.Locations()
+// Clouds that are mere specks beside the void are clusters, however few.
+func (g *geometry) gaps(probes kernel.Points, tested []int, spacing float64) (gaps []float64, kept []int) {
+	const speck, speckRows = 20, 100
 	for i := range probes.Len {
 		for _, j := range g.searcher.Nearest(nil, probes, i, 1, g.points.Len) {
 			gaps = append(gaps, g.distance(probes, i, j))
 		}
+	}
+	if g.points.Len <= speckRows && stats.Median(gaps) > speck*spacing {
+		return gaps, problem.Span(0, len(gaps))
 	}
 	var reaches []float64
 	for _, i := range problem.Spaced(tested, 9) {
@@ -123,7 +156,8 @@ func (g *geometry) gaps(u *compile.Setup, rows dataset.Rows, tested []int) (gaps
 		reaches = append(reaches, reach)
 	}
 	widest := stats.Median(reaches)
-	return slices.DeleteFunc(gaps, func(gap float64) bool { return !(gap <= widest) })
+	kept = slices.DeleteFunc(problem.Span(0, len(gaps)), func(i int) bool { return !(gaps[i] <= widest) })
+	return problem.Pick(gaps, kept), kept
 }
 
 // probes returns points on chords between rows. Each chord goes to a row among the nearer half, so as to
@@ -159,12 +193,13 @@ func (g *geometry) probes(u *compile.Setup, rows dataset.Rows) kernel.Points {
 
 // clusters joins the groups of rows that lie well within a gap of one another. It reports whether the results
 // are compact: each no wider than a gap or two. If they would be too few to learn without, it keeps the labels.
-func (g *geometry) clusters(labels []int, gap float64) (joined []int, compact bool) {
-	const fewest, links = 5, 12
+func (g *geometry) clusters(labels []int, spacing, gap float64) (joined []int, compact bool) {
+	const fewest, links = 3, 12
 	if g.points.Len > plan.MostGroupedRows {
 		return labels, false
 	}
 	joined = slices.Clone(labels)
+	reach := min(0.7*gap, max(math.Sqrt(spacing*gap), 4*spacing))
 	root := func(row int) int {
 		for joined[row] != row {
 			joined[row], row = joined[joined[row]], joined[row]
@@ -172,7 +207,7 @@ func (g *geometry) clusters(labels []int, gap float64) (joined []int, compact bo
 		return row
 	}
 	for i, row := range g.rows {
-		for _, j := range g.within(g.points, i, 0.7*gap, links) {
+		for _, j := range g.within(g.points, i, reach, links) {
 			a, b := root(row), root(g.rows[j])
 			joined[max(a, b)] = min(a, b)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/solve"
+	"github.com/kernfit/kernfit/kernel"
 )
 
 // Kind is what a new row is taken not to share with the old. Model files hold these numbers.
@@ -23,7 +24,7 @@ const (
 	Rows          Kind = iota // only its noise and its slopes
 	Settings                  // its inputs
 	Batches                   // its noise group
-	Subjects                  // its value of an input that decides others
+	Subjects                  // its value of an input that tells subjects apart
 	Clusters                  // a tight cluster
 	Neighborhoods             // as much around it as lies empty around a point between the rows
 	KnownSettings             // as Rows, since every possible setting has been run
@@ -38,6 +39,8 @@ type Scheme struct {
 	Labels []int
 	// around lists, under Neighborhoods, the rows that are left out with one. It serves one goroutine.
 	around func(row int) []int
+	// between holds, under Clusters and Neighborhoods, points that stand for the new rows.
+	between kernel.Points
 }
 
 // Choose finds the scheme for some rows, of which a problem holds all or some.
@@ -64,7 +67,7 @@ func Choose(ctx context.Context, u *compile.Setup, rows dataset.Rows, p *problem
 	if 10*settings < 9*rows.Len() {
 		s.Kind = Settings
 	}
-	if column := subject(u.Schema, rows, settings); column >= 0 {
+	if column := subjectInput(u.Schema, rows, settings); column >= 0 {
 		labels, _ := labelsOf(rows.Inputs.Column(column))
 		return &Scheme{Kind: Subjects, Column: column, Labels: labels}, nil
 	}
@@ -107,46 +110,6 @@ func possibleSettings(schema *dataset.Schema, rows dataset.Rows) float64 {
 		possible *= float64(distinct)
 	}
 	return possible
-}
-
-// subject finds an input whose values each recur at several settings, and fix a measured
-// input, as a patient's name fixes their age. It prefers a category, and returns -1 if there is none.
-func subject(schema *dataset.Schema, rows dataset.Rows, settings int) int {
-	const fewest = 8
-	n, best, bestScore := min(rows.Len(), plan.MostGroupedRows), -1, 0
-	labels, counts := map[int][]int{}, map[int]int{}
-	for _, c := range schema.Used() {
-		if schema.Inputs[c].Kind != frame.Temporal {
-			labels[c], counts[c] = labelsOf(rows.Inputs.Column(c)[:n])
-		}
-	}
-	for _, c := range schema.Used() {
-		if counts[c] < fewest || 2*counts[c] > min(n, settings) {
-			continue
-		}
-		fixes := func(other int) bool {
-			values := rows.Inputs.Column(other)[:n]
-			if other == c || 2*counts[other] < min(counts[c], 40) || discrete(schema.Inputs[other], values, counts[other]) {
-				return false
-			}
-			for i, first := range labels[c] {
-				if labels[other][i] != labels[other][first] {
-					return false
-				}
-			}
-			return true
-		}
-		in, score := schema.Inputs[c], counts[c]
-		if in.Kind == frame.Categorical {
-			score += n
-		} else if counts[c] <= 24 && discrete(in, rows.Inputs.Column(c)[:n], counts[c]) {
-			continue // a month or an hour, which recurs in new rows
-		}
-		if score > bestScore && slices.ContainsFunc(schema.Used(), fixes) {
-			best, bestScore = c, score
-		}
-	}
-	return best
 }
 
 // Folds returns those that test some of a problem's rows, in their order. A row's slopes are left out with it.
@@ -204,7 +167,10 @@ func Describe(kind Kind, column int, schema *dataset.Schema) string {
 	case kind == Batches && batch != nil:
 		return "a new " + batch.Name
 	case kind == Subjects && column < len(schema.Inputs):
-		return "a new " + schema.Inputs[column].Name
+		if in := schema.Inputs[column]; in.Kind == frame.Categorical {
+			return "a new " + in.Name
+		}
+		return "a new value of " + schema.Inputs[column].Name
 	case kind == Clusters:
 		return "a new cluster of rows"
 	case kind == Neighborhoods:

@@ -8,11 +8,14 @@ import (
 	"slices"
 	"sort"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/compile"
 	"github.com/kernfit/kernfit/internal/dataset"
+	"github.com/kernfit/kernfit/internal/functional"
 	"github.com/kernfit/kernfit/internal/names"
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/posterior"
@@ -41,6 +44,11 @@ func Validate(
 	if err := averageVariances(ctx, v.Apart, draws, s); err != nil {
 		return nil, err
 	}
+	if s.between.Len > 0 && rows.Sites() == nil {
+		if err := matchDifficulty(ctx, v.Apart, post, u.Prior.Quantities(functional.At(s.between))); err != nil {
+			return nil, err
+		}
+	}
 	if v.Scheme, v.Column = int(s.Kind), s.Column; len(v.Apart.Index) == 0 { // the trend needs every group
 		v.Scheme, v.Apart, v.Groups = int(KnownSettings), singly, len(singly.Index)
 	}
@@ -48,6 +56,26 @@ func Validate(
 		return v, nil
 	}
 	return v, forecast(ctx, v, u.Schema, rows, post.Data())
+}
+
+// matchDifficulty scales held-out results up to the variance that the posterior has between the rows.
+// A gap along a line of rows is easier to bridge than one as wide between two lines.
+func matchDifficulty(
+	ctx context.Context, held posterior.Held, post posterior.Posterior, between problem.Quantities,
+) error {
+	_, variances, err := post.Predict(ctx, between, true)
+	if err != nil || len(held.Index) == 0 {
+		return err
+	}
+	noise := 0.0
+	for _, i := range held.Index {
+		noise += post.Data().Noise.Variance(i) / float64(len(held.Index))
+	}
+	if ratio := (stat.Mean(variances, nil) + noise) / stat.Mean(held.Variances, nil); ratio > 1 && stats.Finite(ratio) {
+		floats.Scale(math.Sqrt(ratio), held.Residuals)
+		floats.Scale(ratio, held.Variances)
+	}
+	return nil
 }
 
 // averageVariances sets each variance to the mean square error of its prediction over some draws.

@@ -6,11 +6,9 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// tailKnee is the square of the normal score at which a stretch is half done.
-const tailKnee = 9
-
-// stretched is the variable u (1 + k u^2/(u^2 + 9)) of a normal u, scaled to variance 1. It has a sharper
-// peak and heavier shoulders for k > 0. Far out it is normal again, so its exponential has a mean.
+// stretched is the variable u (1 + k u^2/(u^2 + c)) of a normal u, scaled to variance 1. For k > 0, c is 9,
+// and it comes near Laplace's at k = 2. For k < 0, c is 2, and it comes near a uniform one at k = -0.6.
+// Far out it is normal again, so its exponential has a mean.
 type stretched struct{ k, scale float64 }
 
 // Stretched returns the standard distribution with some tail k above -8/9. At 0 it is Normal.
@@ -28,19 +26,26 @@ func Stretched(k float64) Standard {
 
 // TailFor returns the k at which the quantiles at two normal scores have some ratio, within [least, most].
 func TailFor(inner, outer, ratio, least, most float64) float64 {
-	a, b, excess := bend(inner), bend(outer), ratio*inner/outer
+	excess := ratio * inner / outer
+	a, b := bend(inner, excess-1), bend(outer, excess-1)
 	if b <= excess*a {
 		return most
 	}
 	return min(max((excess-1)/(b-excess*a), least), most)
 }
 
-func bend(u float64) float64 { return 1 - tailKnee/(u*u+tailKnee) }
+// bend is u^2/(u^2 + c), for the c that goes with the sign of k.
+func bend(u, k float64) float64 {
+	if k < 0 {
+		return 1 - 2/(u*u+2)
+	}
+	return 1 - 9/(u*u+9)
+}
 
-func (s stretched) FromNormal(u float64) float64 { return s.scale * u * (1 + s.k*bend(u)) }
+func (s stretched) FromNormal(u float64) float64 { return s.scale * u * (1 + s.k*bend(u, s.k)) }
 
 func (s stretched) slope(u float64) float64 {
-	b := bend(u)
+	b := bend(u, s.k)
 	return s.scale * (1 + s.k*b*(3-2*b))
 }
 

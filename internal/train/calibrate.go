@@ -51,10 +51,10 @@ func (d *draft) calibrate(ctx context.Context) error {
 		return err
 	}
 	apart, near := newEvidence(m, v.HeldOut, d.outliers()), newEvidence(m, singly, d.uninformative())
+	apart.margin = marginFor(v.Groups, len(apart.Rows), c.Optimism)
 	switch {
 	case d.given.Noise.Learned() && v.Kind == holdout.Rows && apart.showsOnlyNoise():
 		c = apart.asNoise(c)
-	case len(d.Spec.Draws) > 0 && !apart.rejects(c):
 	case !d.given.Noise.Learned():
 		c = apart.widenFunction(c)
 	case v.Kind == holdout.Rows || v.Kind == holdout.KnownSettings || v.Kind == holdout.Batches || near.scant(),
@@ -82,13 +82,23 @@ func twoScales(near, apart evidence, c spec.Calibration) spec.Calibration {
 type evidence struct {
 	model *model.Model
 	model.HeldOut
+	// margin is the factor by which new rows' errors may exceed these.
+	margin float64
+}
+
+// marginFor allows for rows that count only as so many groups, and for the choices that learning
+// made once and for all, such as which parts to keep. Those flatter where the numbers do.
+func marginFor(groups, rows int, optimism float64) float64 {
+	const mostForChoices = 1.2
+	reach := func(n int) float64 { return distuv.StudentsT{Sigma: 1, Nu: float64(max(n, 3))}.Quantile(0.975) }
+	return max(reach(groups)/reach(rows), 1) * min(math.Sqrt(optimism), mostForChoices)
 }
 
 func newEvidence(m *model.Model, held model.HeldOut, skipped []bool) evidence {
 	index := slices.DeleteFunc(problem.Span(0, len(held.Rows)), func(k int) bool {
 		return skipped[held.Rows[k]] || held.Latents[k].Variance+held.Latents[k].Noise == 0
 	})
-	return evidence{m, held.Subset(problem.Spaced(index, 2*plan.CheckedRows))}
+	return evidence{m, held.Subset(problem.Spaced(index, 2*plan.CheckedRows)), 1}
 }
 
 func (e evidence) scant() bool { return len(e.Rows) < 3 }
@@ -121,7 +131,7 @@ func (e evidence) shortfall(c spec.Calibration) float64 {
 		return 1
 	}
 	sizes, standard := e.sizes(c)
-	return holdout.Quantile95(sizes) / standard.FromNormal(distuv.UnitNormal.Quantile(0.975))
+	return e.margin * holdout.Quantile95(sizes) / standard.FromNormal(distuv.UnitNormal.Quantile(0.975))
 }
 
 // spread is the sd of the rows on the fitted scale.
@@ -149,13 +159,6 @@ func (e evidence) asNoise(c spec.Calibration) spec.Calibration {
 	return e.scale(c)
 }
 
-// rejects reports whether the errors are clearly too large for a calibration. It is
-// asked where draws carry the doubt of few rows, which those rows can hardly improve on.
-func (e evidence) rejects(c spec.Calibration) bool {
-	sizes, _ := e.sizes(c)
-	return !e.scant() && stats.MeanSquare(sizes) > 1+math.Sqrt(2/float64(len(sizes)))
-}
-
 // scale puts one factor on both parts, and fits the tail. Open ranks
 // depend on the calibration, so it takes a few rounds, of which the first is enough without them.
 func (e evidence) scale(c spec.Calibration) spec.Calibration {
@@ -163,12 +166,14 @@ func (e evidence) scale(c spec.Calibration) spec.Calibration {
 	if e.scant() {
 		return c
 	}
+	// It takes hundreds of rows to show that an sd is too large.
+	least := 1 - (1-narrowest)*min(max(float64(len(e.Rows)-100)/300, 0), 1)
 	for range rounds {
 		if e.model.Spec.Tails == nil && !e.model.Counts() {
 			sizes, _ := e.sizes(c)
 			c.Tail = tailOf(sizes)
 		}
-		factor := min(max(c.Function*e.shortfall(c), narrowest), e.widest())
+		factor := min(max(c.Function*e.shortfall(c), least), e.widest())
 		settled := math.Abs(factor/c.Function-1) < 1e-3
 		if c.Function, c.Noise = factor, factor; settled {
 			break
