@@ -121,7 +121,8 @@ func TestRaysEqualTheirSumsWrittenOut(t *testing.T) {
 			if k%40 == 0 {
 				weight /= 2
 			}
-			o.Terms = append(o.Terms, kernfit.Term{Weight: weight, At: []float64{e[0] + u*(e[1]-e[0]), e[2] + u*(e[3]-e[2])}})
+			at := []float64{e[0] + u*(e[1]-e[0]), e[2] + u*(e[3]-e[2])}
+			o.Terms = append(o.Terms, kernfit.Term{Weight: weight, At: at})
 		}
 		written.Observations = append(written.Observations, o)
 	}
@@ -151,28 +152,34 @@ func TestMeasuresGoWithOtherFeatures(t *testing.T) {
 
 	all := sheetOf()
 	for c, column := range rows.Columns {
-		all.Columns = append(all.Columns, columnOf(column.Name, slices.Concat(column.Numbers, more.Columns[c].Numbers)...))
+		column.Numbers = slices.Concat(column.Numbers, more.Columns[c].Numbers)
+		all.Columns = append(all.Columns, column)
 	}
 	m := must(kernfit.Fit(background, rows, specOf(prior)))
 	near(t, "the update", recovered(must(m.Update(background, more)), alongX).Mean,
 		recovered(must(kernfit.Fit(background, all, m.Spec())), alongX).Mean, 1e-6)
 
-	law := blurSpec + "mean: \"tanh(steep * (x - at))\"\nparameters: {steep: {start: 5}, at: {start: 0.4}}\nkernel: none"
-	nearly(t, "the steepness", *must(kernfit.Fit(background, rows, specOf(law))).Spec().Parameters["steep"].Estimate, 20, 0.2)
+	law := blurSpec + "mean: \"tanh(steep * (x - at))\"\n" +
+		"parameters: {steep: {start: 5}, at: {start: 0.4}}\nkernel: none"
+	learned := must(kernfit.Fit(background, rows, specOf(law))).Spec()
+	nearly(t, "the steepness", *learned.Parameters["steep"].Estimate, 20, 0.2)
 }
 
 func TestMeasuresTakeDatesAndFurtherInputs(t *testing.T) {
-	rows := sheetOf(kernfit.Column{Name: "start"}, kernfit.Column{Name: "end"}, kernfit.Column{Name: "site"}, columnOf("y"))
+	rows := sheetOf(columnOf("start"), columnOf("end"), columnOf("site"), columnOf("y"))
 	first := time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
 	for i := range 24 { // the monthly means of a line that rises by 1 a day, and is 50 higher at one site
 		start, end := first.AddDate(0, i/2, 0), first.AddDate(0, i/2+1, 0)
 		c := rows.Columns
-		c[0].Times, c[1].Times, c[2].Labels = append(c[0].Times, start), append(c[1].Times, end), append(c[2].Labels, "ab"[i%2:][:1])
+		c[0].Times, c[1].Times = append(c[0].Times, start), append(c[1].Times, end)
+		c[2].Labels = append(c[2].Labels, "ab"[i%2:][:1])
 		c[3].Numbers = append(c[3].Numbers, (start.Sub(first)+end.Sub(first)).Hours()/48+float64(50*(i%2)))
 	}
-	m := reloaded(must(kernfit.Fit(background, rows, specOf("{measures: {over: {day: [start, end]}}, kernel: gaussian}"))))
+	periods := specOf("{measures: {over: {day: [start, end]}}, kernel: gaussian}")
+	m := reloaded(must(kernfit.Fit(background, rows, periods)))
 	day := first.AddDate(0, 0, 100)
-	points := sheetOf(kernfit.Column{Name: "day", Times: []time.Time{day, day}}, kernfit.Column{Name: "site", Labels: []string{"a", "b"}})
+	points := sheetOf(kernfit.Column{Name: "day", Times: []time.Time{day, day}},
+		kernfit.Column{Name: "site", Labels: []string{"a", "b"}})
 	near(t, "the value on one day", recovered(m, points).Mean, []float64{100, 150}, 0.1)
 }
 
@@ -207,7 +214,8 @@ func TestAnAverageOverManyInputsIsThatOfThePredictions(t *testing.T) {
 		mean := network.Weights[k]
 		for c, at := range unit[0].At[:inputs] {
 			box.Over[fmt.Sprint("x", c+1)] = [2]any{0, 1}
-			mean *= length * math.Sqrt(math.Pi/2) * (math.Erf((1-at)/length/math.Sqrt2) + math.Erf(at/length/math.Sqrt2))
+			mean *= length * math.Sqrt(math.Pi/2) *
+				(math.Erf((1-at)/length/math.Sqrt2) + math.Erf(at/length/math.Sqrt2))
 		}
 		want += mean
 	}

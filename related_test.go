@@ -115,12 +115,14 @@ func TestCheapRunsAloneUpdateTheCostlyTarget(t *testing.T) {
 	more := sheetOf(columnOf("x", 0.15, 0.5), columnOf("cheap", cheapRun(0.15), cheapRun(0.5)))
 	all := sheetOf()
 	for c, column := range append(slices.Clone(more.Columns), columnOf("costly", math.NaN(), math.NaN())) {
-		all.Columns = append(all.Columns, columnOf(column.Name, slices.Concat(rows.Columns[c].Numbers, column.Numbers)...))
+		column.Numbers = slices.Concat(rows.Columns[c].Numbers, column.Numbers)
+		all.Columns = append(all.Columns, column)
 	}
 	m := must(kernfit.Fit(background, rows, specOf(relatedSpec)))
 	want := recovered(must(must(kernfit.Fit(background, all, m.Spec())).For("costly")), alongX)
 	for _, updated := range []*kernfit.Model{
-		must(must(m.Update(background, more)).For("costly")), must(reloaded(must(m.For("costly"))).Update(background, more)),
+		must(must(m.Update(background, more)).For("costly")),
+		must(reloaded(must(m.For("costly"))).Update(background, more)),
 	} {
 		got := recovered(reloaded(updated), alongX)
 		near(t, "the mean", got.Mean, want.Mean, 1e-7)

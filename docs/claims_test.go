@@ -48,7 +48,8 @@ var claims = map[string]func(*testing.T, kernfit.Spec){
 	"that each row is blurred by the instrument": func(t *testing.T, spec kernfit.Spec) {
 		peak := func(x float64) float64 { return math.Exp(-100 * (x - 0.5) * (x - 0.5)) }
 		blurred := func(s float64) float64 {
-			return quad.Fixed(func(x float64) float64 { return 8 * math.Exp(-200*(x-s)*(x-s)) * peak(x) }, 0, 1, 120, nil, 0)
+			seen := func(x float64) float64 { return 8 * math.Exp(-200*(x-s)*(x-s)) * peak(x) }
+			return quad.Fixed(seen, 0, 1, 120, nil, 0)
 		}
 		table, _ := measured(blurred, span(20, 0.1, 0.9), 0.002)
 		table.Columns[0].Name = "s"

@@ -57,7 +57,9 @@ func (p Parameter) Bounds() (low, high float64) {
 
 // Unknowns lists the parameters that are no known constants, by name.
 func (s Spec) Unknowns() []string {
-	return slices.DeleteFunc(sortedKeys(s.Parameters), func(name string) bool { return s.Parameters[name].Value != nil })
+	return slices.DeleteFunc(sortedKeys(s.Parameters), func(name string) bool {
+		return s.Parameters[name].Value != nil
+	})
 }
 
 func (s Spec) checkParameters() error {

@@ -101,7 +101,8 @@ func syntaxError(err error, text string) error {
 func checkSize(node *yaml.Node, depth int, budget *int) error {
 	if *budget--; depth > mostNesting || *budget < 0 {
 		return fault.SpecAt(node.Line,
-			"a spec may nest at most %d deep, and its aliases may not multiply it past %d values", mostNesting, mostNodes)
+			"a spec may nest at most %d deep, and its aliases may not multiply it past %d values",
+			mostNesting, mostNodes)
 	}
 	if node.Alias != nil {
 		return checkSize(node.Alias, depth+1, budget)

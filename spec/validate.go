@@ -24,8 +24,8 @@ func (s Spec) Validate() error {
 	for _, one := range s.Split() {
 		for _, check := range []func() error{
 			one.checkWarps, one.checkKernel, one.checkPrior, one.checkNoise, one.checkGamma, one.checkObservations,
-			one.checkSolver, one.checkParameters, one.checkMeasures, one.checkRelated, one.checkBounds, one.checkRotation,
-			one.checkVariations, one.checkDraws,
+			one.checkSolver, one.checkParameters, one.checkMeasures, one.checkRelated, one.checkBounds,
+			one.checkRotation, one.checkVariations, one.checkDraws,
 		} {
 			if err := check(); err != nil {
 				return err
@@ -103,7 +103,8 @@ func (s Spec) checkWarps() error {
 		w := s.Warps[column]
 		f, ok := warp.Find(w.Family)
 		if !ok {
-			return fault.Spec("the warp of %s: there is no %q; %s", column, w.Family, names.Hint(w.Family, warp.Names()))
+			return fault.Spec("the warp of %s: there is no %q; %s",
+				column, w.Family, names.Hint(w.Family, warp.Names()))
 		}
 		for _, key := range sortedKeys(w.Numbers) {
 			if err := oneOf("the warp of "+column, key, f.Numbers...); err != nil {
@@ -174,7 +175,8 @@ func (s Spec) checkNoise() error {
 		return fault.Conflict(n.Distribution+" noise", "gamma, a covariance or exact data",
 			"it needs an sd above 0 for each row")
 	case family.NoiseSD > 0 && (n.SDColumn != "" || len(s.Gradients) > 0):
-		return fault.Conflict(n.Distribution+" noise", "an sd_column or gradients", "a pass or a fail has no sd and no slope")
+		return fault.Conflict(n.Distribution+" noise", "an sd_column or gradients",
+			"a pass or a fail has no sd and no slope")
 	case n.Group != nil && n.Group.By == "":
 		return fault.Spec("a noise group needs the column of its batches, such as group: {by: batch}")
 	case n.Group != nil:

@@ -16,7 +16,7 @@ func coefficients(p *page, all map[string]kernfit.Coefficient) {
 		if c := all[name]; c.SD == nil {
 			p.line("  %s\t%s = %s, with no sd", label, name, figure(c.Value))
 		} else {
-			p.line("  %s\t%s = %s ± %s", label, name, asPreciseAs(c.Value, *c.SD), strconv.FormatFloat(*c.SD, 'g', 3, 64))
+			p.line("  %s\t%s = %s ± %.3g", label, name, asPreciseAs(c.Value, *c.SD), *c.SD)
 		}
 		label = ""
 	}

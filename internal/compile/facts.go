@@ -38,7 +38,8 @@ func (u *Setup) Region(q spec.Quantity) (r functional.Region, err error) {
 	for _, c := range u.Schema.Used() {
 		switch {
 		case !box.Named[c]:
-			return r, fault.Spec("at and over together must name every input, and %s is missing", u.Schema.Inputs[c].Name)
+			return r, fault.Spec("at and over together must name every input, and %s is missing",
+				u.Schema.Inputs[c].Name)
 		case box.Low[c] == box.High[c]:
 			r.Point[c] = box.Low[c]
 		default:

@@ -19,7 +19,9 @@ import (
 // Fitted is the model of another target.
 type Fitted interface {
 	Compiled() *Setup
-	Moments(ctx context.Context, set functional.Set, withVariance bool, place Place) (means, variances []float64, err error)
+	Moments(
+		ctx context.Context, set functional.Set, withVariance bool, place Place,
+	) (means, variances []float64, err error)
 	Covariance(ctx context.Context, set functional.Set) (dense.Matrix, error)
 	CheckSmooth(set functional.Set) error
 }

@@ -139,7 +139,8 @@ func (s *Schema) BindMeasures(given *spec.Measures) (err error) {
 		if !ok {
 			continue
 		}
-		m.averaged, m.bounds, m.dated = append(m.averaged, c), append(m.bounds, [2]*formula.Formula{}), append(m.dated, false)
+		m.averaged, m.dated = append(m.averaged, c), append(m.dated, false)
+		m.bounds = append(m.bounds, [2]*formula.Formula{})
 		for end, d := 0, len(m.bounds)-1; end < 2; end++ {
 			text, dated := boundFormula(bounds[end], known)
 			if m.bounds[d][end], err = formula.Compile(text, known); err != nil {

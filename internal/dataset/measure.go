@@ -48,7 +48,8 @@ func measure(schema *Schema, s spec.Spec, r Rows) (notes []string) {
 			continue
 		}
 		setScale(in, slices.Concat(r.Inputs.Column(c)[:min(r.Len(), sample)], stated))
-		needed := differentiated || slices.ContainsFunc(computed, func(name string) bool { return sameName(name, in.Name) })
+		needed := differentiated ||
+			slices.ContainsFunc(computed, func(name string) bool { return sameName(name, in.Name) })
 		if in.Min == in.Max && r.Len() > 1 && !needed {
 			in.Unused = true
 			clear(r.Inputs.Column(c))

@@ -76,7 +76,7 @@ func (c Covariance) Fill(dst dense.Matrix, i, j int) {
 				simd.Axpy(to[b.First-j:][:len(from)], weight, from)
 				continue
 			}
-			if first, last := b.Owner[0], b.Owner[len(from)-1]; len(from) > 16*(last+1-first) { // long runs, as of means
+			if first, last := b.Owner[0], b.Owner[len(from)-1]; len(from) > 16*(last+1-first) { // long runs
 				for t, end := 0, 0; t < len(from); t = end {
 					_, end = b.span(b.Owner[t], b.Owner[t]+1)
 					to[b.Owner[t]-j] += weight * simd.Dot(from[t:end], b.Weight[t:])

@@ -130,7 +130,8 @@ func (m Mixture) timesKernel(k kernel.Kernel) dense.Matrix {
 	defer p.mutex.Unlock()
 	if !slices.Equal(p.kernel, identity) {
 		ctx := context.Background()
-		if p.kernel, p.values = identity, dense.New(p.weights.Rows, n); float64(p.weights.Rows*n)*float64(n) < threaded {
+		p.kernel, p.values = identity, dense.New(p.weights.Rows, n)
+		if float64(p.weights.Rows*n)*float64(n) < threaded {
 			ctx = parallel.Serial(ctx)
 		}
 		// A kernel cannot fail, and this context is never canceled.

@@ -50,7 +50,8 @@ func NewRegions(list []Region) *Regions {
 		}
 		frame := all.frames[known[key]]
 		for d := range r.Columns {
-			frame.Low[d], frame.High[d] = min(frame.Low[d], r.Low[d], r.High[d]), max(frame.High[d], r.Low[d], r.High[d])
+			frame.Low[d] = min(frame.Low[d], r.Low[d], r.High[d])
+			frame.High[d] = max(frame.High[d], r.Low[d], r.High[d])
 		}
 		all.frameOf = append(all.frameOf, known[key])
 	}
@@ -116,7 +117,8 @@ func (r Region) own(grids map[int]*grid, side int) (part Part, finite bool) {
 		for d := range tracks {
 			tracks[d] = track{d, 0, float64(g.cells)}
 		}
-		part = Part{Points: r.points(g.unit(), g.size()), Owner: make([]int, g.size()), Weight: make([]float64, g.size())}
+		n := g.size()
+		part = Part{Points: r.points(g.unit(), n), Owner: make([]int, n), Weight: make([]float64, n)}
 		return part, g.weigh(part.Weight, r, tracks)
 	}
 	return part, stats.FirstNotFinite(part.Weight) < 0

@@ -50,7 +50,8 @@ func TestRulesMatchClosedForms(t *testing.T) {
 	} {
 		for _, rule := range []functional.Rule{{Side: 12}, {Shared: true, Side: 30}} {
 			wider := c.region
-			wider.Low, wider.High, wider.Weight = []float64{-1, 0}[:len(wider.Low)], []float64{2, 4}[:len(wider.Low)], nil
+			sides := len(wider.Low)
+			wider.Low, wider.High, wider.Weight = []float64{-1, 0}[:sides], []float64{2, 4}[:sides], nil
 			set, bad := functional.NewRegions([]functional.Region{c.region, wider}).Means(rule)
 			got := make([]float64, 2)
 			if set.Apply(got, ofXY(t, "exp(x - y)")); bad >= 0 || !(math.Abs(got[0]-c.want) <= c.tolerance) {

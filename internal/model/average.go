@@ -69,7 +69,8 @@ func (m *Model) PredictMeans(
 			return err
 		}
 		rule, _, err := regions.Choose(ctx, functional.Demand{
-			Kernel: m.Posterior.Data().Kernel, Lift: m.Lift, Block: 1, MostWork: 1e5, Fine: 1e-12, Enough: m.Noise() / 100,
+			Kernel: m.Posterior.Data().Kernel, Lift: m.Lift,
+			Block: 1, MostWork: 1e5, Fine: 1e-12, Enough: m.Noise() / 100,
 		})
 		if err != nil {
 			return err

@@ -79,7 +79,8 @@ func (m *Model) RelatedError(ctx context.Context) (float64, error) {
 			return 0, err
 		}
 		for _, l := range held.Latents {
-			variance += m.loading(m.Related[k]) * math.Pow(m.Related[k].Gain(l.Mean), 2) * l.Variance / float64(len(held.Rows))
+			gain := m.Related[k].Gain(l.Mean)
+			variance += m.loading(m.Related[k]) * gain * gain * l.Variance / float64(len(held.Rows))
 		}
 	}
 	square := 0.0

@@ -76,7 +76,9 @@ type column struct {
 }
 
 func columnOf(in frame.Input) column {
-	return column{in.Name, in.Kind, in.Format, in.Unit, in.Levels, in.Min, in.Max, in.Center, in.Scale, in.Zone, in.Unused}
+	return column{
+		in.Name, in.Kind, in.Format, in.Unit, in.Levels, in.Min, in.Max, in.Center, in.Scale, in.Zone, in.Unused,
+	}
 }
 
 func (c column) input() frame.Input {

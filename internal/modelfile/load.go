@@ -70,7 +70,9 @@ func (l *loader) load(ctx context.Context, k, waiting int) (err error) {
 	}
 	t, related := &l.targets[k], map[string]compile.Fitted{}
 	for name := range t.Spec.Related {
-		other := slices.IndexFunc(l.targets, func(t target) bool { return len(t.Columns) > 0 && t.Columns[0].Name == name })
+		other := slices.IndexFunc(l.targets, func(t target) bool {
+			return len(t.Columns) > 0 && t.Columns[0].Name == name
+		})
 		if !t.Require(other >= 0 && waiting < len(l.targets), "a target follows itself, or one that is missing") {
 			return t.Err()
 		}
@@ -122,7 +124,8 @@ func (t *target) model(ctx context.Context, memory int64, related map[string]com
 		return nil, err
 	}
 	job := plan.Job{Neighbors: t.Spec.Neighbors, Memory: memory}
-	parts.Posterior, err = posterior.Load(ctx, posterior.Saved{Store: &t.Store, Data: p, Dim: parts.Prior.Inputs.Dim(), Job: job})
+	saved := posterior.Saved{Store: &t.Store, Data: p, Dim: parts.Prior.Inputs.Dim(), Job: job}
+	parts.Posterior, err = posterior.Load(ctx, saved)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +136,8 @@ func (t *target) model(ctx context.Context, memory int64, related map[string]com
 }
 
 func (t *target) record() model.Record {
-	t.Require(t.Rows >= 0 && t.Scale > 0 && (t.Pieces == nil || t.Solver == plan.Sparse), "its figures are out of range")
+	t.Require(t.Rows >= 0 && t.Scale > 0 && (t.Pieces == nil || t.Solver == plan.Sparse),
+		"its figures are out of range")
 	r := model.Record{
 		Rows: t.Rows, Scale: t.Scale, Relearned: t.Relearned, Notes: t.Notes, Choices: t.Choices, Pieces: t.Pieces,
 	}
@@ -174,7 +178,8 @@ func (t *target) schema() *dataset.Schema {
 func (t *target) rows(name string, schema *dataset.Schema) dataset.Rows {
 	roles, inputs := mainRoles(schema), len(schema.Inputs)
 	cells := t.Cells(name, inputs+len(roles), archive.AnySize)
-	rows := dataset.Rows{Inputs: archive.Points(cells.View(0, 0, inputs, cells.Cols)), Columns: map[dataset.Role][]float64{}}
+	rows := dataset.Rows{Columns: map[dataset.Role][]float64{}}
+	rows.Inputs = archive.Points(cells.View(0, 0, inputs, cells.Cols))
 	for k, role := range roles {
 		rows.Columns[role] = cells.Row(inputs + k)
 	}
@@ -190,7 +195,8 @@ func (t *target) rows(name string, schema *dataset.Schema) dataset.Rows {
 func (t *target) checkRows(schema *dataset.Schema, rows dataset.Rows) {
 	for _, role := range mainRoles(schema) {
 		column := schema.Column(role)
-		t.Require(column != nil && column.Optional || stats.FirstNotFinite(rows.Columns[role]) < 0, "a row is not finite")
+		t.Require(column != nil && column.Optional || stats.FirstNotFinite(rows.Columns[role]) < 0,
+			"a row is not finite")
 	}
 	sited := t.Has("rows_" + string(dataset.SiteFactor))
 	for _, role := range []dataset.Role{dataset.SiteShift, dataset.SiteExtra} {
@@ -203,8 +209,8 @@ func (t *target) setup(
 	schema *dataset.Schema, rows dataset.Rows, related map[string]compile.Fitted,
 ) (*compile.Setup, error) {
 	t.checkRows(schema, rows)
-	s, reference := t.Spec, compile.Reference{Inputs: rows.Sample(plan.MostReferenceRows).Inputs, Count: t.ReferenceRows}
-	reference.Related = related
+	s, reference := t.Spec, compile.Reference{Count: t.ReferenceRows, Related: related}
+	reference.Inputs = rows.Sample(plan.MostReferenceRows).Inputs
 	reference.Means = compile.Means{Rows: t.rule(t.RowRule), Facts: t.rule(t.FactRule), FactError: t.FactError}
 	t.Require(t.FactError >= 0, "its figures are out of range")
 	if t.Has("covariance") {

@@ -28,7 +28,8 @@ func (t *target) migrateFrom1() {
 		t.Put("rows_"+string(dataset.SiteShift), dense.New(1, factors.Cols))
 		t.Put("rows_"+string(dataset.SiteExtra), dense.New(1, factors.Cols))
 	}
-	t.Require(t.Spec.Noise.Distribution != "student" || t.Has("student_factors"), "the array student_factors is missing")
+	t.Require(t.Spec.Noise.Distribution != "student" || t.Has("student_factors"),
+		"the array student_factors is missing")
 	if rows := t.Arrays["rows"]; rows.Rows > 0 && rows.Cols > 0 {
 		t.Sources = []source{{End: int(slices.Max(rows.Row(rows.Rows-1))) + 1}}
 	}

@@ -246,7 +246,8 @@ func (d *draft) leastSquares(ctx context.Context) (scatter float64, err error) {
 	return min(least/float64(r.Len()), plan.LargestNumber), d.setEstimates(best)
 }
 
-// changedSigns counts the values whose sign is not that of their start. Of two equal optima, the one with fewer is meant.
+// changedSigns counts the values whose sign is not that of their start.
+// Of two equal optima, the one with fewer is meant.
 func (d *draft) changedSigns(values []float64) (count int) {
 	for k, start := range d.Estimates() {
 		if start*values[k] < 0 {

@@ -37,7 +37,8 @@ func (d *draft) eachMeans(choose func(m means, all *compile.Means) error) error 
 	if err != nil {
 		return err
 	}
-	if count, _ := countMeans(regions); count > 0 {
+	// A few facts need no common rule, as each can afford one that adapts to it.
+	if count, inputs := countMeans(regions); count > plan.MostSeparateMeans || inputs >= plan.ManyInputs {
 		if err := choose(means{regions, problem.Fact, &all.Facts}, &all); err != nil {
 			return err
 		}
@@ -110,7 +111,8 @@ func (l *learner) refineMeans(ctx context.Context) error {
 			}
 			return err
 		})
-		if err != nil || l.Reference.Means == before {
+		adaptive := round == 0 && before == compile.Means{}
+		if err != nil || l.Reference.Means == before && !adaptive {
 			return err
 		}
 		if l.observed, err = l.Observe(l.Rows); err != nil {
@@ -141,10 +143,6 @@ func (d *draft) finishMeans(ctx context.Context) error {
 	}
 	return d.eachMeans(func(m means, all *compile.Means) error {
 		count, inputs := countMeans(m.Regions)
-		if m.kind == problem.Fact && count <= plan.MostSeparateMeans && inputs < plan.ManyInputs {
-			*m.rule = functional.Rule{}
-			return nil
-		}
 		demand := d.demand(m, p)
 		noise, size := demand.Enough, slices.Max(functional.Variances(p.Kernel, p.Set.Subset(p.Sample(8))))
 		demand.Block, demand.CheapWork, demand.MostWork = len(m.List), plan.CheapMeansWork, plan.MostMeansWork(count)
@@ -157,8 +155,9 @@ func (d *draft) finishMeans(ctx context.Context) error {
 			all.FactError = missed
 		}
 		if missed > 10*demand.Enough && d.Spec.Gamma == nil {
-			d.note("quadrature leaves an error of about %.1g in the %s, at the limit of %.0f nodes", math.Sqrt(missed),
-				map[problem.Kind]string{problem.Row: "rows' means", problem.Fact: "facts' means"}[m.kind], m.Nodes(rule))
+			whose := map[problem.Kind]string{problem.Row: "rows", problem.Fact: "facts"}[m.kind]
+			d.note("quadrature leaves an error of about %.1g in the %s' means, at the limit of %.0f nodes",
+				math.Sqrt(missed), whose, m.Nodes(rule))
 		}
 		return nil
 	})

@@ -24,7 +24,8 @@ import (
 func (t *targets) share(ctx context.Context, count int) error {
 	order := problem.Span(0, count)
 	slices.SortFunc(order, func(a, b int) int {
-		return cmp.Or(t.models[b].Record.Rows-t.models[a].Record.Rows, cmp.Compare(t.specs[a].Target, t.specs[b].Target))
+		more := t.models[b].Record.Rows - t.models[a].Record.Rows
+		return cmp.Or(more, cmp.Compare(t.specs[a].Target, t.specs[b].Target))
 	})
 	for place, k := range order {
 		followed := slices.ContainsFunc(t.models, func(m *model.Model) bool {

@@ -95,8 +95,8 @@ func (t *targets) addFollowed() error {
 	}
 	for _, name := range others {
 		t.specs = append(t.specs, spec.Spec{
-			Target: name, Inputs: first.Inputs, Categorical: first.Categorical, Sphere: first.Sphere, Angles: first.Angles,
-			Ignore: ignored,
+			Target: name, Inputs: first.Inputs, Categorical: first.Categorical, Sphere: first.Sphere,
+			Angles: first.Angles, Ignore: ignored,
 		})
 	}
 	for k, s := range t.specs {
@@ -206,7 +206,8 @@ func refollow(ctx context.Context, m *model.Model, s Settings) (*model.Model, er
 		return m, nil
 	}
 	if m.Rows.Len() < m.Record.Rows {
-		return nil, fault.Conflict("an update", "related, in a model that keeps only some rows", "fit all the data again")
+		return nil, fault.Conflict("an update", "related, in a model that keeps only some rows",
+			"fit all the data again")
 	}
 	d, err := newDraft(m.Spec, m.Schema, m.Rows.WithSites(nil), m.Record.Rows, s)
 	if err != nil {
@@ -232,7 +233,8 @@ func withRelated(s spec.Spec, target, scale string) spec.Spec {
 }
 
 // ShardAll returns a part for each of some targets.
-func ShardAll(ctx context.Context, models []*model.Model, data frame.Data, s Settings) (parts []*model.Model, err error) {
+func ShardAll(ctx context.Context, models []*model.Model, data frame.Data, s Settings) ([]*model.Model, error) {
+	var parts []*model.Model
 	for _, m := range models {
 		part, err := Shard(ctx, m, data, s.following(m.Followed()))
 		if err != nil && len(models) > 1 {
