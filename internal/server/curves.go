@@ -212,6 +212,9 @@ func (q question) sweep(v *view.View, in *view.Input, band []kernfit.Option) vie
 		Input: in, Held: held, Low: min(in.Min, held.Of(in)), High: max(in.Max, held.Of(in)),
 		Least: fewestPoints, Most: mostPoints, Options: band,
 	}
+	if len(v.Inputs) <= 2 { // their charts are wide
+		sweep.Least *= 2
+	}
 	if in.Axis.Log && sweep.Low <= 0 {
 		sweep.Low = in.Min
 	}

@@ -34,7 +34,7 @@ export function figure(value, step, groupFrom = 1e3) {
 // estimateFigure writes a number of an estimate as finely as its interval warrants. In a positive interval each
 // number keeps three digits of its own, so that none reads as 0.
 export function estimateFigure(value, {lower, upper}) {
-  const own = lower > 0 && value > 0 ? value / 100 : Infinity;
+  const own = lower >= 0 && value > 0 ? value / 100 : Infinity;
   return figure(value, Math.max(Math.min((upper - lower) / 40, own), Math.abs(value) * 1e-9, 1e-300));
 }
 
