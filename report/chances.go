@@ -36,14 +36,14 @@ func (s *study) gradeChances(v *verdict) {
 
 // reliability groups the rows by their predicted chance, and compares that with how often the outcome came.
 func (s *study) reliability() *chart {
-	rows := indices(len(s.Measured))
+	rows := indices(len(s.checked))
 	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(s.held.Mean[a], s.held.Mean[b]) })
 	groups := min(max(len(rows)/15, 2), 10)
 	var predicted, seen []float64
 	for g := range groups {
 		group := rows[g*len(rows)/groups : (g+1)*len(rows)/groups]
 		predicted = append(predicted, stat.Mean(pick(s.held.Mean, group), nil))
-		seen = append(seen, stat.Mean(pick(s.Measured, group), nil))
+		seen = append(seen, stat.Mean(pick(s.checked, group), nil))
 	}
 	c := &chart{
 		Title:   "Do the chances hold?",
@@ -61,15 +61,15 @@ func (s *study) reliability() *chart {
 func (s *study) separation() *chart {
 	c := &chart{
 		Title:   "Predicted chance, by outcome",
-		Caption: "The further apart the two clouds, the better." + s.shown(),
+		Caption: "The further apart the two clouds, the better." + s.shown(s.checked),
 		X:       shareAxis("predicted " + s.title()),
 		Y:       axis{low: -0.5, high: 1.5},
 	}
 	for outcome, word := range s.Outcomes {
 		c.Y.mark(float64(outcome), clip(12, word))
 	}
-	heights := each(indices(len(s.Measured)), func(row int) float64 {
-		return s.Measured[row] + 0.6*(math.Mod(float64(row)*math.Phi, 1)-0.5) // spread, so that all show
+	heights := each(indices(len(s.checked)), func(row int) float64 {
+		return s.checked[row] + 0.6*(math.Mod(float64(row)*math.Phi, 1)-0.5) // spread, so that all show
 	})
 	c.dots("", "", s.held.Mean, heights)
 	return c

@@ -18,7 +18,7 @@ func chance(p float64, n int) float64 { return 2 * math.Sqrt(p*(1-p)/float64(n))
 
 // mark says whether a row's target is only a bound.
 func (s *study) mark(row int) frame.Mark {
-	if marks := s.rows.Columns[len(s.rows.Columns)-1].Marks; marks != nil {
+	if marks := s.written().Marks; marks != nil {
 		return marks[row]
 	}
 	return frame.Exact
@@ -26,8 +26,8 @@ func (s *study) mark(row int) frame.Mark {
 
 // inside reports whether a row agrees with its interval. A bound does so if any value beyond it would.
 func (s *study) inside(p *kernfit.Prediction, row int) bool {
-	return (p.Lower[row] <= s.Measured[row] || s.mark(row) == frame.Above) &&
-		(s.Measured[row] <= p.Upper[row] || s.mark(row) == frame.Below)
+	return (p.Lower[row] <= s.checked[row] || s.mark(row) == frame.Above) &&
+		(s.checked[row] <= p.Upper[row] || s.mark(row) == frame.Below)
 }
 
 // miss is how far a row lies from the middle of its prediction, where the ends of its interval are -1 and 1.
@@ -35,12 +35,12 @@ func (s *study) inside(p *kernfit.Prediction, row int) bool {
 func (s *study) miss(row int) float64 {
 	middle := s.held.Mean[row]
 	if s.IsChance() {
-		return s.Measured[row] - middle
+		return s.checked[row] - middle
 	}
 	if s.held.Median != nil {
 		middle = s.held.Median[row]
 	}
-	isBelow := s.Measured[row] < middle
+	isBelow := s.checked[row] < middle
 	if isBelow && s.mark(row) == frame.Above || !isBelow && s.mark(row) == frame.Below {
 		return 0
 	}
@@ -52,7 +52,7 @@ func (s *study) miss(row int) float64 {
 	if !positive(reach) { // the interval has shrunk onto a bound
 		reach = (s.Scale.To(s.High) - s.Scale.To(s.Low)) / 20
 	}
-	return (s.Scale.To(s.Measured[row]) - s.Scale.To(middle)) / reach
+	return (s.Scale.To(s.checked[row]) - s.Scale.To(middle)) / reach
 }
 
 // checks compare the held-out predictions with the measurements.
@@ -79,7 +79,7 @@ func (s *study) checks(ctx context.Context) ([]*chart, error) {
 // rowDots draws a dot for each row, and marks those that lie outside their interval.
 func (s *study) rowDots(c *chart, x, y []float64) {
 	var in, out, bound struct{ x, y []float64 }
-	for _, row := range spaced(indices(len(s.Measured)), mostDots) {
+	for _, row := range spaced(indices(len(s.checked)), mostDots) {
 		group := &out
 		if s.inside(s.held, row) {
 			group = &in
@@ -95,8 +95,8 @@ func (s *study) rowDots(c *chart, x, y []float64) {
 }
 
 // shown owns up to a chart that has fewer dots than the model has rows.
-func (s *study) shown() string {
-	if dots := min(len(s.Measured), mostDots); dots < s.Summary.Rows {
+func (s *study) shown(rows []float64) string {
+	if dots := min(len(rows), mostDots); dots < s.Summary.Rows {
 		return fmt.Sprintf(" The dots are a sample of %s.", count(dots, "row"))
 	}
 	return ""
@@ -105,13 +105,13 @@ func (s *study) shown() string {
 func (s *study) agreement() *chart {
 	c := &chart{
 		Title:   "Measured against predicted",
-		Caption: "The closer to the diagonal, the better." + s.shown(),
-		X:       s.targetAxis("predicted "+s.title(), s.Measured, s.held.Mean),
+		Caption: "The closer to the diagonal, the better." + s.shown(s.checked),
+		X:       s.targetAxis("predicted "+s.title(), s.checked, s.held.Mean),
 	}
 	c.Y = c.X
 	c.Y.Title = "measured " + s.title()
 	ends := []float64{c.X.low, c.X.high}
-	s.rowDots(c, s.held.Mean, s.Measured)
+	s.rowDots(c, s.held.Mean, s.checked)
 	c.line("guide", "", ends, ends)
 	return c
 }
@@ -121,9 +121,9 @@ func (s *study) errorChart() *chart {
 	c := &chart{
 		Title:   "Errors",
 		Caption: "Measured less predicted. A bend or a funnel in the cloud is something that the model misses.",
-		X:       s.targetAxis("predicted "+s.title(), s.Measured, s.held.Mean),
+		X:       s.targetAxis("predicted "+s.title(), s.checked, s.held.Mean),
 	}
-	title, errors := "error in "+s.title(), floats.SubTo(make([]float64, len(s.Measured)), s.Measured, s.held.Mean)
+	title, errors := "error in "+s.title(), floats.SubTo(make([]float64, len(s.checked)), s.checked, s.held.Mean)
 	if s.Scale.Log || quantile(s.held.SD, 0.9) > 2*quantile(s.held.SD, 0.1) {
 		title, errors = "error, as a share of the margin", each(indices(len(errors)), s.miss)
 		c.Caption += " At ±1 are the ends of a row's own interval."
@@ -143,10 +143,10 @@ func (s *study) calibration(ctx context.Context) (*chart, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.Turn(p, s.measuredAt)
-		for row := range s.Measured {
+		s.Turn(p, s.checkedAt)
+		for row := range s.checked {
 			if s.inside(p, row) {
-				held[k] += 1 / float64(len(s.Measured))
+				held[k] += 1 / float64(len(s.checked))
 			}
 		}
 	}
@@ -159,7 +159,7 @@ func (s *study) calibration(ctx context.Context) (*chart, error) {
 	if s.hasTies() {
 		c.Caption += " Counts, and values on a bound, make the short ones hold more."
 	}
-	c.withinChance(len(s.Measured))
+	c.withinChance(len(s.checked))
 	c.line("", "this model", claimed, held)
 	c.dots("solid", "", claimed, held)
 	return c, nil
@@ -167,8 +167,8 @@ func (s *study) calibration(ctx context.Context) (*chart, error) {
 
 // hasTies reports whether the model gives single values a chance of their own, as it does counts and bounds.
 func (s *study) hasTies() bool {
-	onBound := func(row int) bool { return s.mark(row) != frame.Exact || s.held.Lower[row] == s.Measured[row] }
-	return s.Summary.Counts != nil || slices.ContainsFunc(indices(len(s.Measured)), onBound)
+	onBound := func(row int) bool { return s.mark(row) != frame.Exact || s.held.Lower[row] == s.checked[row] }
+	return s.Summary.Counts != nil || slices.ContainsFunc(indices(len(s.checked)), onBound)
 }
 
 // withinChance draws the diagonal, and the band about it in which a share of so many rows falls by chance.

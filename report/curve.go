@@ -38,7 +38,7 @@ func (s *study) curve(ctx context.Context) (*curve, error) {
 		return nil, err
 	}
 	function := curves[0]
-	c := &chart{X: inputAxis(in, in.Min, in.Max), Caption: s.shown()}
+	c := &chart{X: inputAxis(in, in.Min, in.Max), Caption: s.shown(s.Measured)}
 	c.Y = s.targetAxis(s.title(), s.Measured, measurement.Lower, measurement.Upper)
 	if function.Averaged || !s.IsChance() && !slices.Equal(measurement.Upper, function.Upper) {
 		c.band("pale", "95% for a new measurement", measurement.At, measurement.Lower, measurement.Upper)
@@ -79,7 +79,7 @@ func (s *study) recovered(ctx context.Context, in *view.Input) (*curve, error) {
 // bareRows leaves the model's curve out, since any shape that it has is one of chance.
 func (s *study) bareRows(in *view.Input) *chart {
 	c := &chart{X: inputAxis(in, in.Min, in.Max), Y: s.targetAxis(s.title(), s.Measured)}
-	c.Caption = "No curve is drawn, as the model's is not clearly better than the average." + s.shown()
+	c.Caption = "No curve is drawn, as the model's is not clearly better than the average." + s.shown(s.Measured)
 	c.dots("ink", "measured", in.Values, s.Measured)
 	c.across("their average", stat.Mean(view.Known(s.Measured), nil))
 	return c

@@ -186,8 +186,8 @@ func (s *study) meanLine(c *chart, class, label string, curve *view.Curve) {
 
 // levelTable has a row for each of a category's levels, the highest prediction first.
 type levelTable struct {
-	Title, Target, Caption string
-	Rows                   []levelRow
+	Title, Caption string
+	Rows           []levelRow
 }
 
 // levelRow has a bar from Lower to Upper with a mark at Mean, as percentages of the effects' axis.
@@ -198,7 +198,7 @@ type levelRow struct {
 }
 
 func (s *study) levelTable(in *view.Input, curve *view.Curve, target axis) levelTable {
-	table := levelTable{Title: inputName(in), Target: s.title()}
+	table := levelTable{Title: inputName(in)}
 	if len(curve.At) < len(in.Levels) {
 		table.Caption = fmt.Sprintf("The %d most common of %s.", len(curve.At), count(len(in.Levels), "level"))
 	}

@@ -25,8 +25,11 @@ type atlas struct {
 	variogram *chart
 }
 
-// mapWidth is in pixels. An sd costs the square of the rows.
+// mapWidth is in pixels. An sd costs the square of the rows, unless it comes from a few neighbors.
 func (s *study) mapWidth() int {
+	if s.Summary.Solver == "neighbors" && s.Summary.Rows > 2000 && len(s.Inputs) == 2 {
+		return 160
+	}
 	if s.Summary.Rows > 2000 || len(s.Inputs) > 50 {
 		return 64
 	}
@@ -123,7 +126,7 @@ func (s *study) paintMargins(c *chart, p *plane, predicted *kernfit.Prediction, 
 	})
 	c.Caption = "Half the width of the 95% interval, without the noise of measuring."
 	if !s.Indirect {
-		c.Caption += s.shown()
+		c.Caption += s.shown(s.Measured)
 	}
 	p.markRows(c)
 	return c.paint(linearAxis(title, 0, slices.Max(mostlyKnown(margins, known))), margins, known, doubtColors)

@@ -21,9 +21,10 @@ type study struct {
 	// These are short enough to show.
 	target, unit string
 
-	// The rows behind the headline error, and the prediction of each from the rows that are not its like.
-	rows *kernfit.Table
-	held *kernfit.Prediction
+	// The rows behind the headline error, their targets, and the prediction of each from the rows not of its like.
+	rows    *kernfit.Table
+	checked []float64
+	held    *kernfit.Prediction
 	// pairs are the strong interactions.
 	pairs []kernfit.Interaction
 }
@@ -38,15 +39,19 @@ func newStudy(ctx context.Context, model *kernfit.Model, options []kernfit.Optio
 	if s.rows, s.held, err = model.HeldApart(ctx, s.with(kernfit.Level(level))...); err != nil {
 		return nil, err
 	}
-	s.View = view.New(model, summary, s.rows, options...)
-	s.Turn(s.held, s.measuredAt)
+	s.View = view.New(model, summary, model.Table(), options...)
+	s.checked = each(s.written().Numbers, s.Among)
+	s.Turn(s.held, s.checkedAt)
 	for i, word := range s.Outcomes {
 		s.Outcomes[i] = clip(mostNameLetters, word)
 	}
 	return s, nil
 }
 
-func (s *study) measuredAt(row int) float64 { return s.Measured[row] }
+// written is the target's column among the rows that were checked.
+func (s *study) written() kernfit.Column { return s.rows.Columns[len(s.rows.Columns)-1] }
+
+func (s *study) checkedAt(row int) float64 { return s.checked[row] }
 
 // with returns the caller's options, then some more.
 func (s *study) with(more ...kernfit.Option) []kernfit.Option { return slices.Concat(s.options, more) }

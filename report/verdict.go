@@ -115,7 +115,7 @@ func (s *study) noise() string {
 
 func (s *study) onIntervals() (sentence string, tooNarrow bool) {
 	const lead = "Each prediction has an interval that should hold 95 of 100 measurements"
-	switch slack := max(0.02, chance(level, len(s.Measured))); {
+	switch slack := max(0.02, chance(level, len(s.checked))); {
 	case *s.Summary.Coverage < level-slack:
 		return lead + ", but these intervals are too narrow.", true
 	case *s.Summary.Coverage > level+slack:
@@ -135,9 +135,12 @@ func (s *study) onForecasts() []string {
 
 // onInputs names the few inputs that carry most of the change, if there are such.
 func (s *study) onInputs() []string {
+	if s.shares() == nil {
+		return nil
+	}
 	var names []string
 	total := 0.0
-	for _, in := range first(s.Inputs, max(0, min(4, len(s.Inputs)-1))) {
+	for _, in := range first(s.Inputs, min(4, len(s.Inputs)-1)) {
 		if names, total = append(names, inputName(in)), total+in.Share; total >= 0.75 {
 			return []string{fmt.Sprintf("The prediction depends most on %s.", english.WordSeries(names, "and"))}
 		}

@@ -33,7 +33,7 @@ func (s *study) worstRows() *worstRows {
 	if s.Trust() != view.Usable {
 		return nil
 	}
-	rows, inputs := indices(len(s.Measured)), first(s.Inputs, 3)
+	rows, inputs := indices(len(s.checked)), first(s.Inputs, 3)
 	if s.Indirect {
 		inputs = nil
 	}
@@ -53,7 +53,7 @@ func (s *study) worstRows() *worstRows {
 			Predicted: write(s.held.Mean[row]),
 			Interval:  write(lower) + " to " + write(upper),
 			Outside:   !s.IsChance() && !s.inside(s.held, row),
-			Inputs:    each(inputs, func(in *view.Input) string { return cell(in, in.Values[row]) }),
+			Inputs:    each(inputs, func(in *view.Input) string { return s.inputCell(in, row) }),
 		})
 	}
 	return worst
@@ -67,12 +67,20 @@ func (s *study) source(row int) string {
 	return clip(mostNameLetters, s.rows.Sources[row])
 }
 
+// inputCell writes an input of a row that was checked.
+func (s *study) inputCell(in *view.Input, row int) string {
+	column := s.rows.Columns[slices.Index(s.rows.Headings(), in.Name)]
+	if column.Labels != nil {
+		return clip(mostNameLetters, column.Labels[row])
+	}
+	return cell(in, view.Coordinates(column)[row])
+}
+
 // measuredCell writes a row's target as the data did.
 func (s *study) measuredCell(row int) string {
 	if s.IsChance() {
-		return s.Outcomes[int(s.Measured[row])]
+		return s.Outcomes[int(s.checked[row])]
 	}
-	written := s.rows.Columns[len(s.rows.Columns)-1].Numbers[row]
-	text := datum(written, min(s.Summary.TargetSD, 10*(s.held.Upper[row]-s.held.Lower[row])))
+	text := datum(s.written().Numbers[row], min(s.Summary.TargetSD, 10*(s.held.Upper[row]-s.held.Lower[row])))
 	return map[frame.Mark]string{frame.Below: "<", frame.Above: ">"}[s.mark(row)] + text
 }

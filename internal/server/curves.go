@@ -215,7 +215,7 @@ func (q question) sweep(v *view.View, in *view.Input, band []kernfit.Option) vie
 	if len(v.Inputs) <= 2 { // their charts are wide
 		sweep.Least *= 2
 	}
-	if in.Axis.Log && sweep.Low <= 0 {
+	if in.Axis.Log && sweep.Low+in.Axis.Shift <= 0 {
 		sweep.Low = in.Min
 	}
 	return sweep

@@ -143,7 +143,7 @@ func outlineInput(in *view.Input) inputOutline {
 // widen takes in what the rows of another target have of an input.
 func (o *inputOutline) widen(in *view.Input) {
 	o.Min, o.Max = min(o.Min, in.Min), max(o.Max, in.Max)
-	o.Scale.Log = o.Scale.Log && o.Min > 0
+	o.Scale.Log = o.Scale.Log && o.Min+o.Scale.Shift > 0
 	known := map[string]bool{}
 	for _, level := range o.Levels {
 		known[level] = true

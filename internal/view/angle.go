@@ -34,6 +34,14 @@ func unroll(angles []float64) []float64 {
 // Degrees returns an angle from 0 up to 360.
 func Degrees(angle float64) float64 { return angle - fullTurn*math.Floor(angle/fullTurn) }
 
+// Among turns a measured angle to lie among the others. It leaves other targets alone.
+func (v *View) Among(measured float64) float64 {
+	if !v.Scale.Wraps {
+		return measured
+	}
+	return measured + fullTurn*math.Round(((v.Low+v.High)/2-measured)/fullTurn)
+}
+
 // Turn moves each prediction of an angle by whole turns, to lie nearest to a value. It leaves other targets alone.
 func (v *View) Turn(p *kernfit.Prediction, near func(row int) float64) {
 	if !v.Scale.Wraps {

@@ -51,8 +51,20 @@ func newInput(described kernfit.Input, column kernfit.Column) *Input {
 	if !coded && !slices.ContainsFunc(sorted, func(v float64) bool { return v != math.Round(v) }) {
 		in.Step = 1
 	}
-	in.Axis.Log = in.Min > 0 && in.Max > 100*in.Min && in.Typical-in.Min < (in.Max-in.Min)/20
+	in.Axis = axisFor(slices.Compact(sorted), in.Min, in.Max)
 	return in
+}
+
+// axisFor is logarithmic where half of an input's values lie in the lowest twentieth of its range.
+func axisFor(distinct []float64, low, high float64) Scale {
+	middle := distinct[len(distinct)/2]
+	switch {
+	case low < 0 || middle-low >= (high-low)/20:
+		return Scale{}
+	case low > 0 && high > 100*low:
+		return Scale{Log: true}
+	}
+	return scaleThrough(low, middle, high)
 }
 
 // Coordinates returns those of a column of numbers or times, with NaN for a blank.

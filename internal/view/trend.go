@@ -27,6 +27,7 @@ func (v *View) trend(ctx context.Context, s Sweep) (*Curve, error) {
 	half := max(stride, 4)
 	if period := s.longestHidden() / (fine[1] - fine[0]); period > 0 {
 		half = int(math.Round(period * math.Ceil(float64(half)/period)))
+		stride = half // or one peak would serve several points, and the band would rise in steps
 	}
 	half = min(half, (len(fine)-1)/2)
 

@@ -147,7 +147,8 @@ class RangeCard extends Card {
       : "No curve: the data show nothing of what it does to this target.";
     curves.forEach((curve, i) => {
       const whole = curve.averaged ? "The trend. Faster swings are inside the band." : "";
-      const cycle = curve.period ? `${this.input.cycleName(curve.period)}${curve.averaged ? ", averaged" : ""}` : "";
+      const averaged = curve.averaged ? ", averaged" : "";
+      const cycle = curve.period ? `${this.input.cycleName(curve.period)}${averaged}, on its own scale` : "";
       charts.children[i].querySelector("figcaption").textContent = cycle || whole;
     });
   }
@@ -158,7 +159,9 @@ class RangeCard extends Card {
     this.root.querySelectorAll("figure > svg").forEach((svg, i) => {
       svg.ariaLabel = `${heights.name} against ${this.input.name}`;
       const content = {...this.drawn, input: this.input, curve: this.drawn.curves[i]};
-      svg.frame = drawCurve(svg, this.sizes[i], content, heights);
+      // A cycle has a range of its own, since a long trend would flatten it.
+      const span = content.curve.period ? heights.target.span([content.curve], content.estimate) : heights.span;
+      svg.frame = drawCurve(svg, this.sizes[i], content, {...heights, span});
       if (i === 0) this.root.style.setProperty("--plot-left", `${svg.frame.left}px`);
     });
   }

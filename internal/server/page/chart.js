@@ -25,7 +25,7 @@ export class Frame {
       add(svg, "text", {x: left - 7, y: this.y(value) + 4, "text-anchor": "end"}, label);
     }
     let free = 0;
-    for (const [value, label] of across.ticks(this.right - left)) {
+    for (const [value, label] of across.ticks(Math.max(this.right - left, 100))) {
       const half = letterWidth * label.length / 2, x = Math.min(this.x(value), width - half);
       if (x - half < free) continue;
       add(svg, "text", {x, y: height - 6, "text-anchor": "middle"}, label);
@@ -56,7 +56,7 @@ export class Frame {
 // drawCurve draws one of an input's curves, with the estimate at the input's position.
 export function drawCurve(svg, size, {input, curve, position, estimate}, heights) {
   const ends = curve.period ? [curve.at[0], curve.at.at(-1)] : input.range();
-  const shown = input.scale.log && position <= 0 ? ends : [...ends, position];
+  const shown = input.scale.log && position + input.scale.shift <= 0 ? ends : [...ends, position];
   const span = [Math.min(...shown), Math.max(...shown)];
   const ticks = width => input.ticks(span, width, curve.period);
   const frame = new Frame(svg, size, {scale: input.scale, span, ticks}, heights), {plot} = frame;

@@ -42,8 +42,8 @@ class NumberInput extends Input {
 
   // grain is what one press of an arrow key moves, near a position.
   grain(position) {
-    const size = this.scale.log ? Math.max(position, this.min) / 20 : (this.max - this.min || 1) / 400;
-    return this.step && !this.scale.log ? this.step : Math.max(roundStep(size), this.step);
+    if (!this.scale.log) return this.step || roundStep((this.max - this.min || 1) / 400);
+    return Math.max(roundStep((Math.max(position, this.min) + this.scale.shift) / 20), this.step);
   }
 
   // snap returns the nearest round position within the data.
