@@ -18,7 +18,7 @@ type Score struct {
 	// Counts and PassFail are nil for other kinds of target.
 	Counts   *Counts   `json:"counts,omitempty"`
 	PassFail *PassFail `json:"pass_fail,omitempty"`
-	// Warnings count as incomplete the rows with no target, too.
+	// Warnings count as incomplete only the rows with no target, which are not scored.
 	Warnings `json:"-"`
 }
 
