@@ -1,7 +1,7 @@
 // Package result holds what a model answers. Package kernfit has an alias for each type.
 package result
 
-// Prediction has an element for each row or quantity. A row that lacks an input keeps its place, with NaN.
+// Prediction has an element for each row or quantity. A row that lacks an input is predicted from its others.
 type Prediction struct {
 	Mean []float64
 	// These are nil under the option MeanOnly.
