@@ -335,3 +335,15 @@ func TestExploringRepeatsALoneStrayThatWouldBeTheBest(t *testing.T) {
 		t.Errorf("the repeat showed it up, and the notes are %q", s.Notes)
 	}
 }
+
+func TestSuggestNeverChoosesABlankLevel(t *testing.T) {
+	table := &kernfit.Table{Columns: []kernfit.Column{{Name: "metal"}, {Name: "y"}}}
+	for i := range 12 {
+		table.Columns[0].Labels = append(table.Columns[0].Labels, []string{"iron", "tin", ""}[i%3])
+		table.Columns[1].Numbers = append(table.Columns[1].Numbers, float64(i%3)+0.01*float64(i))
+	}
+	s, _ := suggestPoints(t, suggestFit(t, table, "{}"), kernfit.Goal{Aim: kernfit.Maximize})
+	if got := s.Settings.Columns[0].Labels[0]; got != "tin" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -71,11 +71,7 @@ func allow(d description, schema *dataset.Schema, runs [][]float64, domain []com
 	for _, c := range schema.Used() {
 		a.Axes[c] = space.Axis{Low: box.Low[c], High: box.High[c]}
 		if schema.Inputs[c].Kind == frame.Categorical {
-			var codes []float64
-			for code := box.Low[c]; code <= box.High[c]; code++ {
-				codes = append(codes, code)
-			}
-			a.Axes[c] = space.Listed(codes, true)
+			a.Axes[c] = levelsBetween(schema.Inputs[c], box.Low[c], box.High[c])
 		}
 	}
 	var candidates [][]float64
@@ -101,6 +97,17 @@ func allow(d description, schema *dataset.Schema, runs [][]float64, domain []com
 		err = a.keepCandidates(candidates)
 	}
 	return a, err
+}
+
+// levelsBetween returns the axis of a category's codes. A blank is no setting to choose, unless it is the only one.
+func levelsBetween(in frame.Input, low, high float64) space.Axis {
+	var codes []float64
+	for code := low; code <= high; code++ {
+		if low == high || in.Levels[int(code)] != dataset.BlankLevel {
+			codes = append(codes, code)
+		}
+	}
+	return space.Listed(codes, true)
 }
 
 func (a *allowed) note(format string, args ...any) {
