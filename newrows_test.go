@@ -75,7 +75,8 @@ func TestAnUpdateChecksItsRows(t *testing.T) {
 		shifted[i] = 3*y[i] + 20
 	}
 	for note, rows := range map[string]*kernfit.Table{
-		"": lined(60, 120, y, "b"), "row 11 as stray": lined(60, 120, typo, "b"), "learned again": lined(60, 120, shifted, "c"),
+		"": lined(60, 120, y, "b"), "row 11 as stray": lined(60, 120, typo, "b"),
+		"learned again": lined(60, 120, shifted, "c"),
 	} {
 		m := must(old.Update(background, rows))
 		if !strings.Contains(notes(m), note) || note == "" && notes(m) != "" {
@@ -99,7 +100,8 @@ func TestASparseModelGainsUnitsForANewRegion(t *testing.T) {
 		x.Set(i, 0, x.At(i, 0)+float64(i/500))
 		y[i] += sine(x.RawRowView(i))
 	}
-	m := must(must(kernfit.Fit(background, part(x, y, 0, 500), specOf(sparseWave))).Update(background, part(x, y, 500, 1000)))
+	m := must(kernfit.Fit(background, part(x, y, 0, 500), specOf(sparseWave)))
+	m = must(m.Update(background, part(x, y, 500, 1000)))
 	mentions(t, notes(m), "gained")
 	exact := fit(x, y, "kernel: {matern: {nu: 2.5, length: 0.3, variance: 1}}\nnoise: 0.05")
 	near(t, "the mean", predict(reloaded(m), x).Mean, predict(exact, x).Mean, 0.03)

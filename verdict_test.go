@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -80,8 +81,7 @@ func TestASubjectIsHeldOutWhole(t *testing.T) {
 		}
 		return with(kernfit.Matrix(kept, targets), kernfit.Column{Name: "patient", Labels: labels})
 	}
-	all := rng.Perm(len(y))
-	slices.Sort(all)
+	all := slices.Sorted(slices.Values(rng.Perm(len(y))))
 	for _, noise := range []string{"{sd: 0.05}", "{sd: 0.05, group: {by: patient, sd: 0.7}}"} {
 		s := specOf("target: y\nkernel: {matern: {nu: 2.5, length: 1, variance: 1}}\nnoise: " + noise)
 		squares := 0.0
@@ -168,8 +168,9 @@ func TestAnInputThatIsTheTargetIsNamed(t *testing.T) {
 		for i, v := range y {
 			column.Numbers = append(column.Numbers, convert(v, math.Sin(float64(1000*i))))
 		}
-		s := summarized(must(kernfit.Fit(background, with(kernfit.Matrix(x, y), column), specOf(roughKernel+"target: y"))))
-		if named := slices.ContainsFunc(s.Cautions, func(c string) bool { return c[:5] == "other" }); named != (name != "") {
+		rows := with(kernfit.Matrix(x, y), column)
+		s := summarized(must(kernfit.Fit(background, rows, specOf(roughKernel+"target: y"))))
+		if named := strings.Contains(fmt.Sprint(s.Cautions), column.Name+" is y"); named != (name != "") {
 			t.Errorf("%s: the cautions are %q", column.Name, s.Cautions)
 		}
 	}
@@ -218,5 +219,6 @@ func TestABoundIsMissedOnlyOnItsWrongSide(t *testing.T) {
 	rows := kernfit.Matrix(point, []float64{mean + 5, mean + 5})
 	rows.Columns[1].Marks = []kernfit.Mark{kernfit.Below, kernfit.Above}
 	s := must(m.Score(background, rows))
-	near(t, "the bounds, error and coverage", []float64{float64(s.Bounds), s.MAE, s.Coverage}, []float64{2, 2.5, 0.5}, 1e-9)
+	near(t, "the bounds, error and coverage", []float64{float64(s.Bounds), s.MAE, s.Coverage},
+		[]float64{2, 2.5, 0.5}, 1e-9)
 }

@@ -62,7 +62,9 @@ func (v *verdict) beatsMeanNearby() bool {
 		return false
 	}
 	copies, _ := v.model.Rows.Copies()
-	index := slices.DeleteFunc(problem.Span(0, len(v.singly.Rows)), func(k int) bool { return copies[v.singly.Rows[k]] })
+	index := slices.DeleteFunc(problem.Span(0, len(v.singly.Rows)), func(k int) bool {
+		return copies[v.singly.Rows[k]]
+	})
 	errors := v.model.Errors(v.singly.Subset(index))
 	return len(index) > 0 && holdout.BeatsMean(stats.RMS(errors), v.TargetSD, len(index)/2)
 }
@@ -103,7 +105,8 @@ func (v *verdict) cautionErrors() {
 	inputs, worst := len(v.model.Dimensions), floats.Norm(v.errors, math.Inf(1))
 	switch groups := v.apart.Groups; {
 	case v.Rows < 3*inputs && v.Rows < 100 || v.Rows < fewestSteady:
-		v.add("%s for %s is few, so these figures are rough", prose.Plural(v.Rows, "row"), prose.Plural(inputs, "input"))
+		v.add("%s for %s is few, so these figures are rough",
+			prose.Plural(v.Rows, "row"), prose.Plural(inputs, "input"))
 	case groups < fewestSteady:
 		v.add("the error for %s rests on only %d cases, so it is rough", v.ExpectedFor, groups)
 	case effectiveRows(v.errors) < fewestEffective && *v.ExpectedRMSE > negligible*v.TargetSD:
@@ -147,7 +150,9 @@ func (v *verdict) cautionIntervals() {
 		return !short(r.Coverage, 0.85, r.Rows)
 	})
 	if len(regions) > 0 {
-		r := slices.MinFunc(regions, func(a, b result.RegionCoverage) int { return cmp.Compare(a.Coverage, b.Coverage) })
+		r := slices.MinFunc(regions, func(a, b result.RegionCoverage) int {
+			return cmp.Compare(a.Coverage, b.Coverage)
+		})
 		v.add("where %s, the 95%% intervals hold for only %.0f%% of the rows", r.Region, 100*r.Coverage)
 	}
 	if f := v.Forecast; f != nil && f.Coverage < 0.75 {

@@ -75,6 +75,8 @@ func (s *tally) addTable(ctx context.Context, t *frame.Table) error {
 // add takes in some rows. marks is nil if all are exact.
 func (s *tally) add(latents []likelihood.Latent, targets, marks []float64) {
 	p, distribution := s.model.Describe(latents, s.request), s.model.Distribution(s.request)
+	// The interval of pass or fail is that of its chance, and that of an angle may wrap.
+	ranked := s.model.PassFail() || s.model.Spec.IsAngle(s.model.Target())
 	for k, y := range targets {
 		if math.IsNaN(y) {
 			s.Incomplete++
@@ -94,7 +96,7 @@ func (s *tally) add(latents []likelihood.Latent, targets, marks []float64) {
 			s.Bounds, s.NLPD = s.Bounds+1, s.NLPD-math.Log(max(atMost-below, 1e-300))
 			covered = mark == frame.Below && p.Lower[k] <= y || mark == frame.Above && p.Upper[k] >= y
 		}
-		if s.model.PassFail() || s.model.Spec.IsAngle(s.model.Target()) { // its interval is that of a chance, or may wrap
+		if ranked {
 			below, atMost := distribution.CDF(latents[k], y)
 			covered = math.Abs(model.LeastRare(k, below, atMost)-0.5) <= s.request.Level/2
 		}

@@ -56,7 +56,8 @@ func Path(ctx context.Context, m *model.Model, gammas []float64, mostRows int, m
 	for _, gamma := range gammas {
 		condition := r.condition(gamma * r.rows)
 		if !stats.Finite(gamma) || gamma <= 0 || condition == nil {
-			return nil, fault.Argument("the path needs each gamma above rounding error, which is %.1e here, and %g is not",
+			return nil, fault.Argument(
+				"the path needs each gamma above rounding error, which is %.1e here, and %g is not",
 				r.cutoff/r.rows, gamma)
 		}
 		at, err := r.path.At(ctx, gamma*r.rows, 1)

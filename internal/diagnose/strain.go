@@ -44,7 +44,8 @@ func (v *verdict) cautionShape(ctx context.Context) error {
 			named = append(named, titles[k])
 		}
 	}
-	v.add("the data contradict the rule that %s %s, which raises the error from %.3g to %.3g; check the rule, or drop it",
+	v.add("the data contradict the rule that %s %s, which raises the error from %.3g to %.3g; "+
+		"check the rule, or drop it",
 		v.Target, prose.List(named, 4), stats.RMS(free.Errors(held)), *v.LooRMSE)
 	return nil
 }

@@ -74,7 +74,8 @@ func (s *Scheme) widen(ctx context.Context, u *compile.Setup, rows dataset.Rows,
 	}
 	for _, c := range u.Schema.Used() {
 		if in := u.Schema.Inputs[c]; in.Kind != frame.Categorical {
-			plain.metric = append(plain.metric, simd.Axis{Column: c, Weight: 1 / (in.Scale * in.Scale), Cap: math.MaxFloat64})
+			axis := simd.Axis{Column: c, Weight: 1 / (in.Scale * in.Scale), Cap: math.MaxFloat64}
+			plain.metric = append(plain.metric, axis)
 		}
 	}
 	if len(plain.metric) < len(u.Schema.Used()) {
@@ -124,7 +125,8 @@ func (g *geometry) spacing(tested, labels []int) float64 {
 	}
 	for _, i := range tested {
 		label, least := labels[g.rows[i]], math.Inf(1)
-		for _, j := range g.searcher.Nearest(nil, g.points, i, min(sizes[label], plan.MostInNeighborhood)+1, g.points.Len) {
+		count := min(sizes[label], plan.MostInNeighborhood) + 1
+		for _, j := range g.searcher.Nearest(nil, g.points, i, count, g.points.Len) {
 			if labels[g.rows[j]] != label {
 				least = min(least, g.distance(g.points, i, j))
 			}
@@ -236,7 +238,8 @@ func (s *Scheme) neighborhoods(p *problem.Problem, tested []int) (folds []solve.
 	tested = tested[:min(len(tested), plan.MostNeighborhoods)]
 	around, needed := make([][]int, len(tested)), make([]bool, len(s.Labels))
 	for k, row := range p.RowsOf(tested) {
-		around[k] = append([]int{row}, slices.DeleteFunc(s.around(row), func(other int) bool { return other == row })...)
+		others := slices.DeleteFunc(s.around(row), func(other int) bool { return other == row })
+		around[k] = append([]int{row}, others...)
 		for _, other := range around[k] {
 			needed[other] = true
 		}

@@ -83,7 +83,7 @@ func (c *column) fixes(other *column) bool {
 // and have so many digits that rounding does not explain why they recur.
 func (c *column) measuredOnce() bool {
 	const leastDigits, sparsest = 3, 0.1
-	values := slices.Compact(stats.Sorted(slices.DeleteFunc(slices.Clone(c.values), math.IsNaN)))
+	values := stats.Distinct(slices.DeleteFunc(slices.Clone(c.values), math.IsNaN))
 	if c.Kind != frame.Numeric || len(values) < 3 {
 		return false
 	}

@@ -113,7 +113,8 @@ func timeInput(schema *dataset.Schema) int {
 	used := schema.Used()
 	for _, c := range used {
 		in := schema.Inputs[c]
-		if in.Kind == frame.Temporal || len(used) == 1 && in.Kind == frame.Numeric && names.Index(in.Name, timeNames) >= 0 {
+		named := len(used) == 1 && in.Kind == frame.Numeric && names.Index(in.Name, timeNames) >= 0
+		if in.Kind == frame.Temporal || named {
 			return c
 		}
 	}

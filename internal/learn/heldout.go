@@ -26,7 +26,9 @@ func (r *Result) CrossValidate(
 	relearned = slices.Clone(plain)
 	return plain, relearned, parallel.Try(ctx, slices.Max(partOf)+1, func(part int) error {
 		ctx := parallel.Serial(ctx)
-		own := slices.DeleteFunc(problem.Span(0, len(folds)), func(f int) bool { return partOf[folds[f].Out[0]] != part })
+		own := slices.DeleteFunc(problem.Span(0, len(folds)), func(f int) bool {
+			return partOf[folds[f].Out[0]] != part
+		})
 		rest := slices.DeleteFunc(problem.Span(0, p.Len()), func(i int) bool { return partOf[i] == part })
 		if len(own) == 0 || len(rest) < 2 {
 			return nil

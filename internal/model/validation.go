@@ -93,7 +93,8 @@ func (m *Model) Scores(
 	for k, row := range held.Rows {
 		l := held.Latents[k]
 		if below, atMost := Ranks(d, l, m.Rows.Targets()[row], m.Rows.Mark(row)); below < atMost {
-			scores[k] = standard.FromNormal(distuv.UnitNormal.Quantile(min(max(pick(k, below, atMost), rarest), 1-rarest)))
+			rank := min(max(pick(k, below, atMost), rarest), 1-rarest)
+			scores[k] = standard.FromNormal(distuv.UnitNormal.Quantile(rank))
 		} else {
 			scores[k] = held.Residuals[k] / math.Sqrt(max(l.Variance+l.Noise, 1e-300))
 		}

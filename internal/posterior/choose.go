@@ -141,7 +141,7 @@ func mostLevels(p *problem.Problem) (most int) {
 	where := p.Set.Locations()
 	for _, axis := range p.Axes {
 		if axis.Axis.Categorical {
-			most = max(most, len(slices.Compact(stats.Sorted(where.Column(axis.Axis.Column)))))
+			most = max(most, len(stats.Distinct(where.Column(axis.Axis.Column))))
 		}
 	}
 	return most

@@ -27,7 +27,8 @@ func (h *Held) Add(index []int, missed solve.Missed) {
 	for k, i := range index {
 		if !math.IsInf(missed.Variances[k], 0) {
 			h.Index = append(h.Index, i)
-			h.Residuals, h.Variances = append(h.Residuals, missed.Residuals[k]), append(h.Variances, missed.Variances[k])
+			h.Residuals = append(h.Residuals, missed.Residuals[k])
+			h.Variances = append(h.Variances, missed.Variances[k])
 		}
 	}
 }

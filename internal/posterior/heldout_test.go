@@ -19,7 +19,8 @@ func refit(p *problem.Problem, from []int, i int) (residual, variance float64) {
 func TestLeavingOutAFoldEqualsRefitting(t *testing.T) {
 	const n = 70
 	folds := []solve.Fold{
-		{Out: []int{5, 1, 60, 33}, Tested: 4}, {Out: []int{33, 2, 69}, Tested: 1}, {Out: problem.Span(10, 50), Tested: 7},
+		{Out: []int{5, 1, 60, 33}, Tested: 4}, {Out: []int{33, 2, 69}, Tested: 1},
+		{Out: problem.Span(10, 50), Tested: 7},
 	}
 	for _, solver := range []string{plan.Cholesky, plan.Pseudoinverse, plan.Iterative, plan.Neighbors} {
 		post := solved(wave.Measure(problemtest.Uniform(1, n, 2)), options(solver))

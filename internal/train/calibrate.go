@@ -21,7 +21,7 @@ import (
 const (
 	// narrowest is the least factor on an sd. Held-out rows can miss what is rare, and the evidence does not.
 	narrowest = 0.7
-	// widestBesideNoise limits the function's factor, so that noise which was understated cannot pass for a wild function.
+	// widestBesideNoise limits the function's factor, so that understated noise cannot pass for a wild function.
 	widestBesideNoise = 3
 )
 

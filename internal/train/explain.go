@@ -27,7 +27,7 @@ func (d *draft) explain(ctx context.Context) error {
 		return d.restate(func(s *spec.Spec) { s.Solver, s.Neighbors = post.Solver(), post.Count })
 	case *posterior.Exact:
 		if post.Nearby {
-			d.note("solver %s: the mean is exact; the sd is estimated from a sample and from nearby rows", post.Solver())
+			d.note("solver %s: the mean is exact; the sd is estimated from a sample and nearby rows", post.Solver())
 		}
 		if post.Solver() == plan.Pseudoinverse && d.Spec.Solver != plan.Pseudoinverse {
 			return d.explainSingular(ctx)

@@ -96,7 +96,8 @@ func survey(ctx context.Context, m *model.Model, data frame.Data, s Settings) (*
 // unseenIn lists the categories of which some rows have a level that the schema lacks.
 func unseenIn(schema *dataset.Schema, rows dataset.Rows) (names []string) {
 	for _, c := range schema.Used() {
-		if in := schema.Inputs[c]; in.Kind == frame.Categorical && slices.Contains(rows.Inputs.Column(c), levels.Unseen) {
+		in := schema.Inputs[c]
+		if in.Kind == frame.Categorical && slices.Contains(rows.Inputs.Column(c), levels.Unseen) {
 			names = append(names, in.Name)
 		}
 	}

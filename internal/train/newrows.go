@@ -114,14 +114,14 @@ func familiar(schema *dataset.Schema, rows dataset.Rows, i int) bool {
 	})
 }
 
-// fewStrays lists the suspects that are stray. If they have many values they are a change in the data, and it lists none.
+// fewStrays lists the suspects that are stray. Those of many values are a change in the data, so none is.
 func fewStrays(ctx context.Context, m *model.Model, rows dataset.Rows, suspects []int) ([]int, error) {
 	if len(suspects) == 0 {
 		return nil, nil
 	}
 	found, err := contradicted(ctx, m, rows.Subset(suspects), m.Spec.Strays)
 	found = problem.Pick(suspects, found)
-	if values := slices.Compact(stats.Sorted(problem.Pick(rows.Targets(), found))); len(values) > 2+rows.Len()/20 {
+	if values := stats.Distinct(problem.Pick(rows.Targets(), found)); len(values) > 2+rows.Len()/20 {
 		return nil, err
 	}
 	return found, err

@@ -103,7 +103,8 @@ func contradiction(p *problem.Problem, rule shape.Rule) []int {
 			if part.Owner != nil || p.Noise.Variance(i) > 0 {
 				continue
 			}
-			if slices.Equal(part.Points.Derivative, rule.Derivative) && rule.Sign*values[i] < rule.Bound-rule.Tolerance {
+			breaks := rule.Sign*values[i] < rule.Bound-rule.Tolerance
+			if breaks && slices.Equal(part.Points.Derivative, rule.Derivative) {
 				return []int{i}
 			}
 			if len(part.Points.Derivative) > 0 || rule.Derivative == nil {

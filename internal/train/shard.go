@@ -32,7 +32,8 @@ func Shard(ctx context.Context, m *model.Model, data frame.Data, s Settings) (*m
 			"only a sparse model can be sharded, so fit a sample with solver: sparse")
 	}
 	if len(m.Spec.Facts)+len(m.Spec.Observations) > 0 {
-		return nil, fault.Conflict("a shard", "facts", "they would count once in every part, so fit the sample without them")
+		return nil, fault.Conflict("a shard", "facts",
+			"they would count once in every part, so fit the sample without them")
 	}
 	return sum(ctx, m, data, s)
 }
@@ -164,7 +165,7 @@ func (t *total) absorb(other *model.Model) {
 		t.Strays = t.Strays.Join(other.Strays)
 	}
 	if len(other.Spec.Strays) > 0 {
-		t.Spec.Strays = slices.Compact(stats.Sorted(slices.Concat(t.Spec.Strays, other.Spec.Strays)))
+		t.Spec.Strays = stats.Distinct(slices.Concat(t.Spec.Strays, other.Spec.Strays))
 	}
 	t.Record.Rows += other.Record.Rows
 	t.Record.Pieces = append(t.Record.Pieces, other.Record.Pieces...)

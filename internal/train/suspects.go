@@ -45,7 +45,7 @@ func tiersOf(rows dataset.Rows, logged bool) (tiers [][]int) {
 	if logged {
 		warp.Log.Forward(values, values)
 	}
-	distinct := slices.Compact(stats.Sorted(values[:min(len(values), 10_000)]))
+	distinct := stats.Distinct(values[:min(len(values), 10_000)])
 	if len(distinct) < leastScreened/2 {
 		return nil
 	}
@@ -104,7 +104,8 @@ func withValues(rows dataset.Rows, values []float64) (index []int) {
 
 // surprise is how a row that a model has not seen departs from its prediction.
 type surprise struct {
-	// miss is in the target's units. sds is its size in the prediction's sds, there or on the fitted scale if that is less.
+	// miss is in the target's units. sds is its size in the prediction's
+	// sds: in those units, or on the fitted scale if that is less.
 	miss, sds, predicted float64
 }
 
@@ -154,7 +155,8 @@ func contradicted(ctx context.Context, m *model.Model, rows dataset.Rows, known 
 	for i, s := range list {
 		size := math.Abs(s.miss)
 		tip := size < 3*(high-low) && (s.predicted > high && s.miss > 0 || s.predicted < low && s.miss < 0)
-		if s.sds >= straySDs && size >= least && !tip || s.sds >= straySDs/2 && slices.Contains(known, rows.Targets()[i]) {
+		again := s.sds >= straySDs/2 && slices.Contains(known, rows.Targets()[i])
+		if again || s.sds >= straySDs && size >= least && !tip {
 			index = append(index, i)
 		}
 	}
@@ -174,7 +176,7 @@ type sieve struct {
 
 // newSieve takes a sample of the rows that has no stray. finds says whether to look beyond the known values.
 func newSieve(sample dataset.Rows, known []float64, finds bool, judge func() (*model.Model, error)) *sieve {
-	s := &sieve{known: slices.Compact(stats.Sorted(known)), judge: sync.OnceValues(judge), seen: map[int]bool{}}
+	s := &sieve{known: stats.Distinct(known), judge: sync.OnceValues(judge), seen: map[int]bool{}}
 	s.low, s.high, s.strays = math.Inf(-1), math.Inf(1), sample.Subset(nil)
 	if finds && sample.Len() > 0 {
 		low, high := floats.Min(sample.Targets()), floats.Max(sample.Targets())
@@ -193,7 +195,7 @@ func (s *sieve) sift(ctx context.Context, rows dataset.Rows) (dataset.Rows, erro
 			extreme = append(extreme, i)
 		}
 	}
-	if distinct := slices.Compact(stats.Sorted(problem.Pick(rows.Targets(), extreme))); len(distinct) > 3+rows.Len()/100 {
+	if len(stats.Distinct(problem.Pick(rows.Targets(), extreme))) > 3+rows.Len()/100 {
 		extreme = nil
 	}
 	suspects := slices.Sorted(slices.Values(slices.Concat(listed, extreme)))
@@ -228,7 +230,7 @@ func withStrays(parts model.Parts, strays dataset.Rows) (*model.Model, error) {
 		counts[y]++
 	}
 	s := parts.Spec
-	s.Strays = slices.Compact(stats.Sorted(slices.Concat(s.Strays, strays.Targets())))
+	s.Strays = stats.Distinct(slices.Concat(s.Strays, strays.Targets()))
 	var codes []string
 	for _, y := range s.Strays {
 		if counts[y] >= leastCoded {
