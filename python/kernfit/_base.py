@@ -130,10 +130,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         validate_data(self, X, skip_check_array=True)
         check_consistent_length(X, y)
         self._columns = list(X.columns) if has_names(X) else _tables.numbered("x", X.shape[1])
-        self._by_name, self._dtypes = False, dict(zip(self._columns, getattr(X, "dtypes", ()), strict=False))
+        self._dtypes = dict(zip(self._columns, getattr(X, "dtypes", ()), strict=False))
         targets = name_targets(y, self._columns)
         table = _tables.encode(X, self._columns) + _tables.encode(y, targets)
         self._make("fit", None, table=table, targets=targets, **self._spec())
+        # Columns with other roles, such as slopes or the bounds of a mean, are no part of a point to predict at.
+        self._by_name = self._input_names != self._columns
         return self
 
     def _make(self, action: str, old: Model | None, **fields: Any) -> None:
@@ -145,11 +147,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _adopt(self, model: Model, info: Message) -> None:
         self._model, self.target_names_, self.spec_ = model, info["targets"], json.loads(info["spec"])
+        self._input_names: list[str] = info["inputs"]
 
     def _open(self, model: Model, info: Message) -> Self:
         """Takes on a saved model. Its file does not tell the other columns of its table, so inputs match by name."""
         self._adopt(model, info)
-        self._columns, self._by_name, self._dtypes = info["inputs"], True, {}
+        self._columns, self._by_name, self._dtypes = self._input_names, True, {}
         self.n_features_in_ = len(self._columns)
         if self._columns != _tables.numbered("x", self.n_features_in_):
             self.feature_names_in_ = np.array(self._columns, object)

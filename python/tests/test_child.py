@@ -116,7 +116,8 @@ def test_ctrl_c_stops_a_fit_and_the_next_call_works(
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_a_long_fit_shows_progress_and_ends_with_its_parent(ending: signal.Signals) -> None:
     # A job in a shell's background starts with SIGINT ignored.
-    with python("import signal; signal.signal(signal.SIGINT, signal.default_int_handler)" + LONG_FIT) as parent:
+    script = "import signal, kernfit; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    with python(script + "; kernfit._progress.QUIET_SECONDS = 0" + LONG_FIT) as parent:
         wait_for_the_bar(parent)
         busy = child_of(parent)
         os.killpg(parent.pid, ending)

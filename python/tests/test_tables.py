@@ -87,6 +87,15 @@ def test_text_is_read_as_the_command_reads_it(command: Command, runs: pd.DataFra
     assert_same(KernfitRegressor().fit(X, y).predict_table(X), want)
 
 
+def test_a_point_needs_only_the_inputs() -> None:
+    starts = np.linspace(0, 0.8, 25)
+    X = pd.DataFrame({"start": starts, "end": starts + 0.2})
+    means = (np.cos(3 * X.start) - np.cos(3 * X.end)) / 0.6  # those of sin(3 x)
+    model = KernfitRegressor({"measures": {"over": {"x": ["start", "end"]}}}).fit(X, means)
+    points = pd.DataFrame({"x": [0.3, 0.5, 0.7]})
+    np.testing.assert_allclose(model.predict(points), np.sin(3 * points.x), atol=0.01)
+
+
 def test_an_input_named_y_is_not_the_target() -> None:
     X = pd.DataFrame(np.random.default_rng(0).random((30, 2)), columns=["x", "Y"])
     model = KernfitRegressor().fit(X, np.sin(3 * X.x.to_numpy()))

@@ -47,6 +47,11 @@ def test_draws_and_verdicts(command: Command, both: KernfitRegressor, points: pd
     assert "\ncost, from 45 rows" in both.verdict()
 
 
+def test_the_learned_spec_fits_the_same_model(both: KernfitRegressor, runs: pd.DataFrame) -> None:
+    X, y = split(runs)
+    np.testing.assert_allclose(KernfitRegressor(both.spec_).fit(X, y).predict(X), both.predict(X), atol=1e-5)
+
+
 def test_new_rows_match_their_targets_by_name(both: KernfitRegressor, points: pd.DataFrame) -> None:
     X, y = split(make_runs(8, 5))
     by_position = both.update(X, y.to_numpy()).predict(points)
