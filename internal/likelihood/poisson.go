@@ -2,12 +2,9 @@ package likelihood
 
 import (
 	"math"
-	"sort"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/simd"
@@ -79,7 +76,8 @@ func (p poisson) Site(r Row) Site {
 		floats.AddConst(-floats.Max(weights[:]), weights[:])
 		simd.Exp(weights[:], weights[:], 1)
 		mean, variance = stat.PopMeanVariance(z[:], weights[:])
-		if variance = max(variance, sd*sd/100); math.Abs(mean-before) < sd/2 && math.Abs(math.Log(variance/sd/sd)) < 0.5 {
+		variance = max(variance, sd*sd/100)
+		if math.Abs(mean-before) < sd/2 && math.Abs(math.Log(variance/sd/sd)) < 0.5 {
 			break
 		}
 	}
@@ -87,57 +85,3 @@ func (p poisson) Site(r Row) Site {
 }
 
 func (p poisson) Measurement() Predictive { return count{p.Scale} }
-
-// count is the distribution of a Poisson count whose rate is uncertain. It is the
-// negative binomial with the same mean and variance, which are exact.
-type count struct{ rate Continuous }
-
-func (c count) Moments(l Latent) (mean, sd float64) {
-	mean, sd = c.rate.Moments(l)
-	return mean, math.Sqrt(mean + sd*sd)
-}
-
-// binomial returns the distribution of the count at one latent.
-func (c count) binomial(l Latent) negativeBinomial {
-	mean, sd := c.rate.Moments(l)
-	mean = min(max(mean, 1e-12), 1e15)
-	return negativeBinomial{mean, min(max(mean*mean/(sd*sd), 1e-6), 1e6*(1+mean))}
-}
-
-// negativeBinomial has the variance mean + mean^2/size.
-type negativeBinomial struct{ mean, size float64 }
-
-func (n negativeBinomial) atMost(y float64) float64 {
-	if y < 0 {
-		return 0
-	}
-	return mathext.RegIncBeta(n.size, math.Floor(min(y, 1e18))+1, n.size/(n.size+n.mean))
-}
-
-func (c count) Quantile(p float64) func(Latent) float64 {
-	z := distuv.UnitNormal.Quantile(p)
-	return func(l Latent) float64 {
-		n := c.binomial(l)
-		sd := math.Sqrt(n.mean + n.mean*n.mean/n.size)
-		// The normal quantile is near, so the bracket grows from there.
-		low := math.Floor(max(n.mean+z*sd, 0))
-		high := low
-		for step := 1.0; low >= 0 && n.atMost(low) >= p; step *= 2 {
-			low, high = max(low-step, -1), low
-		}
-		for step := 1.0; n.atMost(high) < p && high < 1e18; step *= 2 {
-			low, high = high, high+step
-		}
-		return low + 1 + float64(sort.Search(int(high-low)-1, func(k int) bool { return n.atMost(low+1+float64(k)) >= p }))
-	}
-}
-
-func (c count) CDF(l Latent, y float64) (below, atMost float64) {
-	n := c.binomial(l)
-	return n.atMost(math.Ceil(y) - 1), n.atMost(y)
-}
-
-func (c count) LogDensity(l Latent, y float64) float64 {
-	n := c.binomial(l)
-	return -mathext.Lbeta(n.size, y+1) - math.Log(n.size+y) - n.size*math.Log1p(n.mean/n.size) - y*math.Log1p(n.size/n.mean)
-}

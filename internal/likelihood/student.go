@@ -1,14 +1,15 @@
 package likelihood
 
 import (
+	"cmp"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/stats"
-	"github.com/kernfit/kernfit/internal/warp"
 )
 
 func init() {
@@ -34,21 +35,27 @@ func (student) Start(values []float64, _ []frame.Mark) []Site {
 	for i, v := range values {
 		squares[i] = (v - median) * (v - median)
 	}
-	typical, sites := max(2*stats.Median(squares), 1e-300), make([]Site, len(values))
+	// Where most values are the same, as on a bound, their median square is 0.
+	typical := max(cmp.Or(2*stats.Median(squares), stat.Mean(squares, nil)), 1e-300)
+	sites := make([]Site, len(values))
 	for i, square := range squares {
 		sites[i] = weighted(square / typical)
 	}
 	return sites
 }
 
+// Site weighs a row by the expected square of its error. A bound is then Gaussian noise of that weight.
 func (s student) Site(r Row) Site {
-	if r.Mark != frame.Exact {
-		return s.Gaussian.Site(r)
+	weighed, residual := r.Cavity, r.Value-r.Cavity.Mean
+	if weighed.Noise *= r.Site.Factor; r.Mark != frame.Exact {
+		residual = BeyondBound(weighed, r.Value, r.Mark)
 	}
-	own := r.Site.Factor * r.Cavity.Noise
-	share := own / max(r.Cavity.Variance+own, 1e-300)
-	expected := share * (r.Value - r.Cavity.Mean)
-	return weighted((expected*expected + own*(1-share)) / max(r.Cavity.Noise, 1e-300))
+	share := weighed.Noise / max(weighed.Variance+weighed.Noise, 1e-300)
+	factor := weighted((share*residual*share*residual + weighed.Noise*(1-share)) / max(r.Cavity.Noise, 1e-300)).Factor
+	r.Cavity.Noise, r.Site.Factor = factor*r.Cavity.Noise, r.Site.Factor/factor
+	site := s.Gaussian.Site(r)
+	site.Factor = factor
+	return site
 }
 
 func (student) NoiseVariance() float64 { return studentFreedom / (studentFreedom - 2.0) }
@@ -65,14 +72,13 @@ func (s studentMeasurement) LogDensity(l Latent, y float64) float64 {
 	const step, lowest, highest = 0.25, -40.0, 3.5 // in log w
 	var (
 		terms  []float64
-		z      = warp.Forward(s.Warp, y)
+		given  = Continuous{s.Warp, s.Min, s.Max, Normal}
 		mixing = distuv.Gamma{Alpha: studentFreedom / 2, Beta: studentFreedom / 2}
 	)
 	for logW := lowest; logW < highest; logW += step {
-		w := math.Exp(logW)
-		sd := math.Sqrt(max(l.Variance+l.Noise/student{}.NoiseVariance()/w, 1e-300))
-		terms = append(terms, logW+mixing.LogProb(w)+distuv.Normal{Mu: l.Mean, Sigma: sd}.LogProb(z))
+		w, weighed := math.Exp(logW), l
+		weighed.Noise /= student{}.NoiseVariance() * w
+		terms = append(terms, logW+mixing.LogProb(w)+given.LogDensity(weighed, y))
 	}
-	slope, _ := s.Warp.Derivatives(y)
-	return floats.LogSumExp(terms) + math.Log(step*slope)
+	return floats.LogSumExp(terms) + math.Log(step)
 }
