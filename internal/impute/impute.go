@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sort"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -175,19 +176,24 @@ func (im *Imputer) Scatter(p kernel.Points, first int) {
 	}
 }
 
-// design holds the same stratified normal variable of variance 1 in several orders, which are nearly uncorrelated.
-var design = func() (orders [Draws / 2][Draws]float64) {
+// design holds uncorrelated variables of mean 0 and variance 1, as many as the draws have room for. They
+// are Gram and Schmidt's from one stratified normal variable in several orders, and then from its size.
+var design = func() (variables [Draws - 1][Draws]float64) {
 	const prime = Draws + 1
-	var strata [Draws]float64
-	for d := range strata {
-		strata[d] = distuv.UnitNormal.Quantile((float64(d) + 0.5) / Draws)
-	}
-	for k := range orders {
-		for d := range strata {
-			orders[k][d] = strata[(d+1)*(k+1)%prime-1] / stats.RMS(strata[:])
+	for k := range variables {
+		v := variables[k][:]
+		for d := range v {
+			if v[d] = distuv.UnitNormal.Quantile((float64((d+1)*(k+1)%prime) - 0.5) / Draws); k >= Draws/2 {
+				v[d] = math.Abs(v[d])
+			}
 		}
+		floats.AddConst(-floats.Sum(v)/Draws, v)
+		for _, earlier := range variables[:k] {
+			floats.AddScaled(v, -floats.Dot(v, earlier[:])/Draws, earlier[:])
+		}
+		floats.Scale(1/stats.RMS(v), v)
 	}
-	return orders
+	return variables
 }()
 
 // marginal relates a column's distinct values to the normal scores of their mid-ranks.
