@@ -87,7 +87,7 @@ func checkSlope(t *testing.T, name string, k kernel.Kernel, a, b kernel.Points) 
 	if len(a.Derivative) == 0 {
 		return
 	}
-	const step = 1e-6
+	const step = 5e-7
 	last := len(a.Derivative) - 1
 	moved := func(by float64) *mat.Dense {
 		p := a
