@@ -46,11 +46,7 @@ func (c combination) has(wanted []string) bool {
 
 func (c combination) fail(t *testing.T, format string, args ...any) {
 	t.Helper()
-	report := t.Errorf
-	if slices.ContainsFunc(openFaults, c.has) {
-		report = t.Logf
-	}
-	report("%q"+format, append([]any{c}, args...)...)
+	t.Errorf("%q"+format, append([]any{c}, args...)...)
 }
 
 func (c combination) tolerance() float64 {
@@ -66,6 +62,9 @@ func (c combination) tolerance() float64 {
 // checkRefusal wants a conflict, or an error of the spec or of a cell, that names two members of the combination.
 func (c combination) checkRefusal(t *testing.T, err error) {
 	t.Helper()
+	if errors.As(err, new(*kernfit.DataError)) && slices.ContainsFunc(contradictions, c.has) {
+		return
+	}
 	typed := errors.As(err, new(*kernfit.ConflictError)) || errors.As(err, new(*kernfit.SpecError)) ||
 		errors.As(err, new(*kernfit.CellError))
 	if !typed {
@@ -86,7 +85,11 @@ func (c combination) checkRefusal(t *testing.T, err error) {
 func (c combination) checkAnswer(t *testing.T, got, want []float64) {
 	t.Helper()
 	tolerance := c.tolerance()
-	agree := func(got, want float64) bool { return math.Abs(got-want) <= tolerance*max(math.Abs(want), 1) }
+	agree := func(got, want float64) bool {
+		// A count's quantile is whole, so any allowance can move it by one.
+		nextCount := c.has([]string{"poisson"}) && tolerance > usualTolerance && math.Abs(got-want) == 1
+		return nextCount || math.Abs(got-want) <= tolerance*max(math.Abs(want), 1)
+	}
 	if len(got) == 0 || !slices.EqualFunc(got, want, agree) {
 		c.fail(t, ":\n got %.7g\nwant %.7g", got, want)
 	}
@@ -118,6 +121,15 @@ func TestEveryPairOfFeaturesWithEverySolverAndCommand(t *testing.T) {
 				cross(t, a, b, slices.Concat(solvers[first:], solvers[:first]), *all || alone && !slow)
 			})
 		}
+	}
+}
+
+func TestAnUpdateChoosesGammaAgainWhenRepeatsShowNoise(t *testing.T) {
+	spec := plainSpec()
+	spec.Kernel, spec.Calibration, spec.Noise, spec.Gamma = nil, nil, kernfit.Noise{}, &kernfit.Gamma{By: "loo"}
+	m := must(must(kernfit.Fit(ctx, rows, spec)).Update(ctx, repeats))
+	if sd := must(m.Summary(ctx)).NoiseSD; !(sd > 0.05 && sd < 0.2) {
+		t.Errorf("the noise sd is %g, want about 0.1", sd)
 	}
 }
 

@@ -26,11 +26,18 @@ func startSites(u *compile.Setup, rows dataset.Rows, observed *problem.Problem) 
 	if rows.Len() == 0 {
 		return nil, nil
 	}
-	if family, _ := likelihood.Find(u.Spec.Noise.Distribution); rows.Marks() != nil && (family.OwnScale || u.Spec.Gamma != nil) {
+	family, _ := likelihood.Find(u.Spec.Noise.Distribution)
+	if rows.Marks() != nil && (family.OwnScale || u.Spec.Gamma != nil) {
 		return nil, fault.Conflict("a bound such as <0.5 in the target", "gamma, counts or pass and fail",
 			"give such rows a number, or fit with Gaussian noise")
 	}
+	if b := u.Spec.Bounds; b != nil && b.Censor && u.Spec.Gamma != nil {
+		return nil, fault.Conflict("bounds that censor", "gamma", "give a noise sd in its place, or neither")
+	}
 	sites := u.Likelihood.Start(observed.Values[:rows.Len()], u.Marks(rows))
+	if u.Spec.IsAngle(u.Target()) {
+		unwind(sites, observed.Values, u, rows)
+	}
 	if sites == nil && u.Spec.Gamma == nil && impute.Incomplete(rows.Inputs) != nil {
 		return slices.Repeat([]likelihood.Site{{Factor: 1}}, rows.Len()), nil
 	}
