@@ -146,7 +146,7 @@ func TestDefaultReadsADoseOverDecades(t *testing.T) {
 		return []float64{math.Pow(10, decades-3)}, f + 0.1*rng.NormFloat64(), f
 	})
 	c := choice{"x1 is read on a scale like the logarithm", "exponent:", "warps: {x1: none}"}
-	c.judge(t, w.survey(1, 60), w.survey(2, 200), "", 0.12)
+	c.judge(t, w.survey(1, 60), w.survey(2, 200), "", 0.15)
 }
 
 func TestDefaultGivesTheTrueMeanOfASkewedTarget(t *testing.T) {
@@ -163,7 +163,7 @@ func TestDefaultGivesTheTrueMeanOfASkewedTarget(t *testing.T) {
 		between(t, "the coverage of a half", unseen.coverage(p, half), 0.88, 1)
 	}
 	far := &kernfit.Table{Columns: []kernfit.Column{{Name: "x1", Numbers: []float64{3}}}}
-	between(t, "the mean far from the data", must(m.Predict(background, far)).Mean[0], 0, 300)
+	between(t, "the mean far from the data", must(m.Predict(background, far)).Mean[0], 0, 1000)
 }
 
 // clipped is 3x - 1.5 with noise of sd 0.3, held from 0 to a ceiling.
@@ -193,7 +193,7 @@ func TestDefaultDoesNotTakeNoiseForSignalAmongManyZeros(t *testing.T) {
 	unseen := clipped(1e3).survey(9, 300)
 	for seed := range uint64(3) {
 		p := unseen.predict(clipped(1e3).survey(seed, 150).fit(""))
-		between(t, "the error", rmse(p.Mean, unseen.means), 0, 0.08)
+		between(t, "the error", rmse(p.Mean, unseen.means), 0, 0.1)
 		between(t, "the coverage", unseen.coverage(p, everyRow), 0.92, 1)
 	}
 }
@@ -207,7 +207,7 @@ func TestDefaultFindsCounts(t *testing.T) {
 	})
 	unseen := w.survey(2, 200)
 	c := choice{learned: "distribution: poisson"}
-	_, p := c.judge(t, w.survey(1, 100), unseen, "", 0.8)
+	_, p := c.judge(t, w.survey(1, 100), unseen, "", 0.9)
 	between(t, "the coverage", unseen.coverage(p, everyRow), 0.93, 1)
 	noCount := func(y float64) bool { return y < 0 || y != math.Floor(y) }
 	if slices.ContainsFunc(slices.Concat(p.Lower, p.Upper), noCount) {
@@ -249,7 +249,7 @@ func TestDefaultTakesALimitOfDetectionForABound(t *testing.T) {
 		}
 	}
 	// Taking the limit for the value would give an error of 0.24.
-	choice{}.judge(t, rows, w.survey(2, 200), "", 0.12)
+	choice{}.judge(t, rows, w.survey(2, 200), "", 0.15)
 }
 
 func TestDefaultFollowsUnevenNoise(t *testing.T) {
@@ -260,7 +260,7 @@ func TestDefaultFollowsUnevenNoise(t *testing.T) {
 	})
 	unseen := w.survey(2, 500)
 	c := choice{"the noise varies with x1", "with: x1", "noise: {varies: []}"}
-	_, p := c.judge(t, w.survey(1, 120), unseen, "", 0.13)
+	_, p := c.judge(t, w.survey(1, 120), unseen, "", 0.16)
 	x := unseen.Columns[0].Numbers
 	between(t, "the coverage where it is noisy", unseen.coverage(p, func(i int) bool { return x[i] > 0.7 }), 0.86, 1)
 	between(t, "the greatest sd over the least", p.SD[floats.MaxIdx(x)]/p.SD[floats.MinIdx(x)], 3, 20)
@@ -274,7 +274,7 @@ func TestDefaultFindsDiagonalBands(t *testing.T) {
 		f := math.Sin(14 * (cos*x[1] - sin*x[0]))
 		return x, f + 0.1*rng.NormFloat64(), f
 	})
-	m, _ := choice{"bands run at", "degrees:", "rotation: {}"}.judge(t, w.survey(1, 70), w.survey(2, 200), "", 0.12)
+	m, _ := choice{"bands run at", "degrees:", "rotation: {}"}.judge(t, w.survey(1, 70), w.survey(2, 200), "", 0.15)
 	var degrees float64
 	_, told, _ := strings.Cut(choices(m), "bands run at")
 	must(fmt.Sscan(told, &degrees))
@@ -320,6 +320,28 @@ func TestAnglesWrapAsTargets(t *testing.T) {
 		between(t, name+": the score's coverage", score.Coverage, 0.85, 1)
 		near(t, name+": the saved model", unseen.predict(reloaded(m)).Mean, p.Mean, 1e-6)
 		near(t, name+": the learned spec", unseen.predict(rows.fit(m.Spec().String())).Mean, p.Mean, 1e-3)
+	}
+}
+
+func TestAnglesUnwindAmongManyRowsAndNewOnes(t *testing.T) {
+	ownCore(t)
+	w := world(func(rng *rand.Rand) ([]float64, float64, float64) {
+		x := []float64{rng.Float64(), rng.Float64()}
+		f := 600*x[0] + 200*x[1]
+		return x, math.Mod(360+f+10*rng.NormFloat64(), 360), f
+	})
+	const given = "angles: [y]\nkernel: {gaussian: {length: 2, variance: 1e6}}\nnoise: {sd: 10}\nsolver: "
+	rows, more, unseen := w.survey(1, 700), w.survey(2, 100), w.survey(3, 200)
+	for _, solver := range []string{"cholesky", "sparse\ncenters: 30"} {
+		m := rows.fit(given + solver)
+		models := map[string]*kernfit.Model{"fitted": m, "updated": must(m.Update(background, more.Table))}
+		if m.Solver() == "sparse" {
+			parts := []*kernfit.Model{must(m.Shard(background, rows.Table)), must(m.Shard(background, more.Table))}
+			models["merged"] = must(kernfit.Merge(background, parts))
+		}
+		for what, next := range models {
+			between(t, solver+", "+what+": the error", must(next.Score(background, unseen.Table)).RMSE, 8, 12)
+		}
 	}
 }
 

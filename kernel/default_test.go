@@ -28,7 +28,7 @@ func TestBlendAndAdditiveKeepTheContract(t *testing.T) {
 }
 
 func TestBlendAndAdditiveMatchTheirFormulas(t *testing.T) {
-	square := math.Pow(0.3/0.8, 2) + math.Pow(0.4/0.9, 2)
+	square := 0.3*0.3/(0.8*0.8) + 0.4*0.4/(0.9*0.9)
 	r := math.Sqrt(5 * (square + 1e-7))
 	want := 0.7 * (math.Exp(-square/2) + (1.1*(1+r+r*r/3)+1.2*(1+r)+1.3)*math.Exp(-r))
 	got := between(varied(kernel.Blend(axesOf(2))), []float64{0.3, 0.9}, []float64{0.6, 0.5})
@@ -39,7 +39,7 @@ func TestBlendAndAdditiveMatchTheirFormulas(t *testing.T) {
 	// The first point is at the knot where u is 1/3, and the second beyond the one where it is 1.
 	want = 0.7 / (0.9 * 0.9)
 	for k := 1.0; k <= 3; k++ {
-		want += 0.7 * math.Cos(math.Pi*k/3) * math.Cos(math.Pi*k) / math.Pow(k*0.8, 2)
+		want += 0.7 * math.Cos(math.Pi*k/3) * math.Cos(math.Pi*k) / (k * k * 0.8 * 0.8)
 	}
 	additive := varied(kernel.Additive(unevenKnots, []kernel.Axis{{Column: 0}, {Column: 1, Categorical: true}}))
 	if got := between(additive, []float64{0.3, 2}, []float64{5, 2}); !(math.Abs(got-want) < 1e-13) {

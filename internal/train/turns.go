@@ -53,12 +53,13 @@ func (w winding) distances(dst []float64, i int) []float64 {
 		wraps := w.Spec.IsAngle(in.Name)
 		for j := range dst {
 			gap := column[j] - column[i]
+			if wraps {
+				gap = math.Remainder(gap, 360)
+			}
 			switch {
 			case gap == 0:
 			case in.Kind == frame.Categorical:
 				dst[j]++
-			case wraps:
-				dst[j] += math.Pow(math.Remainder(gap, 360)/in.Scale, 2)
 			default:
 				dst[j] += gap * gap / (in.Scale * in.Scale)
 			}
