@@ -77,9 +77,9 @@ func (c Covariance) Fill(dst dense.Matrix, i, j int) {
 				continue
 			}
 			if first, last := b.Owner[0], b.Owner[len(from)-1]; len(from) > 16*(last+1-first) { // long runs
-				for t, end := 0, 0; t < len(from); t = end {
-					_, end = b.span(b.Owner[t], b.Owner[t]+1)
-					to[b.Owner[t]-j] += weight * simd.Dot(from[t:end], b.Weight[t:])
+				for column := first; column <= last; column++ {
+					t, end := b.span(column, column+1)
+					to[column-j] += weight * simd.Dot(from[t:end], b.Weight[t:])
 				}
 				continue
 			}

@@ -57,6 +57,9 @@ func candidates(m *model.Model, others []*model.Model) (list []*model.Model) {
 		own[order] = true
 	}
 	for _, other := range others {
+		if predictions(other) > plan.MostFollowedPredictions {
+			continue
+		}
 		orders := slices.Clone(other.Rows.Columns[dataset.Order])
 		elsewhere := float64(len(slices.DeleteFunc(orders, func(order float64) bool { return own[order] })))
 		r, lacking := m.Relate(other, spec.AsMeasured)
@@ -71,6 +74,15 @@ func candidates(m *model.Model, others []*model.Model) (list []*model.Model) {
 	}
 	slices.SortStableFunc(list, func(a, b *model.Model) int { return cmp.Compare(strength[b], strength[a]) })
 	return list[:min(len(list), plan.MostTriedTargets)]
+}
+
+// predictions counts those that one of a model takes: its own, and those of all that it follows in turn.
+func predictions(m *model.Model) int {
+	count := 1
+	for _, other := range m.Followed() {
+		count += predictions(other)
+	}
+	return count
 }
 
 // follow adds candidates to the model of target k, one at a time, if each brings a clear gain.
