@@ -28,10 +28,10 @@ func (r Region) Replicates(count, prime int) (all Set) {
 	return all
 }
 
-// latticeSteps chooses the generator component by component. Each is the best of a few, by the worst-case error
+// latticeSteps chooses the generator component by component. Each is the best of some tries, by the worst-case error
 // sum_i prod_d (1 + 2 pi^2 g B_2({i z_d / n})), where a small g favors interactions of few inputs.
 func latticeSteps(rng *rand.Rand, prime, dim int) (steps []int) {
-	const tries, g = 24, 0.05
+	const tries, g = 150, 0.01
 	products := slices.Repeat([]float64{1}, prime)
 	factor := func(i, step int) float64 {
 		u := float64(i*step%prime) / float64(prime)

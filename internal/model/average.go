@@ -13,6 +13,7 @@ import (
 	"github.com/kernfit/kernfit/internal/likelihood"
 	"github.com/kernfit/kernfit/internal/names"
 	"github.com/kernfit/kernfit/internal/plan"
+	"github.com/kernfit/kernfit/internal/stats"
 	"github.com/kernfit/kernfit/result"
 	"github.com/kernfit/kernfit/spec"
 )
@@ -22,8 +23,6 @@ import (
 func (m *Model) sharpen(
 	ctx context.Context, p *result.Prediction, quantities []spec.Quantity, r Request, place compile.Place,
 ) error {
-	const replicates = 8
-	r.MeanOnly = true
 	for i, q := range quantities {
 		if len(q.Over) < plan.ManyInputs {
 			continue
@@ -32,13 +31,11 @@ func (m *Model) sharpen(
 		if err != nil {
 			return err
 		}
-		set := region.Replicates(replicates, plan.LatticeNodes(m.Posterior.Data().Len(), !m.Scale().Linear()))
-		each, err := m.Functionals(ctx, set, r, func(_ int, cause string) error { return place(i, cause) })
+		mean, missed, err := m.latticeMean(ctx, region, r, func(_ int, cause string) error { return place(i, cause) })
 		if err != nil {
 			return err
 		}
-		mean, sd := stat.MeanStdDev(each.Mean, nil)
-		missed, shift := sd/math.Sqrt(replicates), mean-p.Mean[i]
+		shift := mean - p.Mean[i]
 		if math.Abs(shift) <= 3*missed && !region.OnLattice() { // the product rule is at least as good
 			missed, shift = min(missed, math.Abs(shift)), 0
 		}
@@ -50,6 +47,27 @@ func (m *Model) sharpen(
 		p.SD[i], p.Lower[i], p.Upper[i] = wider, p.Mean[i]-reach, p.Mean[i]+reach
 	}
 	return nil
+}
+
+// latticeMean returns the mean over a region, and its standard error. Unless that is below a millionth of the scatter
+// of the rows, it takes the finest lattice that it can afford.
+func (m *Model) latticeMean(
+	ctx context.Context, region functional.Region, r Request, place compile.Place,
+) (mean, missed float64, err error) {
+	const replicates = 8
+	_, spread := stats.MeanSD(m.Rows.Targets())
+	r.MeanOnly = true
+	for _, nodes := range plan.Lattices(m.Posterior.Data().Len(), !m.Scale().Linear()) {
+		each, err := m.Functionals(ctx, region.Replicates(replicates, nodes), r, place)
+		if err != nil {
+			return 0, 0, err
+		}
+		mean, missed = stat.MeanStdDev(each.Mean, nil)
+		if missed /= math.Sqrt(replicates); missed <= 1e-6*spread {
+			break
+		}
+	}
+	return mean, missed, nil
 }
 
 // AreMeans reports whether some data have rows like the model's own, and those are means and not values at points.

@@ -36,11 +36,14 @@ func (j Job) SharedNodes(means int) int {
 	return int(min(MostSharedNodes, min(MostSharedWeights, j.Memory/48)/int64(max(means, 1))))
 }
 
-// LatticeNodes returns the prime number of nodes in each replicate of an average over many inputs. It is smaller
-// where each node is costly: under very many observations, or where a mean needs a variance.
-func LatticeNodes(observations int, withVariance bool) int {
-	if observations > MostInverted || withVariance && observations > FewRows {
-		return 1021
+// Lattices lists the prime numbers of nodes that a replicate of an average over many inputs may have. They are fewer
+// where each node is costly: under many observations, or where a mean needs a variance.
+func Lattices(observations int, withVariance bool) []int {
+	switch {
+	case observations <= FewRows:
+		return []int{4093, 65521}
+	case observations <= MostInverted && !withVariance:
+		return []int{8191}
 	}
-	return 8191
+	return []int{1021}
 }
