@@ -88,7 +88,12 @@ func (s *Scheme) widen(ctx context.Context, u *compile.Setup, rows dataset.Rows,
 // widenIn reports whether it changed the scheme. Unless it finds clusters, each row loses
 // the rows within a distance that is drawn from those of points between them to their nearest rows.
 func (s *Scheme) widenIn(ctx context.Context, g *geometry, u *compile.Setup, rows dataset.Rows) (bool, error) {
-	const leastRatio = 1.5
+	// Among more inputs than a map has, chords leave a thin cloud of rows though no new row would.
+	const mapInputs, leastOnMap, leastElsewhere = 3, 1.5, 5
+	leastRatio := leastOnMap
+	if numbers(u.Schema) > mapInputs {
+		leastRatio = leastElsewhere
+	}
 	tree, err := nearby.New(ctx, g.points, g.metric)
 	if err != nil {
 		return false, err
@@ -115,6 +120,11 @@ func (s *Scheme) widenIn(ctx context.Context, g *geometry, u *compile.Setup, row
 		return problem.Pick(g.rows, g.within(g.points, points[row], gaps[row%len(gaps)], most))
 	}
 	return true, ctx.Err()
+}
+
+// numbers counts the inputs in use that are neither categories nor dates.
+func numbers(schema *dataset.Schema) int {
+	return len(slices.DeleteFunc(schema.Used(), func(c int) bool { return schema.Inputs[c].Kind != frame.Numeric }))
 }
 
 // spacing is the median distance from some points to the nearest at another setting.

@@ -6,10 +6,13 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kernfit/kernfit/internal/dataset"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/problem"
+	"github.com/kernfit/kernfit/internal/progress"
 	"github.com/kernfit/kernfit/internal/stats"
 	"github.com/kernfit/kernfit/spec"
 )
@@ -171,6 +174,11 @@ func (s *straySearch) worst(ctx context.Context, m *model.Model) (*model.Model, 
 	low, high := bulkOf(m.Rows.Targets())
 	for _, positions := range dominant(m.Errors(held), (high-low)/4) {
 		suspects := problem.Pick(kept, problem.Pick(held.Rows, positions))
+		if worth, err := s.worthATrial(ctx, m, suspects); err != nil {
+			return nil, err
+		} else if !worth {
+			continue
+		}
 		cleaner, err := s.without(ctx, slices.Concat(s.strays, suspects))
 		if err != nil {
 			return nil, err
@@ -182,6 +190,31 @@ func (s *straySearch) worst(ctx context.Context, m *model.Model) (*model.Model, 
 		}
 	}
 	return m, nil
+}
+
+// worthATrial reports whether any suspect stands out under a model's numbers, once all are left
+// out. That takes no search. The suspects have blurred those numbers, so it asks less than a trial.
+func (s *straySearch) worthATrial(ctx context.Context, m *model.Model, suspects []int) (bool, error) {
+	const times = 3
+	out := slices.Sorted(slices.Values(slices.Concat(s.strays, suspects)))
+	rows := s.Rows.Subset(problem.Without(s.Rows.Len(), out))
+	learned := m.Spec
+	learned.Draws = nil
+	d, err := newDraft(learned, s.Schema, rows, rows.Len(), s.Settings)
+	if err != nil {
+		return false, err
+	}
+	rest, err := d.run(progress.Mute(ctx))
+	if err != nil {
+		return false, err
+	}
+	held, err := rest.HeldOut(ctx)
+	if err != nil {
+		return false, err
+	}
+	list, err := surprises(ctx, rest, s.Rows.Subset(suspects))
+	others := floats.Norm(rest.Errors(held), math.Inf(1))
+	return slices.ContainsFunc(list, func(s surprise) bool { return math.Abs(s.miss) >= times*others }), err
 }
 
 // unexplained returns the suspects, less those that agree with one another: a model that has them all misses
