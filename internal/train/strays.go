@@ -6,13 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/kernfit/kernfit/internal/dataset"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/problem"
-	"github.com/kernfit/kernfit/internal/progress"
 	"github.com/kernfit/kernfit/internal/stats"
 	"github.com/kernfit/kernfit/spec"
 )
@@ -125,23 +122,32 @@ func (s *straySearch) extremes(ctx context.Context) error {
 		}
 		suspects = append(suspects, tier...)
 	}
-	// A suspect that is cleared joins the others, whose errors are the measure of the rest.
-	for range 3 {
-		if len(suspects) == 0 {
-			break
-		}
-		m, err := s.trial(ctx, suspects, nil)
+	_, err := s.confirm(ctx, suspects, func(out []int) (*model.Model, error) { return s.trial(ctx, out, nil) })
+	return err
+}
+
+// confirm adds the suspects that are stray to the list, and returns the fit without them, or nil if none is.
+// One that is cleared joins the others, whose errors are the measure of the rest.
+func (s *straySearch) confirm(
+	ctx context.Context, suspects []int, without func(out []int) (*model.Model, error),
+) (*model.Model, error) {
+	const rounds = 3
+	for round := 0; round < rounds && len(suspects) > 0; round++ {
+		m, err := without(slices.Concat(s.strays, suspects))
 		if err != nil {
-			return err
+			return nil, err
 		}
 		found, err := contradicted(ctx, m, s.Rows.Subset(suspects), nil)
-		if err != nil || len(found) == len(suspects) {
-			s.strays = suspects
-			return err
+		if err != nil {
+			return nil, err
+		}
+		if len(found) == len(suspects) {
+			s.strays = append(s.strays, suspects...)
+			return m, nil
 		}
 		suspects = problem.Pick(suspects, found)
 	}
-	return nil
+	return nil, nil
 }
 
 // finish fits the rows that are left, and returns the strays. It looks for more in a stream as that passes,
@@ -172,49 +178,15 @@ func (s *straySearch) worst(ctx context.Context, m *model.Model) (*model.Model, 
 	}
 	kept := problem.Without(s.Rows.Len(), slices.Sorted(slices.Values(s.strays)))
 	low, high := bulkOf(m.Rows.Targets())
-	for _, positions := range dominant(m.Errors(held), (high-low)/4) {
+	errors := m.Errors(held)
+	for _, positions := range dominant(errors, max((high-low)/4, leastSuspect(errors))) {
 		suspects := problem.Pick(kept, problem.Pick(held.Rows, positions))
-		if worth, err := s.worthATrial(ctx, m, suspects); err != nil {
-			return nil, err
-		} else if !worth {
-			continue
-		}
-		cleaner, err := s.without(ctx, slices.Concat(s.strays, suspects))
-		if err != nil {
-			return nil, err
-		}
-		found, err := contradicted(ctx, cleaner, s.Rows.Subset(suspects), nil)
-		if err != nil || len(found) == len(suspects) {
-			s.strays = append(s.strays, suspects...)
+		cleaner, err := s.confirm(ctx, suspects, func(out []int) (*model.Model, error) { return s.without(ctx, out) })
+		if cleaner != nil || err != nil {
 			return cleaner, err
 		}
 	}
 	return m, nil
-}
-
-// worthATrial reports whether any suspect stands out under a model's numbers, once all are left
-// out. That takes no search. The suspects have blurred those numbers, so it asks less than a trial.
-func (s *straySearch) worthATrial(ctx context.Context, m *model.Model, suspects []int) (bool, error) {
-	const times = 3
-	out := slices.Sorted(slices.Values(slices.Concat(s.strays, suspects)))
-	rows := s.Rows.Subset(problem.Without(s.Rows.Len(), out))
-	learned := m.Spec
-	learned.Draws = nil
-	d, err := newDraft(learned, s.Schema, rows, rows.Len(), s.Settings)
-	if err != nil {
-		return false, err
-	}
-	rest, err := d.run(progress.Mute(ctx))
-	if err != nil {
-		return false, err
-	}
-	held, err := rest.HeldOut(ctx)
-	if err != nil {
-		return false, err
-	}
-	list, err := surprises(ctx, rest, s.Rows.Subset(suspects))
-	others := floats.Norm(rest.Errors(held), math.Inf(1))
-	return slices.ContainsFunc(list, func(s surprise) bool { return math.Abs(s.miss) >= times*others }), err
 }
 
 // unexplained returns the suspects, less those that agree with one another: a model that has them all misses

@@ -92,6 +92,20 @@ func dominant(errors []float64, least float64) (sets [][]int) {
 	return sets
 }
 
+// leastSuspect is the size below which an error is no reason for a second fit. Among many
+// rows a stray hardly changes most errors, and it must be several times the largest of them.
+func leastSuspect(errors []float64) float64 {
+	const many, times = 100, 10
+	if len(errors) < many {
+		return 0
+	}
+	sizes := make([]float64, len(errors))
+	for k, e := range errors {
+		sizes[k] = math.Abs(e)
+	}
+	return times * stats.Sorted(sizes)[len(sizes)*9/10]
+}
+
 // withValues lists the rows whose target is one of some values.
 func withValues(rows dataset.Rows, values []float64) (index []int) {
 	for i, y := range rows.Targets() {
@@ -154,7 +168,11 @@ func contradicted(ctx context.Context, m *model.Model, rows dataset.Rows, known 
 	}
 	for i, s := range list {
 		size := math.Abs(s.miss)
-		tip := size < 3*(high-low) && (s.predicted > high && s.miss > 0 || s.predicted < low && s.miss < 0)
+		rise := s.predicted - high
+		if s.miss < 0 {
+			rise = low - s.predicted
+		}
+		tip := size < 3*(high-low) && rise > size/8
 		again := s.sds >= straySDs/2 && slices.Contains(known, rows.Targets()[i])
 		if again || s.sds >= straySDs && size >= least && !tip {
 			index = append(index, i)
