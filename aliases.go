@@ -13,32 +13,34 @@ import (
 
 // What is known before the data are seen. Package [spec] describes each.
 type (
-	Spec        = spec.Spec
-	Calibration = spec.Calibration
-	Density     = spec.Density
-	Fact        = spec.Fact
-	Gamma       = spec.Gamma
-	Gradient    = spec.Gradient
-	Group       = spec.Group
-	Kernel      = spec.Kernel
-	Measures    = spec.Measures
-	Noise       = spec.Noise
-	Number      = spec.Number
-	Observation = spec.Observation
-	Parameter   = spec.Parameter
-	PerInput    = spec.PerInput
-	Quantity    = spec.Quantity
-	Region      = spec.Region
-	Related     = spec.Related
-	Shape       = spec.Shape
-	Sphere      = spec.Sphere
-	Tails       = spec.Tails
-	Term        = spec.Term
-	Trend       = spec.Trend
-	Warp        = spec.Warp
-	Bounds      = spec.Bounds
-	Rotation    = spec.Rotation
-	NoiseFactor = spec.NoiseFactor
+	Spec         = spec.Spec
+	Calibration  = spec.Calibration
+	Density      = spec.Density
+	Fact         = spec.Fact
+	Gamma        = spec.Gamma
+	Gradient     = spec.Gradient
+	Group        = spec.Group
+	Kernel       = spec.Kernel
+	Measures     = spec.Measures
+	Noise        = spec.Noise
+	Number       = spec.Number
+	Observation  = spec.Observation
+	Parameter    = spec.Parameter
+	PerInput     = spec.PerInput
+	Quantity     = spec.Quantity
+	Region       = spec.Region
+	Related      = spec.Related
+	Shape        = spec.Shape
+	Sphere       = spec.Sphere
+	Tails        = spec.Tails
+	Term         = spec.Term
+	Trend        = spec.Trend
+	Warp         = spec.Warp
+	Bounds       = spec.Bounds
+	Rotation     = spec.Rotation
+	NoiseFactor  = spec.NoiseFactor
+	NoiseFactors = spec.NoiseFactors
+	Draws        = spec.Draws
 )
 
 // ReadSpec reads a spec as YAML or JSON. An unknown key is an error.

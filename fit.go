@@ -25,9 +25,10 @@ func Fit(ctx context.Context, data Data, spec Spec, options ...Option) (*Model, 
 	return &Model{targets}, nil
 }
 
-// Update returns the model with more rows, and with its hyperparameters kept. An
-// exact model equals a fresh fit of [Model.Spec] to all the rows, and computes
-// only the new rows of its factor. A sparse one keeps its units.
+// Update returns the model with more rows. Where the model predicts them as well as it claims, it keeps
+// its hyperparameters: an exact one then equals a fresh fit of [Model.Spec] to all the rows, and computes
+// only the new rows of its factor. Otherwise it leaves out a stray, learns again, gains units or refuses,
+// and its notes say which.
 func (m *Model) Update(ctx context.Context, data Data, options ...Option) (*Model, error) {
 	return m.feed(ctx, data, options, train.UpdateAll)
 }

@@ -37,6 +37,18 @@ type Rotation struct {
 	Scale PerInput `yaml:"scale,omitempty"`
 }
 
+// NoiseFactors multiply. An empty list that is not nil says that there are to be none.
+type NoiseFactors []NoiseFactor
+
+// IsZero reports whether the list is left out.
+func (f NoiseFactors) IsZero() bool { return f == nil }
+
+// Draws holds draws of the hyperparameters by name. An empty map that is not nil says that there are to be none.
+type Draws map[string]Numbers
+
+// IsZero reports whether the map is left out.
+func (d Draws) IsZero() bool { return d == nil }
+
 // NoiseFactor is a factor on the noise's sd that depends on one column.
 type NoiseFactor struct {
 	// With names an input, or the target for its prediction on the fitted scale.

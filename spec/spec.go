@@ -74,7 +74,7 @@ type Spec struct {
 	Calibration *Calibration `yaml:"calibration,omitempty,flow"`
 	// Draws holds other plausible values of hyperparameters, by name and equally many
 	// of each. The error bars then carry the doubt among them.
-	Draws map[string]Numbers `yaml:"draws,omitempty"`
+	Draws Draws `yaml:"draws,omitempty"`
 }
 
 // Warp is an increasing map from a column's own units to the scale on which the prior holds.
@@ -196,7 +196,7 @@ type Noise struct {
 	// "bernoulli" for pass or fail. The default kernel chooses, and any other takes "gaussian".
 	Distribution string `yaml:"distribution,omitempty"`
 	// Varies lists factors on SD. If it is nil, the default kernel looks for some.
-	Varies []NoiseFactor `yaml:"varies,omitempty"`
+	Varies NoiseFactors `yaml:"varies,omitempty"`
 	// Blanks is the factor on the sd that blank inputs add to a row. Left out, it is learned from such rows, or is 1.
 	Blanks Number `yaml:"blanks,omitempty"`
 }

@@ -90,7 +90,7 @@ func predict(m *kernfit.Model) {
 	want := math.Sin(1.25)
 	expect(near(must(m.Mean([]float64{1.25})), want))
 	p := must(m.Predict(ctx, at(1.25, math.NaN(), 50), kernfit.Level(0.9), kernfit.WithoutNoise()))
-	expect(near(p.Mean[0], want), p.SD[0] > 0, p.Lower[0] < p.Upper[0], math.IsNaN(p.Mean[1]))
+	expect(near(p.Mean[0], want), p.SD[0] > 0, p.Lower[0] < p.Upper[0], p.SD[1] > p.SD[0])
 	var total kernfit.Warnings
 	total.Add(p.Warnings)
 	expect(total.Incomplete == 1, total.Outside == 1, p.Unseen == 0)

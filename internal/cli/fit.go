@@ -79,6 +79,9 @@ be left out if the spec has facts. With no spec, all is learned from the data.`,
 			reading.Expect = slices.Concat(given.targets, given.withTargets(spec, nil).Targets, []string{spec.Target})
 			err = withTable(args[0], reading, func(data *source.Source) (err error) {
 				model, err = kernfit.Fit(ctx, data, given.withTargets(spec, data.Headings()), a.options()...)
+				if wrong, ok := errors.AsType[*kernfit.SpecError](err); ok && wrong.Line > 0 {
+					return naming(given.path, err) // the line is the spec's
+				}
 				return naming(data.Name(), err)
 			})
 		}

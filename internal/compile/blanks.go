@@ -47,9 +47,25 @@ func (u *Setup) bindBlanks() error {
 				copy(rows.Column(c), []float64{in.Min, in.Max})
 			}
 		}
-		return impute.New(rows, numeric)
+		return impute.New(rows, numeric, u.calendarWaves()...)
 	})
 	u.Encoder.Fill = u.Fill
+	return nil
+}
+
+// calendarWaves lists the day with its overtones, the week and the year, for the first date that spans them twice.
+func (u *Setup) calendarWaves() (waves []impute.Wave) {
+	const leastRows = 200
+	for _, c := range u.Schema.Used() {
+		if in := u.Schema.Inputs[c]; in.Kind == frame.Temporal && u.Reference.Inputs.Len >= leastRows {
+			for _, days := range []float64{1, 1.0 / 2, 1.0 / 3, 7, 7.0 / 2, 365.25} {
+				if in.Max-in.Min >= 2*max(days, 1) {
+					waves = append(waves, impute.Wave{Column: c, Period: days})
+				}
+			}
+			return waves
+		}
+	}
 	return nil
 }
 

@@ -15,14 +15,18 @@ type Gaps struct {
 	count   int
 	lines   []int
 	columns map[string]int
+	// failed counts the runs that gave no result, which are no gaps.
+	failed      int
+	failedLines []int
 }
 
 // usable lists the rows that have every cell that they need, and records the others.
 func (g *Gaps) usable(s *Schema, c cells) []int {
 	lacking := make([]bool, c.len())
+	failed := func(i int) bool { return c.others[Marks] != nil && frame.Mark(c.others[Marks][i]) == frame.Failed }
 	require := func(name string, values []float64) {
 		for i, v := range values {
-			if !math.IsNaN(v) {
+			if !math.IsNaN(v) || failed(i) {
 				continue
 			}
 			if g.columns == nil {
@@ -39,7 +43,11 @@ func (g *Gaps) usable(s *Schema, c cells) []int {
 	}
 	index := make([]int, 0, len(lacking))
 	for i, lacks := range lacking {
-		if !lacks {
+		if failed(i) {
+			if g.failed++; len(g.failedLines) < prose.MostListed {
+				g.failedLines = append(g.failedLines, int(c.others[Line][i]))
+			}
+		} else if !lacks {
 			index = append(index, i)
 		} else if g.count++; len(g.lines) < prose.MostListed {
 			g.lines = append(g.lines, int(c.others[Line][i]))
@@ -49,9 +57,13 @@ func (g *Gaps) usable(s *Schema, c cells) []int {
 }
 
 // Notes says which rows were left out, and which columns were to blame. unit is the schema's LineUnit.
-func (g *Gaps) Notes(unit string) []string {
+func (g *Gaps) Notes(unit string) (notes []string) {
+	if g.failed > 0 {
+		notes = append(notes, fmt.Sprintf("%s failed, which suggestions will steer away from: %s",
+			prose.Plural(g.failed, "run"), prose.Numbered(unit, g.failedLines, g.failed)))
+	}
 	if g.count == 0 {
-		return nil
+		return notes
 	}
 	blamed := sortedKeys(g.columns)
 	slices.SortStableFunc(blamed, func(a, b string) int { return g.columns[b] - g.columns[a] })
@@ -59,8 +71,8 @@ func (g *Gaps) Notes(unit string) []string {
 	for i, name := range blamed {
 		blamed[i] = fmt.Sprintf("%d in %s", g.columns[name], name)
 	}
-	return []string{fmt.Sprintf("left out %s with blank cells (%s): %s",
-		prose.Plural(g.count, "row"), strings.Join(blamed, ", "), prose.Numbered(unit, g.lines, g.count))}
+	return append(notes, fmt.Sprintf("left out %s with blank cells (%s): %s",
+		prose.Plural(g.count, "row"), strings.Join(blamed, ", "), prose.Numbered(unit, g.lines, g.count)))
 }
 
 // unmeasured lists the rows that have all their inputs but no target: runs that are pending, or that failed.

@@ -23,8 +23,9 @@ func (p *Proposal) Choices(learned spec.Spec) (lines []string) {
 		key  string
 		tell func(spec.Spec) string
 	}{
-		{"noise", p.tellLikelihood}, {"bounds", p.tellBounds}, {"transform", p.tellTargetWarp}, {"mean", p.tellWinding},
-		{"warps", p.tellInputWarps}, {"rotation", p.tellRotation}, {"kernel", p.tellCycles}, {"kernel", p.tellAdditive},
+		{"outcomes", p.tellOutcomes}, {"noise", p.tellLikelihood},
+		{"bounds", p.tellBounds}, {"transform", p.tellTargetWarp}, {"mean", p.tellWinding},
+		{"warps", p.tellInputWarps}, {"rotation", p.tellRotation}, {"kernel", p.tellCycles}, {"kernel", p.tellAdditive}, {"kernel", p.tellDrift},
 		{"noise", p.tellVariations}, {"noise", p.tellBlanks}, {"draws", p.tellDraws},
 	} {
 		if line := choice.tell(learned); line != "" {
@@ -34,11 +35,16 @@ func (p *Proposal) Choices(learned spec.Spec) (lines []string) {
 	return lines
 }
 
+func (p *Proposal) tellOutcomes(s spec.Spec) string {
+	if len(s.Outcomes) != 2 {
+		return ""
+	}
+	return fmt.Sprintf("the mean is the chance that %s is %s, and not %s", p.target(), s.Outcomes[1], s.Outcomes[0])
+}
+
 func (p *Proposal) tellLikelihood(s spec.Spec) string {
 	switch {
-	case len(s.Outcomes) == 2:
-		return fmt.Sprintf("the mean is the chance that %s is %s, and not %s", p.target(), s.Outcomes[1], s.Outcomes[0])
-	case s.Noise.Distribution == p.given.Noise.Distribution:
+	case len(s.Outcomes) == 2 || s.Noise.Distribution == p.given.Noise.Distribution:
 		return ""
 	case s.Noise.Distribution == likelihood.Bernoulli:
 		return fmt.Sprintf("the mean is the chance that %s is 1, and not 0", p.target())
@@ -160,6 +166,15 @@ func (p *Proposal) tellAdditive(s spec.Spec) string {
 		return ""
 	}
 	return "each input also has an effect of its own, whatever the others are"
+}
+
+func (p *Proposal) tellDrift(s spec.Spec) string {
+	for _, leaf := range s.Kernel.Leaves() {
+		if p.given.Kernel == nil && leaf.Family == "matern" && len(leaf.Inputs) == 1 && len(p.schema.Used()) > 1 {
+			return "what the other inputs leave unexplained drifts with " + leaf.Inputs[0]
+		}
+	}
+	return ""
 }
 
 func (p *Proposal) tellVariations(s spec.Spec) string {

@@ -31,6 +31,14 @@ func (p *Proposal) proposeKernel() {
 	if terms := p.additiveInputs(); rich && len(terms) > 0 && p.rows.Len() >= 30 {
 		parts = append(parts, spec.Kernel{Family: "additive", Inputs: terms})
 	}
+	// What the other inputs leave unexplained often drifts, and lasts from one row in time to the next.
+	// Among very many rows, so short a length would leave the large solvers only neighbors in time.
+	drifts := p.rows.Len() >= 100 && p.rows.Len() <= 10_000
+	if dates := p.names(p.ofKind(frame.Temporal)); rich && len(dates) > 0 && len(p.schema.Used()) > 3 && drifts {
+		in := p.schema.Inputs[p.ofKind(frame.Temporal)[0]]
+		length := spec.PerInput{All: spec.Number{Start: in.Scale / 50}}
+		parts = append(parts, spec.Kernel{Family: "matern", Nu: 0.5, Inputs: dates[:1], Length: length})
+	}
 	p.Kernel = &spec.Kernel{Family: "sum", Parts: append(parts, p.cycles()...)}
 }
 

@@ -75,6 +75,9 @@ func (p *Proposal) MarkParts(c *compile.Candidate, u *compile.Setup) {
 			case "periodic":
 				column := u.Dimensions[names.Index(leaf.Inputs[0], compile.Names(u.Dimensions))].Axes[0].Column
 				part.Loss = learn.BlockLoss(column, max(leaf.Period.All.Value, leaf.Period.All.Start)/2)
+				if !leaf.Period.All.Fixed { // it is the best of many periods, on the same rows that judge it
+					part.Penalty, part.Slack = partPenalty+math.Log(float64(p.rows.Len())), -0.05
+				}
 			}
 			add(part, stays, compile.KernelName(k+1))
 		}
@@ -84,9 +87,12 @@ func (p *Proposal) MarkParts(c *compile.Candidate, u *compile.Setup) {
 	}
 	add(learn.Part{Name: inputWarps, Penalty: broad, Late: true}, straight, warps...)
 	if slices.Contains(p.optional, p.target()) {
-		add(learn.Part{Name: TargetWarp, Penalty: partPenalty, Loss: p.targetLoss(c, u), Slack: 0.04}, straight, compile.WarpName(p.target()))
+		// Few rows judge the loss poorly, so among those the evidence has the benefit of the doubt.
+		slack := min(0.04, 160/float64(p.rows.Len()))
+		part := learn.Part{Name: TargetWarp, Penalty: partPenalty, Loss: p.targetLoss(c, u), Slack: slack}
+		add(part, straight, compile.WarpName(p.target()))
 	}
-	if p.given.Kernel == nil {
+	if p.given.Kernel == nil && p.rows.Len() <= 500 { // more rows may show a roughness that a sample of them does not
 		add(learn.Part{Name: "the roughest profile", Penalty: broad / 10}, stays, compile.KernelName(0)+compile.BlendVariance(3))
 	}
 }

@@ -128,5 +128,7 @@ func (p *Proposal) AsCounts() (*Proposal, bool) {
 		"exponent": spec.Fixed(0), "min": spec.Fixed(lowest), "shift": spec.Fixed(lowest), "center": spec.Fixed(1),
 		"max": spec.Fixed(2 * max(slices.Max(targets), 1)),
 	}})
-	return Propose(counts, p.schema, p.rows), true
+	proposal := Propose(counts, p.schema, p.rows)
+	proposal.given = p.given // the counts are the default's choice, to be told as one
+	return proposal, true
 }

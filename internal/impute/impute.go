@@ -21,23 +21,30 @@ import (
 type Imputer struct {
 	columns   []int
 	marginals []marginal
+	waves     []Wave
 	// precision is the inverse covariance of the scores, or nil if they are taken as independent.
 	precision *mat.SymDense
+}
+
+// Wave is a cycle in a column, such as the day in a date. The other columns may follow its phase.
+type Wave struct {
+	Column int
+	Period float64
 }
 
 // mostRelated is the number of columns past which their covariance would cost too much, and be mostly chance.
 const mostRelated = 300
 
 // New learns the distribution of the listed columns of some rows, by expectation and maximization.
-func New(rows kernel.Points, columns []int) *Imputer {
-	im := &Imputer{columns: columns}
+func New(rows kernel.Points, columns []int, waves ...Wave) *Imputer {
+	im := &Imputer{columns: columns, waves: waves}
 	for _, c := range columns {
 		im.marginals = append(im.marginals, newMarginal(rows.Column(c)))
 	}
 	if len(columns) < 2 || len(columns) > mostRelated || rows.Len < 3 {
 		return im
 	}
-	scores, rounds := dense.New(rows.Len, len(columns)), 1
+	scores, rounds := dense.New(rows.Len, len(columns)+2*len(waves)), 1
 	for i := range rows.Len {
 		if copy(scores.Row(i), im.scores(rows, i)); slices.ContainsFunc(scores.Row(i), math.IsNaN) {
 			rounds = 6
@@ -79,10 +86,18 @@ func (im *Imputer) improve(scores dense.Matrix) *mat.SymDense {
 	return &precision
 }
 
+// scores returns those of point i: one for each column, then two for each wave.
 func (im *Imputer) scores(p kernel.Points, i int) []float64 {
 	scores := make([]float64, len(im.columns))
 	for k, c := range im.columns {
 		scores[k] = im.marginals[k].score(p.At(i, c))
+	}
+	for _, w := range im.waves {
+		var sin, cos float64 // their means, if the column is blank
+		if t := p.At(i, w.Column); !math.IsNaN(t) {
+			sin, cos = math.Sincos(2 * math.Pi * t / w.Period)
+		}
+		scores = append(scores, math.Sqrt2*sin, math.Sqrt2*cos)
 	}
 	return scores
 }

@@ -71,7 +71,10 @@ func Learn(ctx context.Context, candidates []*Candidate) (*Result, error) {
 			return nil, err
 		}
 		whole := len(at.groups) == 1 && len(at.groups[0]) == n
-		if runs, err = at.pass(ctx, runs, number == 0, number == 1 || whole && number == 0); err != nil {
+		if number == 0 {
+			at.decides, at.sharpens = whole, whole && at.sharpens
+		}
+		if runs, err = at.pass(ctx, runs, number == 0); err != nil {
 			return nil, err
 		}
 		if whole && n <= schedule.polished {
@@ -85,15 +88,14 @@ func Learn(ctx context.Context, candidates []*Candidate) (*Result, error) {
 	return runs[0].Result, nil
 }
 
-// pass takes the runs through a stage, and returns the survivors. The first stage
-// explores from every start, and the decisive one settles what the model is made of.
-func (at sample) pass(ctx context.Context, runs []*run, first, decisive bool) (_ []*run, err error) {
+// pass takes the runs through a stage, and returns the survivors. The first stage explores from every start.
+func (at sample) pass(ctx context.Context, runs []*run, first bool) (_ []*run, err error) {
 	if first {
 		runs, err = explore(ctx, runs, at)
 	} else {
 		err = advance(ctx, runs, at)
 	}
-	if err == nil && decisive && at.sharpens {
+	if err == nil && at.sharpens {
 		runs, err = sharpen(ctx, survivors(runs, at.stage), at)
 	}
 	if err != nil {
@@ -103,7 +105,7 @@ func (at sample) pass(ctx context.Context, runs []*run, first, decisive bool) (_
 		return nil, fault.Data("the kernel matrix is singular wherever the search began; " +
 			"give some of the kernel's numbers, or allow some noise")
 	}
-	if decisive {
+	if at.decides {
 		runs[0], err = runs[0].prune(ctx, at)
 	}
 	return runs, err

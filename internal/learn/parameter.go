@@ -6,7 +6,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/internal/problem"
-	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/kernel"
 )
 
@@ -44,8 +43,8 @@ type Parameter struct {
 type Prior struct {
 	// SD is that of the parameter about its center, which lies Offset from its start.
 	SD, Offset float64
-	// Group, if not empty, ties parameters together: each has that SD about the
-	// group's mean departure from the centers, and that mean has GroupSD about 0.
+	// Group, if not empty, ties parameters together: each has that scale about the group's mean departure
+	// from the centers, with Student's tails so that a few may stand out. That mean has GroupSD about 0.
 	Group   string
 	GroupSD float64
 }
@@ -152,10 +151,16 @@ func (c *Candidate) prior(x, gradient []float64) (cost float64) {
 		prior, count, own := c.Free[members[0]].Prior, float64(len(members)), problem.Pick(departures, members)
 		mean, within, between := floats.Sum(own)/count, prior.SD*prior.SD, prior.GroupSD*prior.GroupSD
 		floats.AddConst(-mean, own)
-		for k, i := range members {
-			gradient[i] += own[k]/within + mean/(between*count)
+		const freedom = 4.0
+		for k, d := range own {
+			cost += (freedom + 1) / 2 * math.Log1p(d*d/(freedom*within))
+			own[k] = (freedom + 1) * d / (freedom*within + d*d)
 		}
-		cost += simd.Dot(own, own)/(2*within) + mean*mean/(2*between)
+		pull := floats.Sum(own) / count
+		for k, i := range members {
+			gradient[i] += own[k] - pull + mean/(between*count)
+		}
+		cost += mean * mean / (2 * between)
 	}
 	return cost
 }

@@ -13,11 +13,14 @@ type Part struct {
 	Penalty float64
 	// Loss, if not nil, must also be less with it than without.
 	Loss Loss
-	// Slack is the share by which it may be more.
+	// Slack is the share by which it may be more, or if negative must be less. Strong evidence widens it.
 	Slack float64
 	// Late says that it can lead a search astray, so every other start is at first without it.
 	Late bool
 }
+
+// slack returns the Slack under some gain in evidence per observation.
+func (p Part) slack(gain float64) float64 { return min(p.Slack, 0) + max(p.Slack, 0)*max(1, 10*gain) }
 
 // penalty is that of the parts that are on.
 func (c *Candidate) penalty() (sum float64) {
@@ -108,11 +111,19 @@ func (r *run) yieldsTo(ctx context.Context, simpler *run, part Part, at sample) 
 	if err := simpler.descend(ctx, at, rival); err != nil || simpler.search.Cost <= r.search.Cost || part.Loss == nil {
 		return simpler.search.Cost <= r.search.Cost, err
 	}
-	judges := r.candidate.Problem.Sample(800)
-	with, err := r.loss(ctx, part.Loss, judges)
-	if err != nil {
-		return false, err
+	// The judges are the stage's compact blocks, which are as dense as the rows, and a sample from everywhere.
+	var with, without float64
+	for _, judges := range append([][]int{r.candidate.Problem.Sample(800)}, at.groups[1:]...) {
+		richer, err := r.loss(ctx, part.Loss, judges)
+		if err != nil {
+			return false, err
+		}
+		poorer, err := simpler.loss(ctx, part.Loss, judges)
+		if err != nil {
+			return false, err
+		}
+		with, without = with+richer, without+poorer
 	}
-	without, err := simpler.loss(ctx, part.Loss, judges)
-	return without*(1+part.Slack) <= with, err
+	gain := (simpler.search.Cost - r.search.Cost) / float64(at.rows())
+	return without*(1+part.slack(gain)) <= with, nil
 }

@@ -63,7 +63,7 @@ func sharpen(ctx context.Context, runs []*run, at sample) ([]*run, error) {
 			x := &sharp.search.X[i]
 			if limit := math.Log(free.Start) + 1; free.Role == Length && *x > limit {
 				*x, moved[Length] = max(limit, sharp.search.Low[i]), append(moved[Length], i)
-			} else if free.Role == Noise && *x > math.Log(free.Start)-12 {
+			} else if share := math.Exp(*x) / free.Start; free.Role == Noise && share > 6e-6 && share < cmp.Or(at.quiet, math.Inf(1)) {
 				sharp.search.High[i] = max(*x-0.7, sharp.search.Low[i])
 				*x, moved[Noise] = max(*x-3, sharp.search.Low[i]), append(moved[Noise], i)
 			}
@@ -72,6 +72,7 @@ func sharpen(ctx context.Context, runs []*run, at sample) ([]*run, error) {
 			continue
 		}
 		sharp.search.ForgetCurvature(slices.Concat(moved[Length], moved[Noise]))
+		at.steps = max(at.steps, 20)
 		if err := sharp.descend(ctx, at, best+at.margin); err != nil {
 			return nil, err
 		}

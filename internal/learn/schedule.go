@@ -11,8 +11,12 @@ type stage struct {
 	// After the stage, so many candidates go on, if within margin of the best.
 	survivors int
 	margin    float64
-	// sharpens says that, if the stage is decisive, the noise is also tried as fine detail.
+	// sharpens says that the noise is also tried as fine detail. If quiet is not 0, only a noise is tried
+	// that has fallen below that share of its start.
 	sharpens bool
+	quiet    float64
+	// decides says that the stage settles what the model is made of. The first does if it has all the observations.
+	decides bool
 }
 
 // schedule is how long to search.
@@ -42,7 +46,7 @@ func (c *Candidate) schedule() schedule {
 func thorough(n int) schedule {
 	s := schedule{starts: allStarts, polished: 1000, stages: [3]stage{
 		{block: 168, blocks: 1, whole: 300, steps: mostSteps, tolerance: 0.02, survivors: 4, margin: 30, sharpens: true},
-		{block: 384, blocks: 5, whole: 800, steps: mostSteps, tolerance: 0.03, survivors: 3, margin: 15, sharpens: true},
+		{block: 384, blocks: 5, whole: 800, steps: mostSteps, tolerance: 0.03, survivors: 3, margin: 15, sharpens: true, decides: true},
 		{block: 1200, blocks: 10, whole: 3200, steps: mostSteps, tolerance: 0.25, survivors: 1},
 	}}
 	if n > s.stages[2].whole { // a small share of the rows is a poor judge, and costs little beside the solve to come
@@ -58,10 +62,20 @@ func brisk(n int) schedule {
 	s := schedule{starts: allStarts[:2], polished: 100, stages: [3]stage{
 		{block: 144, blocks: 1, whole: 200, steps: 25, tolerance: 0.1, pace: 0.004, survivors: 1},
 		{block: 288, blocks: 3, whole: 500, steps: 25, tolerance: 0.15, pace: 0.001, survivors: 1},
-		{block: 600, blocks: 6, whole: 1200, steps: 8, tolerance: 0.6, pace: 0.001, survivors: 1},
+		{block: 600, blocks: 6, whole: 1200, steps: 16, tolerance: 0.3, pace: 0.0003, survivors: 1},
 	}}
 	if n <= s.polished {
 		s.starts, s.stages[0].steps, s.stages[0].tolerance = allStarts, mostSteps, 0.02
+	}
+	s.stages[1].decides = true
+	last := &s.stages[2]
+	if n <= s.stages[1].whole {
+		last = &s.stages[1]
+	}
+	last.sharpens, last.quiet = n > s.polished && n <= s.stages[2].whole, 0.05
+	if n > 5000 { // a small share of the rows is a poor judge, and costs little beside the solve to come
+		s.stages[1].decides, s.stages[1].blocks = false, 5
+		s.stages[2] = stage{block: 700, blocks: 9, steps: 15, tolerance: 0.5, pace: 0.0003, survivors: 1, decides: true}
 	}
 	s.stages[0].sharpens = n <= s.polished
 	s.again = s.stages[2]

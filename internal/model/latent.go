@@ -14,6 +14,7 @@ import (
 	"github.com/kernfit/kernfit/internal/scratch"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/internal/stats"
+	"github.com/kernfit/kernfit/internal/warp"
 	"github.com/kernfit/kernfit/kernel"
 )
 
@@ -133,6 +134,12 @@ func (m *Model) latents(points kernel.Points, means, variances, sds []float64, r
 	latents := make([]likelihood.Latent, len(means))
 	for i, mean := range means {
 		latents[i] = likelihood.Latent{Mean: mean, Variance: variances[i]}
+	}
+	if ranged, ok := m.Scale().Warp.(*warp.Ranged); ok { // the rows cannot say whether growth goes on above them
+		for i, mean := range means {
+			doubt := ranged.Doubt(mean)
+			latents[i].Variance += doubt * doubt
+		}
 	}
 	if r.WithoutNoise || m.Spec.Measures != nil {
 		return latents

@@ -8,5 +8,5 @@ const (
 	Draws = 16
 	// Draws are taken up to DrawnRows, plus DrawnRowsPerInput for each input, and never
 	// past MostDrawnRows. Beyond that the best hyperparameters serve as well.
-	DrawnRows, DrawnRowsPerInput, MostDrawnRows = 24, 6, 100
+	DrawnRows, DrawnRowsPerInput, MostDrawnRows = 24, 6, 72
 )

@@ -15,7 +15,7 @@ import (
 // tryCounts learns again with Poisson noise, if the target is whole numbers that scatter about as counts do:
 // by the root of their mean. Scores scatter by less, and prices or crowds by far more.
 func (d *draft) tryCounts(ctx context.Context) error {
-	const leastDispersion, mostDispersion = 0.65, 4
+	const leastDispersion, mostDispersion = 0.55, 4
 	counts, possible := d.proposal.AsCounts()
 	if !possible {
 		return nil

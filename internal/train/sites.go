@@ -52,7 +52,9 @@ func (d *draft) fitSites(ctx context.Context) error {
 		return err
 	}
 	rounds, tolerance := 300, 1e-10
-	if n := s.rows.Len(); n > plan.CheckedRows {
+	if n := s.rows.Len(); d.onlyBlanks() {
+		rounds = 2 // their spread is a rough figure, and hardly moves the fit that it comes from
+	} else if n > plan.CheckedRows {
 		rounds, tolerance = 6, 0.05
 	} else if !s.reweights {
 		rounds, tolerance = 40, 1e-3*max(float64(n)/30, 0.01)
@@ -73,6 +75,12 @@ func (d *draft) fitSites(ctx context.Context) error {
 			prose.Plural(len(outliers), "outlier"), d.Rows.Lines(d.Schema.LineUnit, outliers))
 	}
 	return nil
+}
+
+// onlyBlanks reports whether the rows would be Gaussian, were they complete.
+func (d *draft) onlyBlanks() bool {
+	_, gaussian := d.Likelihood.(likelihood.Gaussian)
+	return gaussian && d.Marks(d.Rows) == nil
 }
 
 // siteFit finds sites as a fixed point, on the first of the rows. Those stand for all, as their order is random.
@@ -165,6 +173,16 @@ func (s *siteFit) all(ctx context.Context) ([]likelihood.Site, error) {
 	return s.rows.WithSites(s.sites).Join(rest).Sites(), err
 }
 
+// blanksMatter reports whether the variance that blanks add has changed, since some
+// sites, by enough to move the numbers: by a few hundredths of a typical row's.
+func (s *siteFit) blanksMatter(before []likelihood.Site) bool {
+	change := 0.0
+	for i, site := range s.sites {
+		change += math.Abs(math.Log1p((site.Blanks - before[i].Blanks) / s.variances[i]))
+	}
+	return change > 0.03*float64(len(s.sites))
+}
+
 // blankShare returns the factor on the blanks' sd that best suits the incomplete rows' held-out residuals.
 // It is below 1 where a blank has a meaning of its own, and above where the other inputs mislead.
 func (s *siteFit) blankShare() spec.Number {
@@ -197,7 +215,7 @@ func (l *learner) learnSites(ctx context.Context) error {
 	}
 	reweights := slices.Contains(l.Spec.Features(), plan.Reweighting)
 	rounds := map[bool]int{true: 30, false: 4}[reweights]
-	if l.Rows.Len() > plan.SiteRows {
+	if l.Rows.Len() > plan.SiteRows && !l.onlyBlanks() {
 		rounds = map[bool]int{true: 4, false: 1}[reweights]
 	}
 	if err := l.alternate(ctx, rounds); err != nil || !reweights {
@@ -221,11 +239,12 @@ func (l *learner) alternate(ctx context.Context, rounds int) error {
 		if err != nil {
 			return err
 		}
+		used := s.sites
 		change, err := s.update(progress.Mute(ctx))
 		if err != nil {
 			return err
 		}
-		if !s.reweights && change > 5*settled {
+		if !s.reweights && !l.onlyBlanks() && change > 5*settled {
 			if err := s.iterate(ctx, 4, 5*settled); err != nil {
 				return err
 			}
@@ -235,6 +254,9 @@ func (l *learner) alternate(ctx context.Context, rounds int) error {
 		}
 		if l.sites, err = s.all(ctx); err != nil {
 			return err
+		}
+		if l.onlyBlanks() && !s.blanksMatter(used) {
+			return nil
 		}
 		if err := l.searchOn(ctx); err != nil || change <= settled || !s.reweights && change <= 10*settled {
 			return err

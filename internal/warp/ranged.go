@@ -69,6 +69,17 @@ func (r *Ranged) Derivatives(y float64) (first, second float64) {
 	return r.curve.Derivatives(y)
 }
 
+// Doubt is how far, on the warped scale, the curve would have parted from its tangent at a
+// value above the range. That is second order in the excess, and at most the excess itself.
+func (r *Ranged) Doubt(z float64) float64 {
+	excess := z - r.values[1]
+	if !(excess > 0) {
+		return 0
+	}
+	first, second := r.curve.Derivatives(r.Ends[1])
+	return excess * min(math.Abs(second)/(first*first)*excess/2, 1)
+}
+
 // ForInput returns a warp that is no steeper beyond its range than it is across it. A
 // steep tangent is safe for a target, but would throw an input just past the data far away.
 func ForInput(w Warp) Warp {
