@@ -168,6 +168,9 @@ func (e evidence) scale(c spec.Calibration) spec.Calibration {
 	}
 	// It takes hundreds of rows to show that an sd is too large.
 	least := 1 - (1-narrowest)*min(max(float64(len(e.Rows)-100)/300, 0), 1)
+	if e.model.Likelihood.NoiseVariance() > 1 { // its sd counts on outliers, which these rows are without
+		least = narrowest
+	}
 	for range rounds {
 		if e.model.Spec.Tails == nil && !e.model.Counts() {
 			sizes, _ := e.sizes(c)
