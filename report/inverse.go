@@ -90,8 +90,7 @@ func (s *study) pathChart(path []kernfit.PathPoint, chosen float64) *chart {
 
 // filter draws the kernel's spectral density along the inputs that matter most, if it has one.
 func (s *study) filter() []*chart {
-	spec := s.Summary.Spec
-	if !s.hasPatterns() || spec.Rotation != nil || len(spec.Angles) > 0 || len(spec.Warps) > 0 {
+	if !s.hasPatterns() {
 		return nil
 	}
 	c := &chart{

@@ -83,7 +83,10 @@ func (s *study) grade(v *verdict) {
 		s.amount(s.Error()))
 	beside := "Always guessing the average would miss by " + s.amount(s.Summary.TargetSD)
 	// The linear fit is judged a row at a time, so it is no match for an error on whole groups.
-	if s.Summary.LinearRMSE != nil && !s.Indirect && s.Error() < 1.1**s.Summary.LooRMSE {
+	if s.Error() > 1.1**s.Summary.LooRMSE && s.Summary.ExpectedFor != "a new row" {
+		beside = fmt.Sprintf("That is for %s; for a row like those that it has, the error is %s. %s",
+			s.Summary.ExpectedFor, s.amount(*s.Summary.LooRMSE), beside)
+	} else if s.Summary.LinearRMSE != nil && !s.Indirect {
 		beside += ", and a straight-line fit by " + s.amount(*s.Summary.LinearRMSE)
 	}
 	if s.Indirect {
