@@ -144,7 +144,8 @@ func halfSent(
 	must(t, err)
 	t.Cleanup(func() { _ = connection.Close() })
 	_, err = fmt.Fprintf(connection,
-		"POST /predict HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", len(goodBody))
+		"POST /predict HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n",
+		len(goodBody))
 	must(t, err)
 	reader := bufio.NewReader(connection)
 	status = func() int {
