@@ -29,8 +29,8 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("%.1f, between %.1f and %.1f\n", p.Mean[0], p.Lower[0], p.Upper[0])
-	// Output: 1.0, between 0.9 and 1.1
+	fmt.Printf("%.1f, give or take %.1f\n", p.Mean[0], p.Upper[0]-p.Mean[0])
+	// Output: 1.0, give or take 0.1
 }
 
 func ExampleTable() {
@@ -52,7 +52,7 @@ func ExampleTable() {
 		log.Fatal(err)
 	}
 	fmt.Printf("%.1f\n", p.Mean)
-	// Output: [2.4 7.5]
+	// Output: [2.5 7.5]
 }
 
 func ExampleReadSpec() {

@@ -73,7 +73,7 @@ func (g *Guesser) length(k *spec.Kernel, d Dimension, inputs, earlier int) learn
 	free := learn.Parameter{Role: learn.Length, Start: start / math.Pow(6, float64(earlier))}
 	free.Min, free.Max = start/1e7, start*1e4
 	if g.Priors {
-		free.Prior = learn.Prior{SD: 0.8, Group: fmt.Sprint("lengths ", earlier), GroupSD: 2}
+		free.Prior = learn.Prior{SD: 0.85, Group: fmt.Sprint("lengths ", earlier), GroupSD: 2}
 	}
 	return free
 }

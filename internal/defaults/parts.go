@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/compile"
 	"github.com/kernfit/kernfit/internal/learn"
 	"github.com/kernfit/kernfit/internal/likelihood"
@@ -66,7 +67,9 @@ func (p *Proposal) MarkParts(c *compile.Candidate, u *compile.Setup) {
 			part := learn.Part{Name: fmt.Sprint(leaf.Family, " ", k+2), Penalty: partPenalty}
 			switch leaf.Family {
 			case "linear":
-				part.Penalty = 0.5
+				if len(p.schema.Used()) > 1 { // along one input, a slow wander passes too easily for a line
+					part.Penalty = 0.5
+				}
 			case "additive":
 				// On a map the axes mean nothing, and effects that cancel along the data would add up in an empty corner.
 				if part.Penalty = broad; p.Rotation != nil && len(p.schema.Used()) == 2 {
@@ -92,8 +95,14 @@ func (p *Proposal) MarkParts(c *compile.Candidate, u *compile.Setup) {
 		part := learn.Part{Name: TargetWarp, Penalty: partPenalty, Loss: p.targetLoss(c, u), Slack: slack}
 		add(part, straight, compile.WarpName(p.target()))
 	}
-	if p.given.Kernel == nil && p.rows.Len() <= 500 { // more rows may show a roughness that a sample of them does not
-		add(learn.Part{Name: "the roughest profile", Penalty: broad / 10}, stays, compile.KernelName(0)+compile.BlendVariance(3))
+	// A series that may be a random walk is taken for one, since any smooth part would carry its last slope onward.
+	if used := p.schema.Used(); c.Rich && len(used) == 1 && p.schema.Inputs[used[0]].Kind == frame.Temporal {
+		smooth := func(k int) string { return compile.KernelName(0) + compile.BlendVariance(k) }
+		add(learn.Part{Name: "the smooth profiles", Penalty: partPenalty}, stays, smooth(0), smooth(1), smooth(2))
+	}
+	// Few rows of several inputs cannot rule out roughness, and many may show one that a sample of them does not.
+	if n := p.rows.Len(); c.Rich && (n > 40 || len(p.schema.Used()) <= 2) && n <= 500 {
+		add(learn.Part{Name: "the roughest profile", Penalty: broad / 2}, stays, compile.KernelName(0)+compile.BlendVariance(3))
 	}
 }
 

@@ -17,6 +17,9 @@ import (
 // The noise's sd is about e^-2 of the values', give or take e^2.5.
 var vaguePriors = map[Role]Prior{Noise: {Offset: -1.7, SD: 5}, Variance: {SD: 3}, Length: {SD: 2}, Other: {SD: 2}}
 
+// doubtedNoise takes its place among three or more inputs, where some lengths can always pass through a few noisy rows.
+var doubtedNoise = Prior{SD: 2.5}
+
 // Draw returns the candidate's Values at so many draws from the posterior of its
 // kernel's and noise's parameters, and then at their mean. The links' numbers stay as they are.
 func (r *Result) Draw(ctx context.Context, count int, seed uint64) ([][]float64, error) {
@@ -58,7 +61,9 @@ func (r *Result) sampled() (*Candidate, []float64) {
 	start := problem.Pick(r.search.X, index)
 	for k, free := range problem.Pick(all.Free, index) {
 		if free.Prior.SD == 0 {
-			free.Prior = vaguePriors[free.Role]
+			if free.Prior = vaguePriors[free.Role]; free.Role == Noise && len(c.Problem.Axes) >= 3 {
+				free.Prior = doubtedNoise
+			}
 			start[k] = max(start[k], math.Log(free.Start)+free.Prior.Offset-4*free.Prior.SD)
 		}
 		c.Free = append(c.Free, free)

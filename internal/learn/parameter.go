@@ -151,7 +151,7 @@ func (c *Candidate) prior(x, gradient []float64) (cost float64) {
 		prior, count, own := c.Free[members[0]].Prior, float64(len(members)), problem.Pick(departures, members)
 		mean, within, between := floats.Sum(own)/count, prior.SD*prior.SD, prior.GroupSD*prior.GroupSD
 		floats.AddConst(-mean, own)
-		const freedom = 4.0
+		const freedom = 12.0
 		for k, d := range own {
 			cost += (freedom + 1) / 2 * math.Log1p(d*d/(freedom*within))
 			own[k] = (freedom + 1) * d / (freedom*within + d*d)

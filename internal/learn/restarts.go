@@ -76,6 +76,9 @@ func sharpen(ctx context.Context, runs []*run, at sample) ([]*run, error) {
 		if err := sharp.descend(ctx, at, best+at.margin); err != nil {
 			return nil, err
 		}
+		if at.quiet > 0 && sharp.search.Cost > best-3 { // detail that is no better than noise is taken for noise
+			continue
+		}
 		sharp.search.High = r.search.High
 		runs, best = append(runs, sharp), min(best, sharp.search.Cost)
 	}

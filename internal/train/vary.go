@@ -55,7 +55,7 @@ func (d *draft) weighRows(ctx context.Context) error {
 		relative += (math.Pow(rivalHeld.Residuals[k], 2) - math.Pow(held.Residuals[k], 2)) / (l.Variance + l.Noise)
 	}
 	ratio := stats.RMS(rival.Errors(rivalHeld)) / stats.RMS(m.Errors(held))
-	if relative > 0 || ratio > 1.005 {
+	if relative > 0 || ratio > 0.985 {
 		return nil
 	}
 	d.Setup = weighted.Setup
