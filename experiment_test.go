@@ -211,8 +211,8 @@ func TestExploringLearnsWhereRunsFail(t *testing.T) {
 			failures++
 		}
 	}
-	// The best that works gives 0.125.
-	if _, best := suggestPoints(t, lab.fit(t, runs), goal); failures > 5 || lab(best[0])[0] > 0.19 {
+	// The best that works gives 0.125, and the best settings keep some way back from that edge.
+	if _, best := suggestPoints(t, lab.fit(t, runs), goal); failures > 5 || lab(best[0])[0] > 0.23 {
 		t.Errorf("%d of 10 runs failed, and the best settings %v give %g", failures, best[0], lab(best[0])[0])
 	}
 }

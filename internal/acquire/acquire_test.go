@@ -73,7 +73,10 @@ func TestGainIsTheMeanHypervolumeAdded(t *testing.T) {
 		// units gives a merit's worth above the reference of -2.
 		units func(m int, merit float64) float64
 	}{
-		"one aim":    {aims: []Aim{{Sign: -1}}},
+		"one aim": {aims: []Aim{{Sign: -1}}},
+		"bounded": {[]Aim{{Sign: 1, Ideal: new(1.5)}}, func(_ int, merit float64) float64 {
+			return min(merit, 1.5) + 2
+		}},
 		"two aims":   {aims: []Aim{{Sign: 1}, {Sign: -1}}},
 		"with a hit": {aims: []Aim{{Sign: 1}, {Value: 0.3}, {Sign: -1}}},
 		"warped": {[]Aim{{Sign: -1, Unwarp: math.Exp}, {Sign: 1}}, func(m int, merit float64) float64 {

@@ -11,6 +11,8 @@ type Aim struct {
 	Sign, Value float64
 	// Unwarp, unless nil, maps a result to the units in which trade-offs are weighed. It must be increasing.
 	Unwarp func(float64) float64
+	// Ideal, unless nil, is a bound that no result can better.
+	Ideal *float64
 }
 
 // Merit says how good a result is.
@@ -72,6 +74,8 @@ type box struct{ low, high []int }
 type scale struct {
 	Aim
 	knots, logRates []float64
+	// capped says that merit counts only up to the Ideal.
+	capped bool
 	// above holds, for each knot, the log of the expected units by which a result exceeds it.
 	above []float64
 }
@@ -124,6 +128,8 @@ func newScale(aim Aim, knots []float64, reach float64, traded bool) scale {
 	}
 	slices.Sort(knots)
 	s := scale{Aim: aim, knots: slices.Compact(knots)}
+	// Once the record is at the bound, what lies beyond is all that is left to rank runs by.
+	s.capped = aim.Ideal != nil && aim.Merit(*aim.Ideal) > slices.Max(knots)+1e-4*reach && !traded
 	for i, knot := range s.knots {
 		next := knot + reach/pieces
 		if i+1 < len(s.knots) {
@@ -138,6 +144,9 @@ func newScale(aim Aim, knots []float64, reach float64, traded bool) scale {
 // integrate fills in above, from the top down.
 func (s scale) integrate(n Normal) {
 	beyond := math.Inf(-1)
+	if s.capped {
+		beyond = s.logExcess(n, s.Merit(*s.Ideal))
+	}
 	for i, knot := range slices.Backward(s.knots) {
 		excess := s.logExcess(n, knot)
 		s.above[i], beyond = logSum(s.above[i+1], s.logRates[i]+logDifference(excess, beyond)), excess

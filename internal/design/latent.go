@@ -16,7 +16,9 @@ import (
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/names"
 	"github.com/kernfit/kernfit/internal/search"
+	"github.com/kernfit/kernfit/internal/stats"
 	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/spec"
 )
 
 // unite returns the schema of every input of some models, with all their levels and the range of all their runs.
@@ -75,7 +77,8 @@ func newLatent(ctx context.Context, m *model.Model, schema *dataset.Schema) *lat
 	}
 	for c, k := range f.columns {
 		if k >= 0 && f.own[c] == nil {
-			f.smooth[c] = m.CheckSmooth(f.functionals(search.Query{Points: [][]float64{middle}, Along: []int{c}})) == nil
+			slope := f.functionals(search.Query{Points: [][]float64{middle}, Along: []int{c}})
+			f.smooth[c] = m.CheckSmooth(slope) == nil
 		}
 	}
 	return f
@@ -180,6 +183,15 @@ func (f *latent) place(y float64, t search.Target) float64 {
 		return z
 	}
 	return beyond(t, math.Copysign(1, y-f.ToTarget(beyond(t, 0))))
+}
+
+// ideal returns the bound on the fitted scale that an aim cannot pass, or nil if there is none.
+func (f *latent) ideal(aim spec.Aim) *float64 {
+	bound, ok := map[spec.Aim]float64{spec.Maximize: f.Scale().Max, spec.Minimize: f.Scale().Min}[aim]
+	if z := f.FromTarget(bound); ok && stats.Finite(bound) && stats.Finite(z) {
+		return &z
+	}
+	return nil
 }
 
 // beyond returns a value far above a target's rows, far below them, or for a sign of 0 among them.

@@ -101,7 +101,7 @@ func newStudy(ctx context.Context, models []*model.Model, goal spec.Goal, r mode
 func (s *study) addTarget(w *wish, t search.Target) error {
 	f := s.latents[w.model]
 	if w.aim != 0 {
-		t.Aim = &acquire.Aim{Sign: w.sign()}
+		t.Aim = &acquire.Aim{Sign: w.sign(), Ideal: f.ideal(w.aim)}
 		if w.aim == spec.Hit {
 			t.Aim.Value = f.place(w.value, t)
 		}

@@ -205,7 +205,9 @@ func (e *exploration) logWorth(results []acquire.Normal) float64 {
 	sum, count := 0.0, 0.0
 	for m, t := range e.targets {
 		if len(t.Rows) > 0 && !t.Flat() {
-			sum, count = sum+math.Exp(results[m].LogWorth(t.Noise)), count+1
+			// Noise under a hundredth of the spread is as likely the model's misfit, which a run would mend.
+			noise := max(t.Noise-1e-4*t.Spread*t.Spread, 0)
+			sum, count = sum+math.Exp(results[m].LogWorth(noise)), count+1
 		}
 	}
 	if count == 0 {
