@@ -16,8 +16,8 @@ func (m *Model) Predict(ctx context.Context, t *Table, options ...Option) (*Pred
 func (m *Model) HasMedian() bool { return m.first().HasMedian() }
 
 // Mean returns the mean at one point, which has a coordinate for each of [Model.Inputs].
-// It allocates nothing, unless the model has a median, slopes among its data, a Go
-// function in a formula, or the neighbors solver.
+// It allocates nothing, unless the model has a warped or bounded target, slopes or means
+// among its data, related targets, a Go function in a formula, or the neighbors solver.
 func (m *Model) Mean(point []float64) (float64, error) {
 	one, err := m.only()
 	if err != nil {

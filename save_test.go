@@ -25,6 +25,9 @@ var sampleSpecs = map[string]string{
 	"sparse":    "ignore: [sd, slope]\ncenters: 10\ntrend: linear",
 	"neighbors": rough + "ignore: [sd, slope]\nneighbors: 5",
 	"pinv":      "ignore: [sd, slope, kind]\nkernel: {polynomial: {degree: 2, offset: 1, length: 1}}\ngamma: 0",
+	"warped": "ignore: [sd, slope]\nkernel: blend\ntransform: power\nbounds: {min: -9}\nwarps: {x1: power}\n" +
+		"noise: {varies: [{with: x2, at: [0, 1], factors: [0.5, 2]}]}",
+	"parameters": rough + "ignore: [sd, slope]\nmean: a*exp(b*x1)\nparameters: {a: {}, b: {}}",
 }
 
 // onGrid returns what a model must go on predicting, by name.

@@ -53,7 +53,10 @@ def splits(folder: Path, name: str) -> Iterator[Split]:
     header, *rows = lines(folder, name)
     for column in zip(*csv.reader(lines(folder, f"{name}_test_rows")[1:]), strict=True):
         held = {int(cell) for cell in column if cell}
-        yield [header, *(row for i, row in enumerate(rows) if i not in held)], [header, *(rows[i] for i in sorted(held))]
+        yield (
+            [header, *(row for i, row in enumerate(rows) if i not in held)],
+            [header, *(rows[i] for i in sorted(held))],
+        )
 
 
 def measure(kernfit: command.Kernfit, split: Split, flags: list[str]) -> Result:

@@ -87,7 +87,13 @@ def sparse(case: Case) -> Any:
 
 
 def nearby(case: Case) -> Job:
-    settings = {"neighbors": NEIGHBORS, "smoothing": RIDGE, "kernel": "gaussian", "epsilon": case.rho**0.5, "degree": -1}
+    settings = {
+        "neighbors": NEIGHBORS,
+        "smoothing": RIDGE,
+        "kernel": "gaussian",
+        "epsilon": case.rho**0.5,
+        "degree": -1,
+    }
     return lambda: RBFInterpolator(*case.train(), **settings)(case.points())
 
 
@@ -139,7 +145,9 @@ def fit_and_sds(points: int) -> Callable[[int, int], float]:
 
 
 def fixed(family: str, settings: str = "", trend: str = "none") -> str:
-    return f"kernel:\n  {family}: {{length: $length, variance: 1, {settings}}}\ntrend: {trend}\nnoise: {{sd: {NOISE}}}\n"
+    return (
+        f"kernel:\n  {family}: {{length: $length, variance: 1, {settings}}}\ntrend: {trend}\nnoise: {{sd: {NOISE}}}\n"
+    )
 
 
 FIT = "fit train.csv --target y --spec spec.yaml -o model.kf"
@@ -181,11 +189,14 @@ FEATURES = {
     "kernel-spherical": Feature(fixed("spherical"), allows=one_input),
     "kernel-linear": Feature(fixed("linear"), fits(lambda c: Ridge(RIDGE * c.length**2, fit_intercept=False))),
     "kernel-polynomial": Feature(
-        fixed("polynomial", "degree: 3, offset: 1"), fits(lambda c: KernelRidge(RIDGE, kernel="poly", gamma=c.length**-2))
+        fixed("polynomial", "degree: 3, offset: 1"),
+        fits(lambda c: KernelRidge(RIDGE, kernel="poly", gamma=c.length**-2)),
     ),
     "kernel-thin-plate": Feature(fixed("thin_plate", trend="linear"), spline("thin_plate_spline"), allows=linear_trend),
     "kernel-cubic": Feature(fixed("cubic", trend="linear"), spline("cubic"), allows=linear_trend),
-    "kernel-operator": Feature(fixed("operator", "order: 2").replace("length: $length", "weights: 0.02"), allows=one_input),
+    "kernel-operator": Feature(
+        fixed("operator", "order: 2").replace("length: $length", "weights: 0.02"), allows=one_input
+    ),
     "solver-cholesky": Feature(GAUSSIAN + "solver: cholesky\n", fits(ridge)),
     "solver-pinv": Feature(NOISELESS + "gamma: 0\nsolver: pinv\n", pseudoinverse, rows=250),
     "solver-cg": Feature(GAUSSIAN + "solver: cg\n", fits(ridge)),
@@ -200,7 +211,10 @@ FEATURES = {
         rows=250,
         column="slope",
     ),
-    **{f"gamma-{rule}": Feature(NOISELESS + f"gamma: {rule}\n", searching, rows=250) for rule in ("loo", "gcv", "evidence")},
+    **{
+        f"gamma-{rule}": Feature(NOISELESS + f"gamma: {rule}\n", searching, rows=250)
+        for rule in ("loo", "gcv", "evidence")
+    },
     # These two counts are nominal: a factor, and error bars at a few thousand points.
     "report": Feature(commands=("report model.kf -o report.html",), flops=fit_and_sds(3000), rows=250),
     "suggest": Feature(commands=("suggest model.kf --maximize",), flops=fit_and_sds(3000), rows=250),

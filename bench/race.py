@@ -245,7 +245,9 @@ def main() -> int:
         print(kernfit("version").decode().strip(), f"on {peers.CORES} cores", flush=True)
         for name in args.workloads or WORKLOADS:
             try:
-                passed &= race(name, Track(kernfit, WORKLOADS[name].inputs, args.scale, args.seed), args.runs, args.alone)
+                passed &= race(
+                    name, Track(kernfit, WORKLOADS[name].inputs, args.scale, args.seed), args.runs, args.alone
+                )
             except command.Failed as error:
                 print(f"{name}: FAILED: {error}", flush=True)
                 passed = False

@@ -188,7 +188,9 @@ def main() -> int:
                     results.append(measure(kernfit, yardstick, case))
                     print(results[-1], file=sys.stderr, flush=True)
         print(kernfit("version").decode().strip())
-    print(f"Products run at {yardstick.rate / 1e9:.0f} GFLOP/s, and the command starts in {yardstick.start_up:.3f} s.\n")
+    print(
+        f"Products run at {yardstick.rate / 1e9:.0f} GFLOP/s, and the command starts in {yardstick.start_up:.3f} s.\n"
+    )
     print(HEADING, *sorted(results, key=Result.rank, reverse=True), sep="\n")
     return 0 if all(np.isfinite(result.seconds) for result in results) else 1
 
