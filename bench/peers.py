@@ -72,6 +72,27 @@ def fit_tuned(path: Path) -> Predictor:
     return lambda z: gram(z, x) @ c
 
 
+def rough_library(path: Path) -> Predictor:
+    return GaussianProcessRegressor(kernels.Matern(1.0, nu=1.5), alpha=0.01, optimizer=None).fit(*read_xy(path)).predict
+
+
+def rough_profile(squares: Array) -> Array:
+    """Matern 3/2 at three times the squared distances, which it overwrites."""
+    r = np.sqrt(np.abs(squares, out=squares), out=squares)
+    return (1 + r) * np.exp(-r)
+
+
+def rough_tuned(path: Path) -> Predictor:
+    x, y = read_xy(path)
+    left, right = sides(x, -3)
+    k = np.empty((len(x), len(x)))
+    for top in range(0, len(x), 16):  # strips that stay in the cache
+        k[top : top + 16, top:] = rough_profile(left[top : top + 16] @ right[top:].T)
+    k.flat[:: len(x) + 1] += 0.01
+    c = lapack.dpotrs(lapack.dpotrf(k.T, lower=1, overwrite_a=1, clean=0)[0], y, lower=1)[0]
+    return lambda z: rough_profile(sides(z, -3)[0] @ right.T) @ c
+
+
 def spectrum(x: Array) -> tuple[Array, Array]:
     return linalg.eigh(gram(x, x).T, driver="evd", overwrite_a=True, check_finite=False)
 

@@ -39,6 +39,7 @@ GAUSSIAN = f"kernel:\n  gaussian: {{rho: {RHO}, variance: 1}}\ntrend: none\n"
 FIXED = GAUSSIAN + f"noise: {{sd: {RIDGE**0.5}}}\n"
 EXACT = GAUSSIAN + "gamma: 0\n"
 MATERN = "kernel:\n  matern: {nu: 2.5}\ntrend: none\n"
+ROUGH = "kernel:\n  matern: {nu: 1.5, length: 1, variance: 1}\ntrend: none\nnoise: {sd: 0.1}\n"
 SPARSE = GAUSSIAN.replace(str(RHO), "0.5") + "noise: {sd: 0.1}\nsolver: sparse\ncenters: 2000\n"
 FIT = ("fit", "train.csv", "--target", "y", "--spec", "spec.yaml", "-o", "model.kf")
 
@@ -87,8 +88,9 @@ class Track:
         return Lap(seconds, self.error(pyarrow.csv.read_csv(io.BytesIO(table))["y_mean"].to_numpy()), peak)
 
 
-def fitting(spec: str, track: Track, rows: float, copies: int = 1, **rivals: Peer) -> Runners:
-    track.lay(np.tile(track.draw(rows / copies), (copies, 1)), spec)
+def fitting(spec: str, track: Track, rows: float, repeated: float = 0, **rivals: Peer) -> Runners:
+    x = track.draw(rows * (1 - repeated))
+    track.lay(np.vstack([x, x[: round(rows * repeated)]]), spec)
 
     def lap(peer: Peer) -> Lap:
         start = time.perf_counter()
@@ -179,6 +181,8 @@ PSEUDOINVERSE = partial(fitting, EXACT, library=peers.pinv_library, tuned=peers.
 WORKLOADS = {
     "fit": Workload(10_000, 20, {"library": 2, "tuned": 2},
         partial(fitting, FIXED, library=peers.fit_library, tuned=peers.fit_tuned), megabytes=550),
+    "rough": Workload(10_000, 8, {"library": 4, "tuned": 2},
+        partial(fitting, ROUGH, library=peers.rough_library, tuned=peers.rough_tuned)),
     "learn": Workload(2000, 8, {"library": 15, "tuned": 3},
         partial(fitting, MATERN, library=peers.learn_library, tuned=peers.learn_tuned)),
     "mean": Workload(10_000, 20, {"library": 5, "tuned": 2},
@@ -187,8 +191,8 @@ WORKLOADS = {
         partial(predicting, 40_000, [], library=peers.sd_library, tuned=peers.sd_tuned)),
     "search": Workload(4000, 20, {"tuned": 2.5},
         partial(fitting, GAUSSIAN + "gamma: loo\n", tuned=peers.search_tuned)),
-    "pinv": Workload(3000, 20, {"library": 2, "tuned": 3}, PSEUDOINVERSE),
-    "pinv-half": Workload(3000, 20, {"library": 1, "tuned": 1}, partial(PSEUDOINVERSE, copies=2)),
+    "pinv": Workload(3000, 20, {"library": 4, "tuned": 3}, partial(PSEUDOINVERSE, repeated=0.1)),
+    "pinv-half": Workload(3000, 20, {"library": 1, "tuned": 1}, partial(PSEUDOINVERSE, repeated=0.5)),
     "spectrum": Workload(4000, 20, {"tuned": 1}, spectrum),
     "sparse": Workload(1_000_000, 10, {"library": 4, "tuned": 2},
         partial(fitting, SPARSE, library=peers.sparse_library, tuned=peers.sparse_tuned), megabytes=600),

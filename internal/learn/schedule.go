@@ -45,10 +45,11 @@ func (c *Candidate) schedule() schedule {
 // thorough is for a kernel that was asked for by name, whose numbers are wanted for their own sake.
 func thorough(n int) schedule {
 	s := schedule{starts: allStarts, polished: 1000, stages: [3]stage{
-		{block: 168, blocks: 1, whole: 300, steps: mostSteps, tolerance: 0.02, survivors: 4, margin: 30, sharpens: true},
-		{block: 384, blocks: 5, whole: 800, steps: mostSteps, tolerance: 0.03, survivors: 3, margin: 15, sharpens: true, decides: true},
+		{block: 168, blocks: 1, whole: 300, steps: mostSteps, tolerance: 0.02, survivors: 4, margin: 30},
+		{block: 384, blocks: 5, whole: 800, steps: mostSteps, tolerance: 0.03, survivors: 3, margin: 15, decides: true},
 		{block: 1200, blocks: 10, whole: 3200, steps: mostSteps, tolerance: 0.25, survivors: 1},
 	}}
+	s.stages[0].sharpens, s.stages[1].sharpens = true, true
 	if n > s.stages[2].whole { // a small share of the rows is a poor judge, and costs little beside the solve to come
 		s.stages[0].survivors, s.stages[0].margin, s.stages[1].margin = 6, 600, 300
 	}

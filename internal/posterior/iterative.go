@@ -108,15 +108,25 @@ func (e *Exact) estimate(ctx context.Context, g *Diagnostics) error {
 func shortcut(ctx context.Context, p *problem.Problem, o Options) (*Exact, error) {
 	n := p.Len()
 	rank, budget := min(n/16, 1500), n/90
-	needed := plan.CholeskyBytes(n) + solve.PreconditionerBytes(n, rank)
-	if n < plan.LeastShortcut || !p.Noisy() || p.Conditional || needed > o.Memory {
+	fits := func() bool { return plan.CholeskyBytes(n)+solve.PreconditionerBytes(n, rank) <= o.Memory }
+	if n < plan.LeastShortcut || !p.Noisy() || p.Conditional || !fits() {
 		return nil, nil
 	}
 	it := solve.Iterative{System: p.System(), Store: true, Iterations: budget, Impatient: true}
-	var err error
-	it.Preconditioner, err = solve.NewPreconditioner(ctx, it.System, rank, o.Seed)
-	// What the factor misses has eigenvalues up to about 2/rank of its trace.
-	if err != nil || 10*math.Sqrt(1+2*it.Preconditioner.Missed/float64(rank)) > float64(budget) {
+	// share builds the preconditioner, and returns the share of the budget that the iterations should take.
+	share := func() float64 {
+		var err error
+		if it.Preconditioner, err = solve.NewPreconditioner(ctx, it.System, rank, o.Seed); err != nil {
+			return math.Inf(1)
+		}
+		// What the factor misses has eigenvalues up to about 2/rank of its trace.
+		return 7 * math.Sqrt(1+2*it.Preconditioner.Missed/float64(rank)) / float64(budget)
+	}
+	expected := share()
+	if rank *= 2; expected > 0.7 && expected < 1.4 && fits() { // Twice the rank saves about 40% of them.
+		expected = share()
+	}
+	if expected > 0.85 {
 		return nil, ctx.Err()
 	}
 	solution, err := it.Solve(ctx, nil)
