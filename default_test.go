@@ -206,7 +206,9 @@ func TestDefaultFindsCounts(t *testing.T) {
 		return []float64{x}, distuv.Poisson{Lambda: rate, Src: rng}.Rand(), rate
 	})
 	unseen := w.survey(2, 200)
-	c := choice{told: "y is taken for a count", off: "noise: {distribution: gaussian}", learned: "distribution: poisson"}
+	c := choice{
+		told: "y is taken for a count", off: "noise: {distribution: gaussian}", learned: "distribution: poisson",
+	}
 	_, p := c.judge(t, w.survey(1, 100), unseen, "", 0.9)
 	between(t, "the coverage", unseen.coverage(p, everyRow), 0.93, 1)
 	noCount := func(y float64) bool { return y < 0 || y != math.Floor(y) }

@@ -96,7 +96,8 @@ func TestSuggestKeepsTheHabitsOfTheRows(t *testing.T) {
 		runs = append(runs, []float64{share(a), passes, share(b), coded, share(c), dose, rng.Float64()})
 	}
 	model := laboratory(func(x []float64) []float64 {
-		return []float64{(x[0]+2*x[2]+3*x[4])/100 - 0.2*math.Pow(x[1]-3.4, 2) - math.Pow(x[3]-0.4, 2)}
+		u, v := x[1]-3.4, x[3]-0.4
+		return []float64{(x[0]+2*x[2]+3*x[4])/100 - 0.2*(u*u) - v*v}
 	}).fit(t, runs)
 	goal := kernfit.Goal{Aim: kernfit.Maximize}
 	s, points := suggestPoints(t, model, goal)
@@ -301,7 +302,8 @@ func TestExploringReachesTheLowDecadesBesideAControl(t *testing.T) {
 	doses := []float64{0, 1e-8, 1e-7, 1e-6, 1e-4, 1e-2, 1}
 	table := &kernfit.Table{Columns: []kernfit.Column{{Name: "dose", Numbers: doses}, {Name: "y"}}}
 	for _, dose := range doses {
-		table.Columns[1].Numbers = append(table.Columns[1].Numbers, 1e5*dose/math.Pow(1+1e5*dose, 2))
+		u := 1e5 * dose
+		table.Columns[1].Numbers = append(table.Columns[1].Numbers, u/((1+u)*(1+u)))
 	}
 	model := suggestFit(t, table, `mean: "1e5 * dose / (1 + 1e5 * dose)^2"`)
 	for _, explore := range []int{0, 1} {

@@ -78,7 +78,11 @@ func defaultMemory() int64 {
 
 // apply returns the settings of a call that takes some particular options, with the given memory unless they set it.
 func apply(ctx context.Context, memory int64, options []Option, takes ...string) (context.Context, settings, error) {
-	s := settings{Settings: train.Settings{Memory: memory}, Request: model.Request{Level: 0.95}, mostRows: plan.SpectrumRows}
+	s := settings{
+		Settings: train.Settings{Memory: memory},
+		Request:  model.Request{Level: 0.95},
+		mostRows: plan.SpectrumRows,
+	}
 	for _, option := range options {
 		if option != nil {
 			option(&s)

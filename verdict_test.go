@@ -196,7 +196,8 @@ func TestChancesAndCountsHaveTheirOwnMeasures(t *testing.T) {
 	var want [3]float64
 	for i, p := range must(m.Predict(background, kernfit.Matrix(x, nil))).Mean {
 		happened := 1 - math.Abs(outcomes[i]-p)
-		floats.AddScaled(want[:], 1.0/80, []float64{-math.Log(happened), math.Pow(1-happened, 2), math.Round(happened)})
+		brier := (1 - happened) * (1 - happened)
+		floats.AddScaled(want[:], 1.0/80, []float64{-math.Log(happened), brier, math.Round(happened)})
 	}
 	c := scoredOn(m, x, outcomes).PassFail
 	near(t, "log loss, Brier and accuracy", []float64{c.LogLoss, c.Brier, c.Accuracy}, want[:], 1e-9)

@@ -157,7 +157,8 @@ func newCosineCurve(knots []float64) cosineCurve {
 	for j := range last {
 		width, rise := knots[j+1]-knots[j], values[j+1]-values[j]
 		from, to := width*slopes[j], width*slopes[j+1]
-		curve.pieces = append(curve.pieces, [5]float64{1 / width, values[j], from, 3*rise - 2*from - to, from + to - 2*rise})
+		piece := [5]float64{1 / width, values[j], from, 3*rise - 2*from - to, from + to - 2*rise}
+		curve.pieces = append(curve.pieces, piece)
 	}
 	return curve
 }

@@ -23,7 +23,8 @@ func runs(rows int, seed uint64) []byte {
 	rng, text := rand.New(rand.NewPCG(seed, 0)), []byte("a,b,metal,y\n")
 	for i := range rows {
 		a, b := rng.Float64(), rng.Float64()
-		text = fmt.Appendf(text, "%.5f,%.5f,%s,%.5f\n", a, b, []string{"steel", "tin"}[i%2], math.Sin(3*a)+b+float64(2*(i%2))+0.01*rng.NormFloat64())
+		y := math.Sin(3*a) + b + float64(2*(i%2)) + 0.01*rng.NormFloat64()
+		text = fmt.Appendf(text, "%.5f,%.5f,%s,%.5f\n", a, b, []string{"steel", "tin"}[i%2], y)
 	}
 	return text
 }
@@ -74,7 +75,8 @@ func TestAnInterruptLeavesTheOldModelWhole(t *testing.T) {
 	}
 	err = command.Wait()
 	files, _ := filepath.Glob(filepath.Join(filepath.Dir(model), "*"))
-	if kept, _ := os.ReadFile(model); command.ProcessState.ExitCode() != 130 || string(kept) != "the old model" || len(files) != 1 {
+	kept, _ := os.ReadFile(model)
+	if command.ProcessState.ExitCode() != 130 || string(kept) != "the old model" || len(files) != 1 {
 		t.Errorf("got %v, the model %q and the files %v", err, kept, files)
 	}
 }

@@ -95,8 +95,10 @@ func Read(r io.Reader) (manifest []byte, arrays Arrays, err error) {
 	for _, entry := range container.File {
 		offset, err := entry.DataOffset()
 		size := entry.UncompressedSize64
-		if err != nil || entry.Method != zip.Store || size > left || offset < 0 || uint64(offset)+size > uint64(len(file)) {
-			return nil, nil, fmt.Errorf("%w: the entry %q is compressed, or does not have the size that it claims", fault.ErrDamaged, entry.Name)
+		fits := size <= left && offset >= 0 && uint64(offset)+size <= uint64(len(file))
+		if err != nil || entry.Method != zip.Store || !fits {
+			return nil, nil, fmt.Errorf("%w: the entry %q is compressed, or does not have the size that it claims",
+				fault.ErrDamaged, entry.Name)
 		}
 		content := file[offset:][:size]
 		if left -= size; crc32.ChecksumIEEE(content) != entry.CRC32 {
@@ -124,7 +126,8 @@ func decode(content []byte) (m dense.Matrix, ok bool) {
 	_, shape, _ := strings.Cut(string(content[:size]), "(")
 	rows, cols, count := 1, 0, (len(content)-size)/8
 	_, _ = fmt.Sscanf(shape, "%d, %d", &cols, &rows) // a vector has only the first; the header is compared below
-	if rows < 0 || cols < 0 || max(rows, cols) > math.MaxInt32 || int64(rows)*int64(cols) != int64(count) || !bytes.Equal(content[:size], header(rows, cols)) {
+	fits := rows >= 0 && cols >= 0 && max(rows, cols) <= math.MaxInt32 && int64(rows)*int64(cols) == int64(count)
+	if !fits || !bytes.Equal(content[:size], header(rows, cols)) {
 		return m, false
 	}
 	m = dense.New(rows, cols)

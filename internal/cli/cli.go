@@ -123,13 +123,15 @@ func (a *app) start() error {
 
 // options returns the global flags as the library takes them, then any others.
 func (a *app) options(more ...kernfit.Option) []kernfit.Option {
-	return append([]kernfit.Option{kernfit.Memory(int64(a.memory)), kernfit.Seed(a.seed), kernfit.Progress(a.bar.show)}, more...)
+	global := []kernfit.Option{kernfit.Memory(int64(a.memory)), kernfit.Seed(a.seed), kernfit.Progress(a.bar.show)}
+	return append(global, more...)
 }
 
 // warn writes a line to standard error.
 func (a *app) warn(format string, args ...any) {
 	a.bar.clear()
-	_, _ = fmt.Fprintln(a.stderr, "kernfit:", printable(fmt.Sprintf(format, args...))) // there is nowhere left to complain
+	line := printable(fmt.Sprintf(format, args...))
+	_, _ = fmt.Fprintln(a.stderr, "kernfit:", line) // there is nowhere left to complain
 }
 
 // arguments accepts exactly the named arguments.

@@ -84,7 +84,8 @@ func (a *app) warnOf(w kernfit.Warnings, ifIncomplete string) {
 		a.warn("%s blank cells, and %s", count(w.Incomplete, "row has", "rows have"), ifIncomplete)
 	}
 	if w.Unseen > 0 {
-		a.warn("%s a level that the model has not seen, predicted as a new one with a wider interval", count(w.Unseen, "row has", "rows have"))
+		a.warn("%s a level that the model has not seen, predicted as a new one with a wider interval",
+			count(w.Unseen, "row has", "rows have"))
 	}
 	if w.Outside > 0 {
 		a.warn("%s far outside the range of the training data", count(w.Outside, "row lies", "rows lie"))

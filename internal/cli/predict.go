@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit"
-	answers "github.com/kernfit/kernfit/internal/serving"
+	"github.com/kernfit/kernfit/internal/serving"
 )
 
 // interval holds the flags that say what sds and intervals describe.
@@ -50,7 +50,7 @@ func (i *interval) options() []kernfit.Option {
 // predictor works out the columns that follow a table's own.
 type predictor struct {
 	model    *kernfit.Model
-	asked    answers.Options
+	asked    serving.Options
 	options  []kernfit.Option // the others that every call takes
 	gradient bool
 	warnings kernfit.Warnings
@@ -146,7 +146,7 @@ func (p *predictor) slopes(yield func(*kernfit.Model, string) bool) {
 	}
 }
 
-func (p *predictor) slopeLayout(one *kernfit.Model, input string) answers.Layout {
+func (p *predictor) slopeLayout(one *kernfit.Model, input string) serving.Layout {
 	return p.asked.Layout("d"+one.Target()+"_d"+input, false)
 }
 

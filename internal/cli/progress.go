@@ -39,7 +39,8 @@ func (p *progressBar) show(stage string, done float64) {
 		p.erase()
 		p.stage, p.done, p.bar = stage, 0, progressbar.NewOptions(steps,
 			progressbar.OptionSetWriter(p.terminal), progressbar.OptionSetDescription(stage),
-			progressbar.OptionThrottle(80*time.Millisecond), progressbar.OptionSetPredictTime(true), progressbar.OptionSetWidth(30))
+			progressbar.OptionThrottle(80*time.Millisecond), progressbar.OptionSetPredictTime(true),
+			progressbar.OptionSetWidth(30))
 	}
 	p.done = max(p.done, done)
 	_ = p.bar.Set(min(int(p.done*steps), steps-1)) // a bar that cannot be drawn is no failure

@@ -20,8 +20,8 @@ import (
 
 const tokenVariable = "KERNFIT_TOKEN"
 
-// serving holds the flags of serve.
-type serving struct {
+// serveFlags holds the flags of serve.
+type serveFlags struct {
 	server.Config
 	listen, tokenFile string
 	noToken           bool
@@ -41,7 +41,7 @@ SIGHUP reads MODEL again. SIGTERM finishes the requests in hand, and stops.`,
   kernfit serve model.kf --listen :8080 --token-file token.txt`,
 		Args: arguments("MODEL"),
 	}
-	var s serving
+	var s serveFlags
 	flags := command.Flags()
 	flags.StringVar(&s.listen, "listen", "127.0.0.1:8080", "address to listen on; port 0 picks a free one")
 	flags.StringVar(&s.tokenFile, "token-file", "", "file that holds the bearer token (default: $"+tokenVariable+")")
@@ -56,7 +56,7 @@ SIGHUP reads MODEL again. SIGTERM finishes the requests in hand, and stops.`,
 }
 
 // settle checks the flags and finds the token, before any socket is opened.
-func (s *serving) settle() (*net.TCPAddr, error) {
+func (s *serveFlags) settle() (*net.TCPAddr, error) {
 	if s.Timeout <= 0 || s.Timeout > 24*time.Hour || s.Requests <= 0 {
 		return nil, usagef("--timeout and --max-requests must be positive, and --timeout at most 24h")
 	}
@@ -87,7 +87,7 @@ func (s *serving) settle() (*net.TCPAddr, error) {
 	return address, nil
 }
 
-func (a *app) serve(ctx context.Context, path string, s *serving) error {
+func (a *app) serve(ctx context.Context, path string, s *serveFlags) error {
 	address, err := s.settle()
 	if err != nil {
 		return err

@@ -176,7 +176,8 @@ func (b *binder) bindNoise() error {
 	b.values = append(b.values, make([]float64, problem.SlopeLevel+len(slopes))...)
 	b.values[first+problem.Given] = 1
 	level := func(name string, level int, sd spec.Number, write func(*spec.Spec, spec.Number)) error {
-		h := hyperparameter{name, sd, squared, []int{first + level}, func() learn.Parameter { return b.guess.noise(p, level) }}
+		guess := func() learn.Parameter { return b.guess.noise(p, level) }
+		h := hyperparameter{name, sd, squared, []int{first + level}, guess}
 		b.onLearned(func(out *spec.Spec, values []float64) { write(out, h.learned(values)) })
 		return b.add(h)
 	}
@@ -188,7 +189,8 @@ func (b *binder) bindNoise() error {
 		if b.count == 0 && !sd.Fixed && !slices.ContainsFunc(s.Facts, func(f spec.Fact) bool { return f.Noisy }) {
 			sd = spec.Fixed(0) // nothing has this noise
 		}
-		errs = append(errs, level(NoiseName, problem.RowLevel, sd, func(out *spec.Spec, n spec.Number) { out.Noise.SD = n }))
+		write := func(out *spec.Spec, n spec.Number) { out.Noise.SD = n }
+		errs = append(errs, level(NoiseName, problem.RowLevel, sd, write))
 	}
 	if group := s.Noise.Group; group != nil {
 		errs = append(errs, level("noise group sd", problem.GroupLevel, group.SD, func(out *spec.Spec, n spec.Number) {

@@ -32,7 +32,8 @@ func (u *Setup) bindBlanks() error {
 			return !strings.HasSuffix(name, spec.BlankSuffix)
 		})...)
 	}
-	numeric := slices.DeleteFunc(u.Schema.Used(), func(c int) bool { return u.Schema.Inputs[c].Kind == frame.Categorical })
+	categorical := func(c int) bool { return u.Schema.Inputs[c].Kind == frame.Categorical }
+	numeric := slices.DeleteFunc(u.Schema.Used(), categorical)
 	for _, c := range numeric {
 		if flag := spec.BlankFlag(u.Schema.Inputs[c].Name); len(listed) > 0 && names.Index(flag, listed) >= 0 {
 			u.flagged = append(u.flagged, c)

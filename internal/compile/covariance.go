@@ -37,8 +37,8 @@ func CheckCovariance(ctx context.Context, n spec.Noise, rows int) error {
 	}
 	factor, err := dense.Cholesky(ctx, rows, dense.Shifted(correlation.Fill, 1e-9))
 	if errors.Is(err, dense.ErrNotPositive) {
-		return fault.Spec("%s is not positive semidefinite: it gives some combination of the errors a negative variance",
-			name)
+		return fault.Spec(
+			"%s is not positive semidefinite: it gives some combination of the errors a negative variance", name)
 	}
 	if err == nil {
 		factor.Release()

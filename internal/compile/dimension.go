@@ -62,7 +62,8 @@ func (u *Setup) bindSphere() error {
 	}
 	inputs, known := u.Schema.Inputs, u.Schema.InputNames()
 	north, east := names.Index(u.Spec.Sphere.Latitude, known), names.Index(u.Spec.Sphere.Longitude, known)
-	if min(north, east) < 0 || north == east || inputs[north].Kind != frame.Numeric || inputs[east].Kind != frame.Numeric {
+	numeric := func(c int) bool { return c >= 0 && inputs[c].Kind == frame.Numeric }
+	if north == east || !numeric(north) || !numeric(east) {
 		return fault.Spec("sphere needs two different columns of numbers, in degrees")
 	}
 	// Longitudes that straddle the date line look far more spread than they are.
@@ -132,7 +133,8 @@ func (u *Setup) perDimension(key string, p spec.PerInput, dims []Dimension) ([]s
 	}
 	for i, n := range numbers {
 		if n.IsDuration() && dims[i].Kind != frame.Temporal {
-			return nil, fault.Spec("%s has a unit of time, but %s is not a date; give a plain number for it", key, known[i])
+			return nil, fault.Spec("%s has a unit of time, but %s is not a date; give a plain number for it",
+				key, known[i])
 		}
 	}
 	return numbers, nil

@@ -30,7 +30,8 @@ func (u *Setup) Draws(p *problem.Problem, count int) (draws []*problem.Problem, 
 	var all [][]float64
 	for _, name := range sortedKeys(u.Spec.Draws) {
 		if c.Slots[name] == nil {
-			return nil, fault.Spec("draws: there is no %q; %s", name, names.Hint(name, slices.Sorted(maps.Keys(c.Slots))))
+			known := slices.Sorted(maps.Keys(c.Slots))
+			return nil, fault.Spec("draws: there is no %q; %s", name, names.Hint(name, known))
 		}
 		for k, number := range u.Spec.Draws[name] {
 			if k == len(all) {

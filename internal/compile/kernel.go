@@ -24,7 +24,8 @@ func (b *binder) bindKernel() (err error) {
 	p.Axes = nil
 	for _, d := range b.Dimensions {
 		for _, axis := range d.Axes {
-			p.Axes = append(p.Axes, problem.MetricAxis{Axis: axis, Parameters: b.distances[axis.Column], Length: 30 * d.Scale})
+			along := problem.MetricAxis{Axis: axis, Parameters: b.distances[axis.Column], Length: 30 * d.Scale}
+			p.Axes = append(p.Axes, along)
 		}
 	}
 	return nil
@@ -49,7 +50,9 @@ func (b *binder) kernel(k *spec.Kernel, scaled bool) (kernel.Kernel, error) {
 		learnsVariance := slices.ContainsFunc(b.out.Free[before:], func(p learn.Parameter) bool {
 			return p.Role == learn.Variance
 		})
-		scaled = scaled && !(k.Family == "product" && learnsVariance)
+		if k.Family == "product" && learnsVariance {
+			scaled = false
+		}
 	}
 	if k.Family == "product" {
 		return kernel.Product(parts[0], parts[1:]...), nil
@@ -135,7 +138,8 @@ func (l *leaf) layOut() error {
 				"list its other inputs, and put the category in another kernel")
 		}
 		if (l.Takes("period") || l.Takes("order") || l.Takes("parameters")) && l.moves(dim) {
-			return fault.Conflict("a "+l.Kernel.Family+" kernel", "a learned warp or rotation of "+dim.Name, "give the numbers, or leave them out")
+			return fault.Conflict("a "+l.Kernel.Family+" kernel", "a learned warp or rotation of "+dim.Name,
+				"give the numbers, or leave them out")
 		}
 		if len(l.Box) > 0 && boxes[d] == nil {
 			return fault.Spec("its box has no range for %s", dim.Name)
@@ -145,7 +149,8 @@ func (l *leaf) layOut() error {
 		}
 		l.axesOf = append(l.axesOf, problem.Span(len(form.Axes), len(form.Axes)+len(dim.Axes)))
 		for _, axis := range dim.Axes {
-			if form.Axes, form.Center = append(form.Axes, axis), append(form.Center, centers[d].Value); boxes[d] != nil {
+			form.Axes, form.Center = append(form.Axes, axis), append(form.Center, centers[d].Value)
+			if boxes[d] != nil {
 				form.Box = append(form.Box, *boxes[d])
 			}
 		}
@@ -273,7 +278,8 @@ func (l *leaf) bindOthers() error {
 	given := append(slices.Clone(l.Parameters), make([]spec.Number, count-next-len(l.Parameters))...)
 	l.write(func(out *spec.Kernel, _ []float64) { out.Parameters = nil })
 	for i, n := range given {
-		h := hyperparameter{fmt.Sprint("parameter ", i+1), n, asGiven, []int{next + i}, about(l.values[l.first+next+i], 1e4)}
+		guess := about(l.values[l.first+next+i], 1e4)
+		h := hyperparameter{fmt.Sprint("parameter ", i+1), n, asGiven, []int{next + i}, guess}
 		err := l.single(h, func(out *spec.Kernel, n spec.Number) { out.Parameters = append(out.Parameters, n) })
 		if err != nil {
 			return err

@@ -51,7 +51,8 @@ func (u *Setup) number(name, key string) (Dimension, bool, error) {
 	case u.Schema.Inputs[c].Unused:
 		return Dimension{}, false, nil
 	case at < 0 || u.Dimensions[at].Kind == frame.Categorical:
-		return Dimension{}, false, fault.Spec("%s: %s is a category, wraps around, or is not read by the kernel", key, name)
+		err := fault.Spec("%s: %s is a category, wraps around, or is not read by the kernel", key, name)
+		return Dimension{}, false, err
 	}
 	return u.Dimensions[at], true, nil
 }
@@ -102,13 +103,14 @@ func (u *Setup) warpInput(d Dimension, given spec.Warp) error {
 	if err != nil {
 		return err
 	}
-	d.Axes = u.addNumberedMap(numberedMap{numbers: w.numbers, write: w.write, build: func(values []float64) inputmap.Map {
+	build := func(values []float64) inputmap.Map {
 		built, err := w.family.New(values)
 		if err != nil {
 			return nil
 		}
 		return inputmap.Warped{Column: column, Warp: warp.ForInput(built)}
-	}})
+	}
+	d.Axes = u.addNumberedMap(numberedMap{numbers: w.numbers, write: w.write, build: build})
 	if w.Forward(values, values); len(values) > 0 {
 		center, scale := stats.MeanSD(values)
 		d.Center, d.Scale = center, cmp.Or(scale, d.Scale)
@@ -197,7 +199,7 @@ func (b *binder) bindMaps() error {
 			m.write(out, values)
 			values = values[len(m.values):]
 		}
-	}, b.Setup.movePoints)
+	}, b.movePoints)
 	return nil
 }
 
@@ -221,7 +223,8 @@ func (u *Setup) movePoints(p *problem.Problem, values []float64) *learn.Linked {
 	}
 	return &learn.Linked{Problem: &next, Pullback: func(gradient []float64, s learn.Sensitivity) {
 		for k, m := range slices.Backward(u.maps) {
-			m.pullback(gradient[offsets[k]:], values[offsets[k]:offsets[k+1]], built[k], points, s.Points, u.maps[0].first)
+			own := values[offsets[k]:offsets[k+1]]
+			m.pullback(gradient[offsets[k]:], own, built[k], points, s.Points, u.maps[0].first)
 		}
 	}}
 }

@@ -115,9 +115,10 @@ func (u *Setup) Marks(rows dataset.Rows) []frame.Mark {
 	}
 	marks = append(marks, make([]frame.Mark, rows.Len()-len(marks))...)
 	for i, y := range rows.Targets() {
-		if y == scale.Min {
+		switch y {
+		case scale.Min:
 			marks[i] = frame.Below
-		} else if y == scale.Max {
+		case scale.Max:
 			marks[i] = frame.Above
 		}
 	}

@@ -45,7 +45,8 @@ func (u *Setup) Rules(sd float64) (rules []shape.Rule, titles []string, err erro
 			continue
 		}
 		if !stats.Finite(bound) || s.Min != nil && s.Max != nil && *s.Min >= *s.Max {
-			return nil, nil, fault.Spec("shape needs a finite min below its max, which the target's transform can reach")
+			return nil, nil, fault.Spec(
+				"shape needs a finite min below its max, which the target's transform can reach")
 		}
 		rules = append(rules, shape.Rule{Sign: sign, Bound: bound, Tolerance: tolerance})
 		titles = append(titles, fmt.Sprint(key, " ", *given))

@@ -41,7 +41,8 @@ type encoding struct {
 
 // NewEncoder returns one that adds new levels to its categories, or one that marks them unseen.
 func NewEncoder(schema *Schema, s spec.Spec, grows bool) *Encoder {
-	e := &Encoder{schema: schema, grows: grows, learnsOutcomes: grows && schema.Target().Levels == nil && !schema.measured()}
+	e := &Encoder{schema: schema, grows: grows}
+	e.learnsOutcomes = grows && schema.Target().Levels == nil && !schema.measured()
 	if e.learnsOutcomes {
 		schema.Target().Levels = slices.Clone(s.Outcomes)
 	}

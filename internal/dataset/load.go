@@ -58,7 +58,8 @@ func Load(ctx context.Context, data frame.Data, s spec.Spec, memory int64, seed 
 		return nil, err
 	}
 	if read.seen > limit && (!streams || limit < 100) {
-		return nil, schema.tooMany(read.seen, memory, "use solver: sparse with independent Gaussian noise, which streams")
+		const remedy = "use solver: sparse with independent Gaussian noise, which streams"
+		return nil, schema.tooMany(read.seen, memory, remedy)
 	}
 	t := &Training{Schema: schema, Seen: read.seen, Name: read.name}
 	if t.Missing, t.Notes, err = read.findCodes(schema, s.Missing, data.Headings()); err != nil {

@@ -23,7 +23,8 @@ func (e *Encoder) outcomes(t *frame.Table, target encoding, column *frame.Column
 			continue
 		case code >= 0:
 		case e.learnsOutcomes && len(target.Levels) < 2:
-			code, target.Levels = len(target.Levels), append(slices.Clip(target.Levels), strings.Clone(strings.TrimSpace(label)))
+			code = len(target.Levels)
+			target.Levels = append(slices.Clip(target.Levels), strings.Clone(strings.TrimSpace(label)))
 		case len(target.Levels) == 0 && (word == "false" || word == "true"):
 			code = slices.Index([]string{"false", "true"}, word)
 		case len(target.Levels) == 0:

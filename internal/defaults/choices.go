@@ -25,7 +25,8 @@ func (p *Proposal) Choices(learned spec.Spec) (lines []string) {
 	}{
 		{"outcomes", p.tellOutcomes}, {"noise", p.tellLikelihood},
 		{"bounds", p.tellBounds}, {"transform", p.tellTargetWarp}, {"mean", p.tellWinding},
-		{"warps", p.tellInputWarps}, {"rotation", p.tellRotation}, {"kernel", p.tellCycles}, {"kernel", p.tellAdditive}, {"kernel", p.tellDrift},
+		{"warps", p.tellInputWarps}, {"rotation", p.tellRotation},
+		{"kernel", p.tellCycles}, {"kernel", p.tellAdditive}, {"kernel", p.tellDrift},
 		{"noise", p.tellVariations}, {"noise", p.tellBlanks}, {"draws", p.tellDraws},
 	} {
 		if line := choice.tell(learned); line != "" {

@@ -32,7 +32,8 @@ func (p *Proposal) cycles() (kernels []spec.Kernel) {
 			}
 		}
 		periodic := func(period spec.Number) {
-			kernels = append(kernels, spec.Kernel{Family: "periodic", Inputs: []string{in.Name}, Period: spec.PerInput{All: period}})
+			k := spec.Kernel{Family: "periodic", Inputs: []string{in.Name}, Period: spec.PerInput{All: period}}
+			kernels = append(kernels, k)
 		}
 		known := slices.DeleteFunc(slices.Clone(calendar), func(period float64) bool {
 			return in.Kind != frame.Temporal || !shows(x, period)
@@ -109,6 +110,7 @@ func (p *Proposal) detrended(column int) []float64 {
 			add(c, 1)
 		}
 	}
-	_, residuals := solve.NewTrend(dense.Matrix{Data: terms, Rows: len(terms) / max(n, 1), Cols: n, Stride: n}).Fit(ranks)
+	basis := dense.Matrix{Data: terms, Rows: len(terms) / max(n, 1), Cols: n, Stride: n}
+	_, residuals := solve.NewTrend(basis).Fit(ranks)
 	return residuals
 }

@@ -101,7 +101,10 @@ func (p *Proposal) proposeInputWarps() {
 // proposeRotation is for two or three numbers, as on a map, where bands may run at any angle.
 func (p *Proposal) proposeRotation() {
 	columns := slices.DeleteFunc(p.ofKind(frame.Numeric), func(c int) bool { return p.distinct(c) < 8 })
-	if p.Rotation != nil || !p.movable() || len(columns) < 2 || len(columns) > 3 || len(p.read()) > 5 || p.rows.Len() < 30*len(columns)*(len(columns)-1)/2 {
+	if p.Rotation != nil || !p.movable() || len(columns) < 2 || len(columns) > 3 || len(p.read()) > 5 {
+		return
+	}
+	if angles := len(columns) * (len(columns) - 1) / 2; p.rows.Len() < 30*angles {
 		return
 	}
 	// The order of the turns must not follow that of the columns.

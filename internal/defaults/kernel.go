@@ -68,7 +68,8 @@ func (p *Proposal) additiveInputs() []string {
 	const leastBlanks = 5
 	terms := p.names(p.read())
 	for _, c := range p.ofKind(frame.Numeric, frame.Temporal) {
-		blanks := slices.DeleteFunc(slices.Clone(p.rows.Inputs.Column(c)), func(v float64) bool { return !math.IsNaN(v) })
+		filled := func(v float64) bool { return !math.IsNaN(v) }
+		blanks := slices.DeleteFunc(slices.Clone(p.rows.Inputs.Column(c)), filled)
 		if len(blanks) >= leastBlanks {
 			terms = append(terms, spec.BlankFlag(p.schema.Inputs[c].Name))
 		}

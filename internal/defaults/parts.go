@@ -1,7 +1,6 @@
 package defaults
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -29,81 +28,122 @@ const partPenalty = 3
 
 // MarkParts tells learning which of a candidate's parameters it may do without.
 func (p *Proposal) MarkParts(c *compile.Candidate, u *compile.Setup) {
-	add := func(part learn.Part, off func(name string) float64, prefixes ...string) {
-		found := false
-		for i := range c.Free {
-			free := &c.Free[i]
-			if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(free.Name, prefix) }) {
-				free.Part, free.Off, found = part.Name, cmp.Or(off(free.Name), free.Start), true
-				if strings.Contains(free.Name, " variance") && !strings.Contains(free.Name, " of ") || part.Name == rotation {
-					free.Off = 0
-				}
-			}
+	c.Rich = p.given.Kernel == nil
+	if c.Rich {
+		p.markKernels(c, u)
+	}
+	p.markWarps(c, u)
+	if c.Rich {
+		p.markProfiles(c)
+	}
+}
+
+// markKernels marks the kernels that were proposed beside the first, and the rotation.
+func (p *Proposal) markKernels(c *compile.Candidate, u *compile.Setup) {
+	for k, leaf := range slices.Backward(p.Kernel.Leaves()[1:]) {
+		part := p.kernelPart(leaf, u)
+		part.Name = fmt.Sprint(leaf.Family, " ", k+2)
+		mark(c, part, atStart, compile.KernelName(k+1))
+	}
+	if p.given.Rotation == nil {
+		mark(c, learn.Part{Name: rotation, Penalty: partPenalty + 1}, atStart, compile.RotationName)
+	}
+}
+
+// kernelPart says what a proposed kernel must bring to be kept.
+func (p *Proposal) kernelPart(leaf *spec.Kernel, u *compile.Setup) learn.Part {
+	part, inputs := learn.Part{Penalty: partPenalty}, len(p.schema.Used())
+	switch leaf.Family {
+	case "linear":
+		if inputs > 1 { // along one input, a slow wander passes too easily for a line
+			part.Penalty = 0.5
 		}
-		if found {
-			c.Parts = append(c.Parts, part)
+	case "additive":
+		part.Penalty = p.broadPenalty()
+		// On a map the axes mean nothing, and effects that cancel along the data would add up in an empty corner.
+		if p.Rotation != nil && inputs == 2 {
+			part.Penalty = 2 * partPenalty
+		}
+	case "periodic":
+		column := u.Dimensions[names.Index(leaf.Inputs[0], compile.Names(u.Dimensions))].Axes[0].Column
+		part.Loss = learn.BlockLoss(column, max(leaf.Period.All.Value, leaf.Period.All.Start)/2)
+		if !leaf.Period.All.Fixed { // it is the best of many periods, on the same rows that judge it
+			part.Penalty, part.Slack = partPenalty+math.Log(float64(p.rows.Len())), -0.05
 		}
 	}
-	// Among many rows and inputs, a part that touches all of them is worth keeping unless the evidence is against it.
-	broad := float64(partPenalty)
-	if len(p.schema.Used()) > 3 && p.rows.Len() >= 100 {
-		broad = -2
-	}
-	stays := func(string) float64 { return 0 }
-	straight := func(name string) float64 {
-		if strings.HasSuffix(name, ": exponent") {
-			return 1
-		}
-		return 0
-	}
+	return part
+}
+
+// markWarps marks the proposed warps: those of the inputs as one part, and the target's as another.
+func (p *Proposal) markWarps(c *compile.Candidate, u *compile.Setup) {
 	var warps []string
 	for _, column := range p.optional {
 		if column != p.target() {
 			warps = append(warps, compile.WarpName(column))
 		}
 	}
-	if c.Rich = p.given.Kernel == nil; c.Rich {
-		for k, leaf := range slices.Backward(p.Kernel.Leaves()[1:]) {
-			part := learn.Part{Name: fmt.Sprint(leaf.Family, " ", k+2), Penalty: partPenalty}
-			switch leaf.Family {
-			case "linear":
-				if len(p.schema.Used()) > 1 { // along one input, a slow wander passes too easily for a line
-					part.Penalty = 0.5
-				}
-			case "additive":
-				// On a map the axes mean nothing, and effects that cancel along the data would add up in an empty corner.
-				if part.Penalty = broad; p.Rotation != nil && len(p.schema.Used()) == 2 {
-					part.Penalty = 2 * partPenalty
-				}
-			case "periodic":
-				column := u.Dimensions[names.Index(leaf.Inputs[0], compile.Names(u.Dimensions))].Axes[0].Column
-				part.Loss = learn.BlockLoss(column, max(leaf.Period.All.Value, leaf.Period.All.Start)/2)
-				if !leaf.Period.All.Fixed { // it is the best of many periods, on the same rows that judge it
-					part.Penalty, part.Slack = partPenalty+math.Log(float64(p.rows.Len())), -0.05
-				}
-			}
-			add(part, stays, compile.KernelName(k+1))
-		}
-		if p.given.Rotation == nil {
-			add(learn.Part{Name: rotation, Penalty: partPenalty + 1}, stays, compile.RotationName)
-		}
+	mark(c, learn.Part{Name: inputWarps, Penalty: p.broadPenalty(), Late: true}, straight, warps...)
+	if !slices.Contains(p.optional, p.target()) {
+		return
 	}
-	add(learn.Part{Name: inputWarps, Penalty: broad, Late: true}, straight, warps...)
-	if slices.Contains(p.optional, p.target()) {
-		// Few rows judge the loss poorly, so among those the evidence has the benefit of the doubt.
-		slack := min(0.04, 160/float64(p.rows.Len()))
-		part := learn.Part{Name: TargetWarp, Penalty: partPenalty, Loss: p.targetLoss(c, u), Slack: slack}
-		add(part, straight, compile.WarpName(p.target()))
-	}
+	// Few rows judge the loss poorly, so among those the evidence has the benefit of the doubt.
+	slack := min(0.04, 160/float64(p.rows.Len()))
+	part := learn.Part{Name: TargetWarp, Penalty: partPenalty, Loss: p.targetLoss(c, u), Slack: slack}
+	mark(c, part, straight, compile.WarpName(p.target()))
+}
+
+// markProfiles marks the profiles that the first kernel's blend may do without.
+func (p *Proposal) markProfiles(c *compile.Candidate) {
+	profile := func(k int) string { return compile.KernelName(0) + compile.BlendVariance(k) }
+	used := p.schema.Used()
 	// A series that may be a random walk is taken for one, since any smooth part would carry its last slope onward.
-	if used := p.schema.Used(); c.Rich && len(used) == 1 && p.schema.Inputs[used[0]].Kind == frame.Temporal {
-		smooth := func(k int) string { return compile.KernelName(0) + compile.BlendVariance(k) }
-		add(learn.Part{Name: "the smooth profiles", Penalty: partPenalty}, stays, smooth(0), smooth(1), smooth(2))
+	if len(used) == 1 && p.schema.Inputs[used[0]].Kind == frame.Temporal {
+		smooth := learn.Part{Name: "the smooth profiles", Penalty: partPenalty}
+		mark(c, smooth, atStart, profile(0), profile(1), profile(2))
 	}
 	// Few rows of several inputs cannot rule out roughness, and many may show one that a sample of them does not.
-	if n := p.rows.Len(); c.Rich && (n > 40 || len(p.schema.Used()) <= 2) && n <= 500 {
-		add(learn.Part{Name: "the roughest profile", Penalty: broad / 2}, stays, compile.KernelName(0)+compile.BlendVariance(3))
+	if n := p.rows.Len(); (n > 40 || len(used) <= 2) && n <= 500 {
+		mark(c, learn.Part{Name: "the roughest profile", Penalty: p.broadPenalty() / 2}, atStart, profile(3))
 	}
+}
+
+// broadPenalty is that of a part that touches all inputs.
+// Among many rows and inputs, it is worth keeping unless the evidence is against it.
+func (p *Proposal) broadPenalty() float64 {
+	if len(p.schema.Used()) > 3 && p.rows.Len() >= 100 {
+		return -2
+	}
+	return partPenalty
+}
+
+// mark makes a part of the free parameters whose names have one of some prefixes, if there are any.
+// While the part is off, its variances and angles are 0, and off gives its other parameters.
+func mark(c *compile.Candidate, part learn.Part, off func(learn.Parameter) float64, prefixes ...string) {
+	found := false
+	for i := range c.Free {
+		free := &c.Free[i]
+		if !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(free.Name, prefix) }) {
+			continue
+		}
+		free.Part, free.Off, found = part.Name, off(*free), true
+		isVariance := strings.Contains(free.Name, " variance") && !strings.Contains(free.Name, " of ")
+		if isVariance || part.Name == rotation {
+			free.Off = 0
+		}
+	}
+	if found {
+		c.Parts = append(c.Parts, part)
+	}
+}
+
+func atStart(free learn.Parameter) float64 { return free.Start }
+
+// straight is the value of a warp's parameter at which the warp is a line.
+func straight(free learn.Parameter) float64 {
+	if strings.HasSuffix(free.Name, ": exponent") {
+		return 1
+	}
+	return free.Start
 }
 
 // targetLoss is the squared leave-one-out error in the target's own units. Evidence can prefer a warp that does worse.

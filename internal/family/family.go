@@ -54,8 +54,8 @@ var (
 		}},
 		"spherical": {"length", func(f Form) (kernel.Kernel, error) {
 			if len(f.Axes) > 3 {
-				return nil, fmt.Errorf(
-					"it is a covariance on at most 3 inputs, not %d; list them under inputs, or use matern", len(f.Axes))
+				return nil, fmt.Errorf("it is a covariance on at most 3 inputs, not %d; "+
+					"list them under inputs, or use matern", len(f.Axes))
 			}
 			return kernel.Spherical(f.Axes), nil
 		}},

@@ -216,10 +216,11 @@ type marginal struct{ values, scores []float64 }
 
 func newMarginal(column []float64) (m marginal) {
 	sorted := stats.Sorted(slices.DeleteFunc(slices.Clone(column), math.IsNaN))
-	for first, end := 0, 0; first < len(sorted); first = end {
-		end = first + sort.Search(len(sorted)-first, func(i int) bool { return sorted[first+i] > sorted[first] })
+	for first := 0; first < len(sorted); {
+		end := first + sort.Search(len(sorted)-first, func(i int) bool { return sorted[first+i] > sorted[first] })
 		m.values = append(m.values, sorted[first])
 		m.scores = append(m.scores, distuv.UnitNormal.Quantile(float64(first+end)/float64(2*len(sorted))))
+		first = end
 	}
 	if len(sorted) == 0 {
 		return marginal{[]float64{0}, []float64{0}}

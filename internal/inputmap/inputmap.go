@@ -92,7 +92,9 @@ func (c Chain) Lift(set functional.Set) functional.Set {
 func chainRule(part functional.Part, m Map, first int) []functional.Part {
 	by := part.Points.Derivative
 	// through adds to parts the terms in which the derivative by some columns falls on the map.
-	through := func(parts []functional.Part, from functional.Part, columns []int, rest func(u int) []int) []functional.Part {
+	through := func(
+		parts []functional.Part, from functional.Part, columns []int, rest func(u int) []int,
+	) []functional.Part {
 		points, factors := part.Points, dense.New(m.Width(), part.Points.Len)
 		points.Derivative = columns
 		m.Evaluate(factors, points)

@@ -28,7 +28,8 @@ func (r *Result) Draw(ctx context.Context, count int, seed uint64) ([][]float64,
 	f := c.evidence(parallel.Serial(ctx), c.blocks([][]int{problem.Span(0, c.Problem.Len())}), func() {})
 	points := make([][]float64, count)
 	err := parallel.Try(ctx, chains, func(k int) error {
-		return newChain(f, c.Free, start, rand.New(rand.NewPCG(seed, uint64(k)))).run(points[k*count/chains : (k+1)*count/chains])
+		rng := rand.New(rand.NewPCG(seed, uint64(k)))
+		return newChain(f, c.Free, start, rng).run(points[k*count/chains : (k+1)*count/chains])
 	})
 	if err != nil {
 		return nil, err

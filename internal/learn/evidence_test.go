@@ -24,8 +24,10 @@ func mixed(k kernel.Kernel) *problem.Problem {
 	sum.Add(0.5, []float64{0.1, 0.2}, nil)
 	sum.Add(-2, []float64{0.4, 0.3}, []int{0})
 	sum.End()
-	prior := problem.Prior{Trend: []functional.Function{problem.Constant{}, problem.Linear{Scale: 1}, problem.Linear{Column: 1, Scale: 1}}}
-	p := &problem.Problem{Kernel: k, Quantities: prior.Quantities(functional.Concat(functional.At(points), functional.At(slopes), sum.Set()))}
+	trend := []functional.Function{problem.Constant{}, problem.Linear{Scale: 1}, problem.Linear{Column: 1, Scale: 1}}
+	prior := problem.Prior{Trend: trend}
+	observed := functional.Concat(functional.At(points), functional.At(slopes), sum.Set())
+	p := &problem.Problem{Kernel: k, Quantities: prior.Quantities(observed)}
 	p.Noise.Levels = []float64{1, 0.1, 0.2, 0.3}
 	for i := range p.Len() {
 		class, group := int32(problem.RowLevel), int32(1+i%5)
@@ -33,7 +35,8 @@ func mixed(k kernel.Kernel) *problem.Problem {
 			class, group = problem.SlopeLevel, 0
 		}
 		p.Values, p.Source = append(p.Values, rng.NormFloat64()), append(p.Source, problem.Source{Index: int32(i)})
-		p.Noise.Factor, p.Noise.Class, p.Noise.Group = append(p.Noise.Factor, 1+rng.Float64()), append(p.Noise.Class, class), append(p.Noise.Group, group)
+		p.Noise.Factor = append(p.Noise.Factor, 1+rng.Float64())
+		p.Noise.Class, p.Noise.Group = append(p.Noise.Class, class), append(p.Noise.Group, group)
 	}
 	return p
 }
@@ -41,12 +44,14 @@ func mixed(k kernel.Kernel) *problem.Problem {
 func TestTheGradientMatchesFiniteDifferences(t *testing.T) {
 	axes := []kernel.Axis{{Column: 0}, {Column: 1}}
 	priors := []Prior{{}, {SD: 0.7, Offset: 1}, {SD: 1.5, Group: "tied", GroupSD: 2}}
-	for number, k := range []kernel.Kernel{kernel.Sum(kernel.Matern(1, axes), kernel.Product(kernel.Periodic(axes), kernel.RationalQuadratic(axes))), kernel.Cubic(axes)} {
+	product := kernel.Product(kernel.Periodic(axes), kernel.RationalQuadratic(axes))
+	for number, k := range []kernel.Kernel{kernel.Sum(kernel.Matern(1, axes), product), kernel.Cubic(axes)} {
 		c := &Candidate{Problem: mixed(k), FreeScale: number == 1}
 		c.Problem.Conditional = number == 1
 		var x []float64
 		for i, value := range c.Problem.Parameters() {
-			c.Free, x = append(c.Free, Parameter{Slots: []int{i}, Start: 1, Prior: priors[i%3]}), append(x, math.Log(value)+0.1*float64(i%3))
+			c.Free = append(c.Free, Parameter{Slots: []int{i}, Start: 1, Prior: priors[i%3]})
+			x = append(x, math.Log(value)+0.1*float64(i%3))
 		}
 		f := c.evidence(t.Context(), c.blocks([][]int{problem.Span(0, 80), problem.Span(30, 75)}), func() {})
 		at := func(x, gradient []float64) float64 {

@@ -144,7 +144,8 @@ func startAll(candidates []*Candidate, starts [][2]float64) (runs []*run) {
 			if k%2 == 1 {
 				start = start.withoutLateParts()
 			}
-			if last := len(runs) - 1; last < 0 || runs[last].Index != index || !slices.Equal(runs[last].search.X, start.search.X) {
+			last := len(runs) - 1
+			if last < 0 || runs[last].Index != index || !slices.Equal(runs[last].search.X, start.search.X) {
 				runs = append(runs, &run{Result: start})
 			}
 		}

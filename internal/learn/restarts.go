@@ -61,9 +61,11 @@ func sharpen(ctx context.Context, runs []*run, at sample) ([]*run, error) {
 		sharp.search.High = slices.Clone(r.search.High) // so that it cannot just climb back
 		for i, free := range r.candidate.Free {
 			x := &sharp.search.X[i]
-			if limit := math.Log(free.Start) + 1; free.Role == Length && *x > limit {
+			limit, share := math.Log(free.Start)+1, math.Exp(*x)/free.Start
+			switch {
+			case free.Role == Length && *x > limit:
 				*x, moved[Length] = max(limit, sharp.search.Low[i]), append(moved[Length], i)
-			} else if share := math.Exp(*x) / free.Start; free.Role == Noise && share > 6e-6 && share < cmp.Or(at.quiet, math.Inf(1)) {
+			case free.Role == Noise && share > 6e-6 && share < cmp.Or(at.quiet, math.Inf(1)):
 				sharp.search.High[i] = max(*x-0.7, sharp.search.Low[i])
 				*x, moved[Noise] = max(*x-3, sharp.search.Low[i]), append(moved[Noise], i)
 			}

@@ -62,5 +62,6 @@ func (d direction) CDF(l Latent, y float64) (below, atMost float64) {
 
 func (d direction) LogDensity(l Latent, y float64) float64 {
 	y = wrapped{}.Nearest(y, l.Mean)
-	return floats.LogSumExp([]float64{d.line.LogDensity(l, y-360), d.line.LogDensity(l, y), d.line.LogDensity(l, y+360)})
+	turns := []float64{d.line.LogDensity(l, y-360), d.line.LogDensity(l, y), d.line.LogDensity(l, y+360)}
+	return floats.LogSumExp(turns)
 }

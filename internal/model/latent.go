@@ -129,7 +129,8 @@ func (m *Model) Latents(
 	return m.latents(filled, means, variances, sds, r), nil
 }
 
-// latents adds the noise to the moments of values at some points. Under measures no row is a value, so values have none.
+// latents adds the noise to the moments of values at some points.
+// Under measures no row is a value, so values have none.
 func (m *Model) latents(points kernel.Points, means, variances, sds []float64, r Request) []likelihood.Latent {
 	latents := make([]likelihood.Latent, len(means))
 	for i, mean := range means {

@@ -31,7 +31,8 @@ func (m *Model) HasMedian() bool {
 
 // Describe turns latents into a prediction in the target's units.
 func (m *Model) Describe(latents []likelihood.Latent, r Request) *result.Prediction {
-	d, p := m.Distribution(r), &result.Prediction{Mean: make([]float64, len(latents)), SD: make([]float64, len(latents))}
+	d := m.Distribution(r)
+	p := &result.Prediction{Mean: make([]float64, len(latents)), SD: make([]float64, len(latents))}
 	for i, l := range latents {
 		p.Mean[i], p.SD[i] = d.Moments(l)
 		p.Mean[i] = m.Clamp(p.Mean[i])

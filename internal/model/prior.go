@@ -141,7 +141,9 @@ func (m *Model) SpectralDensity(frequency []float64) (float64, error) {
 	if inputs := len(m.Schema.Inputs); len(frequency) != inputs || stats.FirstNotFinite(frequency) >= 0 {
 		return 0, fault.Argument("a frequency needs a finite number for each of the %d inputs", inputs)
 	}
-	if c, ok := m.Posterior.Data().Kernel.(kernel.Convolution); ok && m.Spec.Sphere == nil && m.Spec.Rotation == nil && m.Spec.Angles == nil {
+	c, isConvolution := m.Posterior.Data().Kernel.(kernel.Convolution)
+	alongInputs := m.Spec.Sphere == nil && m.Spec.Rotation == nil && m.Spec.Angles == nil
+	if isConvolution && alongInputs {
 		// A warp has slope 1 at its center, so there an input's frequency is that of its warped column.
 		read := make([]float64, max(m.Prior.Inputs.Dim(), len(frequency)))
 		for _, d := range m.Dimensions {

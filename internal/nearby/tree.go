@@ -79,7 +79,8 @@ func (t *Tree) split(level, k int) {
 			sum, squares = sum+(v-x[0]), squares+(v-x[0])*(v-x[0])
 		}
 		t.box(node)[2*d], t.box(node)[2*d+1] = low, high
-		n := float64(len(x) + 1) // the first point counts twice, so that rounding does not choose among standardized axes
+		// The first point counts twice, so that rounding does not choose among standardized axes.
+		n := float64(len(x) + 1)
 		if variance := axis.Weight * min(squares/n-sum*sum/(n*n), axis.Cap/4); variance > most {
 			widest, most = d, variance
 		}

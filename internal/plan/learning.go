@@ -2,7 +2,8 @@ package plan
 
 // The sizes at which learning changes its way.
 const (
-	// SiteRows is the sample on which sites are iterated and the noise's weights are tried. Its factor takes milliseconds.
+	// SiteRows is the sample on which sites are iterated and the noise's weights are tried.
+	// Its factor takes milliseconds.
 	SiteRows = 1500
 	// Draws is the number of hyperparameters that stand for their doubt. Each costs a prediction's time.
 	Draws = 16

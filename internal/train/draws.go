@@ -41,7 +41,8 @@ func (l *learner) withDraws(ctx context.Context) (spec.Spec, error) {
 			byName[name] = append(byName[name], number)
 		}
 	}
-	maps.DeleteFunc(byName, func(_ string, numbers spec.Numbers) bool { return slices.Min(numbers) == slices.Max(numbers) })
+	constant := func(_ string, numbers spec.Numbers) bool { return slices.Min(numbers) == slices.Max(numbers) }
+	maps.DeleteFunc(byName, constant)
 	central := l.specAt(l.withNugget(draws[plan.Draws]))
 	central.Draws = byName
 	return central, nil

@@ -2,7 +2,6 @@ package train
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/kernfit/kernfit/frame"
@@ -52,7 +51,8 @@ func (d *draft) weighRows(ctx context.Context) error {
 	// Each error is measured against its own row's sd, or the noisy rows alone would decide.
 	relative := 0.0
 	for k, l := range rivalHeld.Latents {
-		relative += (math.Pow(rivalHeld.Residuals[k], 2) - math.Pow(held.Residuals[k], 2)) / (l.Variance + l.Noise)
+		after, before := rivalHeld.Residuals[k], held.Residuals[k]
+		relative += (after*after - before*before) / (l.Variance + l.Noise)
 	}
 	ratio := stats.RMS(rival.Errors(rivalHeld)) / stats.RMS(m.Errors(held))
 	if relative > 0 || ratio > 0.985 {
@@ -81,7 +81,8 @@ func (d *draft) varyNoise(ctx context.Context) error {
 		return nil
 	}
 	varied := *d
-	if err := varied.restate(func(s *spec.Spec) { s.Noise.Varies = slices.Concat(s.Noise.Varies, varies) }); err != nil {
+	vary := func(s *spec.Spec) { s.Noise.Varies = slices.Concat(s.Noise.Varies, varies) }
+	if err := varied.restate(vary); err != nil {
 		return err
 	}
 	// Under a warp the noise moves the mean as well, which must not suffer.
@@ -98,7 +99,9 @@ func (d *draft) varyNoise(ctx context.Context) error {
 
 // sizes returns the held-out residuals of the rows that are no copies, and what they may depend
 // on. For weights, only the noise is to be scaled, and by the inputs. Otherwise all is, and by the prediction too.
-func sizes(m *model.Model, held model.HeldOut, forWeights bool) (r defaults.Residuals, covariates []defaults.Covariate) {
+func sizes(
+	m *model.Model, held model.HeldOut, forWeights bool,
+) (r defaults.Residuals, covariates []defaults.Covariate) {
 	var (
 		rows  []int
 		means []float64

@@ -23,7 +23,8 @@ func newRanged(curve Warp, low, high float64) *Ranged {
 	return r
 }
 
-// extend applies f to the numbers between two ends, where it has some values and slopes, and its tangents to the others.
+// extend applies f to the numbers between two ends, where it has some values and slopes,
+// and its tangents to the others.
 func extend(dst, x []float64, f func(dst, x []float64), ends, values, slopes [2]float64) {
 	buffer := scratch.Get(len(x))
 	defer buffer.Release()
