@@ -110,7 +110,7 @@ func TestDurationsReadBack(t *testing.T) {
 		0: "00:00:00", -5.5: "-00:00:05.5", 130500: "36:15:00", 4e7 + 0.001: "11111:06:40.001",
 		1e-9: "00:00:00.000000001",
 	} {
-		text := AppendDuration(nil, seconds)
+		text := appendDuration(nil, seconds)
 		got, ok := ReadDuration(text)
 		if string(text) != want || !ok || math.Abs(got-seconds) > 1e-15*math.Abs(seconds) {
 			t.Errorf("%v is written %s, and read as %v", seconds, text, got)

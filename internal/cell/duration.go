@@ -26,8 +26,8 @@ func ReadDuration(text []byte) (seconds float64, ok bool) {
 	return seconds, !s.bad && len(s.rest) == 0
 }
 
-// AppendDuration appends seconds as hours, minutes and seconds, such as 36:15:00.
-func AppendDuration(dst []byte, seconds float64) []byte {
+// appendDuration appends seconds as hours, minutes and seconds, such as 36:15:00.
+func appendDuration(dst []byte, seconds float64) []byte {
 	if seconds < 0 {
 		dst, seconds = append(dst, '-'), -seconds
 	}

@@ -254,8 +254,8 @@ func (s *timeScanner) zone() time.Duration {
 	return sign * time.Duration(60*hours+minutes)
 }
 
-// AppendTime appends the ISO form, in UTC; nothing for the zero time.
-func AppendTime(dst []byte, t time.Time) []byte {
+// appendTime appends the ISO form, in UTC; nothing for the zero time.
+func appendTime(dst []byte, t time.Time) []byte {
 	switch t = t.UTC(); {
 	case t.IsZero():
 		return dst

@@ -49,13 +49,13 @@ func (v *Value) Append(dst []byte) []byte {
 	case v.Type == Boolean:
 		return strconv.AppendBool(dst, v.Number != 0)
 	case v.Type == Duration:
-		return AppendDuration(dst, v.Number)
+		return appendDuration(dst, v.Number)
 	case v.Type == Clock:
-		return AppendDuration(dst, Seconds(v.Time))
+		return appendDuration(dst, Seconds(v.Time))
 	case v.Zoned:
 		return v.Time.AppendFormat(dst, time.RFC3339Nano)
 	}
-	return AppendTime(dst, v.Time)
+	return appendTime(dst, v.Time)
 }
 
 func (v *Value) String() string { return string(v.Append(nil)) }

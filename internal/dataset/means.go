@@ -100,14 +100,6 @@ func (s *Schema) Settings() []frame.Input {
 	return settings
 }
 
-// MeasureRoles lists those of the columns that only the measures read.
-func (s *Schema) MeasureRoles() (roles []Role) {
-	for k := range len(s.Settings()) - len(s.Inputs) {
-		roles = append(roles, measureRole(k))
-	}
-	return roles
-}
-
 // settings returns those of each row.
 func (r Rows) settings() kernel.Points {
 	var more []float64

@@ -16,9 +16,9 @@ import (
 	"github.com/kernfit/kernfit/spec"
 )
 
-// The optional parts that learning is asked about by name.
+// The names of some optional parts.
 const (
-	TargetWarp = "the target's warp"
+	targetWarp = "the target's warp"
 	inputWarps = "the inputs' warps"
 	rotation   = "the rotation"
 )
@@ -88,7 +88,7 @@ func (p *Proposal) markWarps(c *compile.Candidate, u *compile.Setup) {
 	}
 	// Few rows judge the loss poorly, so among those the evidence has the benefit of the doubt.
 	slack := min(0.04, 160/float64(p.rows.Len()))
-	part := learn.Part{Name: TargetWarp, Penalty: partPenalty, Loss: p.targetLoss(c, u), Slack: slack}
+	part := learn.Part{Name: targetWarp, Penalty: partPenalty, Loss: p.targetLoss(c, u), Slack: slack}
 	mark(c, part, straight, compile.WarpName(p.target()))
 }
 

@@ -20,9 +20,9 @@ import (
 	"github.com/kernfit/kernfit/result"
 )
 
-// Coefficients returns, by name, the formula's unknowns, the coefficients of a trend that the spec asks for, and
+// coefficients returns, by name, the formula's unknowns, the coefficients of a trend that the spec asks for, and
 // the factors on related targets. Its cautions name those that the data cannot pin down.
-func Coefficients(ctx context.Context, m *model.Model) (map[string]result.Coefficient, []string, error) {
+func coefficients(ctx context.Context, m *model.Model) (map[string]result.Coefficient, []string, error) {
 	all := map[string]result.Coefficient{}
 	if len(m.Spec.Trend)+len(m.Related) == 0 {
 		return all, nil, nil

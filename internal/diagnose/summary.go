@@ -44,7 +44,7 @@ func Summary(ctx context.Context, m *model.Model) (*result.Summary, error) {
 		return nil, err
 	}
 	var loose []string
-	v.Parameters, loose, err = Coefficients(ctx, m)
+	v.Parameters, loose, err = coefficients(ctx, m)
 	v.Cautions = append(v.Cautions, loose...)
 	return v.Summary, err
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 )
 
-// MaxBytes is the length of the longest formula.
-const MaxBytes = 4 << 10
+// maxBytes is the length of the longest formula.
+const maxBytes = 4 << 10
 
 // Formula is a compiled formula. It is safe for concurrent use.
 type Formula struct {
@@ -36,7 +36,7 @@ func Compile(text string, columns []string, parameters ...Parameter) (*Formula, 
 }
 
 func (c *compiler) formula(text string) (*Formula, error) {
-	if len(text) > MaxBytes {
+	if len(text) > maxBytes {
 		return nil, fmt.Errorf("a formula may have at most 4 KiB, and this has %d bytes", len(text))
 	}
 	if hasComment(text) {

@@ -17,15 +17,15 @@ import (
 // Fold returns the form in which two names are compared: letter case and width,
 // padding and the Unicode spelling of accents make no difference.
 func Fold(name string) string {
-	name = Normal(name)
+	name = normal(name)
 	if isASCII(name) {
 		return strings.ToLower(name)
 	}
 	return norm.NFC.String(cases.Fold().String(name))
 }
 
-// Normal is Fold, but keeps the letter case.
-func Normal(name string) string {
+// normal is Fold, but keeps the letter case.
+func normal(name string) string {
 	name = strings.Join(strings.Fields(name), " ")
 	if isASCII(name) {
 		return name
@@ -37,9 +37,9 @@ func isASCII(name string) bool {
 	return !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII })
 }
 
-// NormalLabel is Normal, and also drops a full stop that was typed after a label.
+// NormalLabel is normal, and also drops a full stop that was typed after a label.
 func NormalLabel(label string) string {
-	label = Normal(label)
+	label = normal(label)
 	return cmp.Or(strings.TrimSuffix(label, "."), label)
 }
 

@@ -64,8 +64,8 @@ func Open(data *io.SectionReader) (*Dataset, error) {
 	return newDataset([]part{{open: open}})
 }
 
-// ErrNoParts says that a folder holds no Parquet file.
-var ErrNoParts = errors.New("this is a folder with no Parquet parts; give the path of a table")
+// errNoParts says that a folder holds no Parquet file.
+var errNoParts = errors.New("this is a folder with no Parquet parts; give the path of a table")
 
 // OpenFolder opens the files under a folder as one table, in order of their names. Those whose
 // names start with a point or an underscore are a writer's own records, and are passed over.
@@ -88,7 +88,7 @@ func OpenFolder(folder string) (*Dataset, error) {
 		return nil, err
 	}
 	if len(parts) == 0 {
-		return nil, ErrNoParts
+		return nil, errNoParts
 	}
 	return newDataset(parts)
 }

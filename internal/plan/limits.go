@@ -13,8 +13,8 @@ const (
 	MostLevels = 10_000
 	// LargestNumber is small enough that no square overflows.
 	LargestNumber = 1e100
-	// MostHeldCells is the size past which a table is streamed where it can be, to keep memory flat.
-	MostHeldCells = 20_000_000
+	// mostHeldCells is the size past which a table is streamed where it can be, to keep memory flat.
+	mostHeldCells = 20_000_000
 	// StreamSample is the rows of a streamed table that learning and the choice of units see.
 	StreamSample = 200_000
 	// MostUnmeasuredRows bounds the pending and failed runs that a model keeps.
@@ -27,14 +27,14 @@ const (
 const (
 	// MostFactoredLazily is what a first prediction can factor within two seconds.
 	MostFactoredLazily = 8000
-	// SampledForSD is what it factors of more, beside a smaller sample, in half that time.
-	SampledForSD = 6000
+	// sampledForSD is what it factors of more, beside a smaller sample, in half that time.
+	sampledForSD = 6000
 	// MostInverted is what a fit can factor and invert, for leave-one-out errors, in some seconds.
 	MostInverted = 12_000
-	// MostFactored is what a fit with no diagnostics can factor in the same time.
-	MostFactored = 20_000
-	// MostIterated is what conjugate gradients solve in minutes.
-	MostIterated = 60_000
+	// mostFactored is what a fit with no diagnostics can factor in the same time.
+	mostFactored = 20_000
+	// mostIterated is what conjugate gradients solve in minutes.
+	mostIterated = 60_000
 	// ManyLevels is where a category's effects are too many for units, and its rows too scattered for neighbors.
 	// Only the exact fit then keeps its accuracy, so up to MostIteratedForLevels it is worth a longer wait.
 	ManyLevels, MostIteratedForLevels = 200, 120_000
@@ -50,12 +50,12 @@ const (
 	MostNeighbors = 2000
 	// LeastUnits and MostUnits bound the search for a sparse network's size, whose cost grows as its square.
 	LeastUnits, MostUnits = 125, 4000
-	// MostShaped bounds the observations under a shape, whose every round needs the whole factor.
-	MostShaped = 8000
+	// mostShaped bounds the observations under a shape, whose every round needs the whole factor.
+	mostShaped = 8000
 	// MostReferenceRows bounds the rows that a density or a warp is measured on, and so the density's cost at a point.
 	MostReferenceRows = 20_000
-	// MostEvidenceByPath is where one band reduction stops being cheaper than learning gamma with the rest.
-	MostEvidenceByPath = 4000
+	// mostEvidenceByPath is where one band reduction stops being cheaper than learning gamma with the rest.
+	mostEvidenceByPath = 4000
 	// SpectrumRows is the default sample for a spectrum, whose reduction costs several factors.
 	SpectrumRows = 6000
 )
@@ -73,8 +73,8 @@ const (
 // CholeskyBytes is the memory that a factor of n observations takes, with its work space.
 func CholeskyBytes(n int) int64 { return dense.TriangleBytes(n) + 8*8*dense.Strip*int64(n) }
 
-// PseudoinverseBytes is the memory that the pseudoinverse takes at full rank.
-func PseudoinverseBytes(n int) int64 { return 4 * dense.TriangleBytes(n) }
+// pseudoinverseBytes is the memory that the pseudoinverse takes at full rank.
+func pseudoinverseBytes(n int) int64 { return 4 * dense.TriangleBytes(n) }
 
 // PathBytes is the memory that the band reduction takes, with its basis.
 func PathBytes(n int) int64 { return 5 * dense.TriangleBytes(n) }
@@ -92,7 +92,7 @@ func RowBytes(rows, columns int) int64 { return 32 * int64(rows) * int64(columns
 func HeldRows(columns int, memory int64, streams bool) int {
 	limit := int(min(memory/RowBytes(1, columns), 1<<31-1))
 	if streams {
-		return min(limit, max(MostHeldCells/columns, StreamSample))
+		return min(limit, max(mostHeldCells/columns, StreamSample))
 	}
 	return limit
 }

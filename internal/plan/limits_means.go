@@ -9,10 +9,10 @@ const (
 	LearningBlock = 1000
 	// CheapMeansWork is what a fit spends to take its means to rounding.
 	CheapMeansWork = 2e7
-	// MostSharedNodes bounds the cost of a prediction, which takes the kernel at every node.
-	MostSharedNodes = 5200
-	// MostSharedWeights bounds the rows times the nodes, of which a model holds two arrays.
-	MostSharedWeights = 20_000_000
+	// mostSharedNodes bounds the cost of a prediction, which takes the kernel at every node.
+	mostSharedNodes = 5200
+	// mostSharedWeights bounds the rows times the nodes, of which a model holds two arrays.
+	mostSharedWeights = 20_000_000
 	// MostSeparateMeans is the most facts that each get a rule of up to 4,096 nodes to itself.
 	MostSeparateMeans = 4
 	// ManyInputs is the number from which a mean's own quadrature error is worth counting in its sd.
@@ -33,7 +33,7 @@ func (j Job) SharedNodes(means int) int {
 	if j.Solver == Sparse || j.Streamed > 0 || means > MostInverted {
 		return 0
 	}
-	return int(min(MostSharedNodes, min(MostSharedWeights, j.Memory/48)/int64(max(means, 1))))
+	return int(min(mostSharedNodes, min(mostSharedWeights, j.Memory/48)/int64(max(means, 1))))
 }
 
 // Lattices lists the prime numbers of nodes that a replicate of an average over many inputs may have. They are fewer

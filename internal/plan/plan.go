@@ -100,9 +100,9 @@ func (j Job) Method(n int, noisy bool) (string, error) {
 	if err := Check(j.Solver, j.Features); err != nil {
 		return "", err
 	}
-	if slices.Contains(j.Features, Shape) && n > MostShaped {
+	if slices.Contains(j.Features, Shape) && n > mostShaped {
 		return "", fault.Data("shape takes at most %d observations, and there are %d; fit a sample of the rows",
-			MostShaped, n)
+			mostShaped, n)
 	}
 	method := j.Solver
 	if j.Streamed > 0 {
@@ -114,14 +114,14 @@ func (j Job) Method(n int, noisy bool) (string, error) {
 }
 
 func (j Job) auto(n int, noisy bool) string {
-	factorFits, mostExact := CholeskyBytes(n) <= j.Memory, MostFactored
+	factorFits, mostExact := CholeskyBytes(n) <= j.Memory, mostFactored
 	if j.Diagnose {
 		mostExact = MostInverted
 	}
 	small := n <= MostFactoredLazily || n <= mostExact && factorFits
 	exact := small || j.StayExact || obstacle(Sparse, j.Features) != ""
 	switch {
-	case obstacle(Iterative, j.Features) != "", exact && factorFits && n <= MostFactored:
+	case obstacle(Iterative, j.Features) != "", exact && factorFits && n <= mostFactored:
 		return Direct
 	case exact:
 		return Iterative
@@ -129,7 +129,7 @@ func (j Job) auto(n int, noisy bool) string {
 		return Sparse
 	case obstacle(Neighbors, j.Features) == "":
 		return Contest
-	case n <= MostIterated:
+	case n <= mostIterated:
 		return Iterative
 	}
 	return Sparse
@@ -142,7 +142,7 @@ func (j Job) Fits(method string, n int) error {
 	case Cholesky, Direct:
 		method, needed = Cholesky, CholeskyBytes(n)
 	case Pseudoinverse:
-		needed = PseudoinverseBytes(n)
+		needed = pseudoinverseBytes(n)
 	case Iterative:
 		needed, remedy = IterativeBytes(n), "use solver: sparse or neighbors"
 	case Sparse:
@@ -172,7 +172,7 @@ func (j Job) FactorsForSD(n int) bool {
 
 // SampleForSD is the number of observations that an exact model factors for its sds, where it cannot factor all.
 func (j Job) SampleForSD() int {
-	count := SampledForSD
+	count := sampledForSD
 	for count > LeastUnits && 2*CholeskyBytes(count) > j.Memory {
 		count = count * 9 / 10
 	}
@@ -181,13 +181,13 @@ func (j Job) SampleForSD() int {
 
 // GammaByPath reports whether gamma is chosen by evidence after learning, from one reduction of the matrix.
 func (j Job) GammaByPath(n int) bool {
-	return n <= MostEvidenceByPath && (j.Solver == Auto || j.Solver == Cholesky)
+	return n <= mostEvidenceByPath && (j.Solver == Auto || j.Solver == Cholesky)
 }
 
 // Iterates reports whether a contest may end in conjugate gradients, which need room for a good preconditioner.
 // levels counts those of the largest category.
 func (j Job) Iterates(n, levels int) bool {
-	most := MostIterated
+	most := mostIterated
 	if levels >= ManyLevels {
 		most = MostIteratedForLevels
 	}

@@ -106,7 +106,7 @@ func compete(ctx context.Context, p *problem.Problem, o Options) (Posterior, *Di
 	if err != nil {
 		return nil, nil, err
 	}
-	wide := NewNeighbors(near.data, 4*plan.DefaultNeighbors, near.Trend)
+	wide := newNeighbors(near.data, 4*plan.DefaultNeighbors, near.Trend)
 	wide.local.Set(local)
 	many, err := wide.Diagnose(ctx)
 	if err != nil {

@@ -30,8 +30,8 @@ type Neighbors struct {
 	local lazy.Value[locality]
 }
 
-// NewNeighbors returns the posterior of ordered observations whose trend is known.
-func NewNeighbors(ordered *problem.Problem, count int, trend solve.Vecchia) *Neighbors {
+// newNeighbors returns the posterior of ordered observations whose trend is known.
+func newNeighbors(ordered *problem.Problem, count int, trend solve.Vecchia) *Neighbors {
 	return &Neighbors{Count: count, Trend: trend, data: ordered}
 }
 

@@ -62,7 +62,7 @@ func loadExact(_ context.Context, s Saved) (Posterior, error) {
 		return NewExact(p, solution, s.Solver, s.Nearby, s.Job.Memory), nil
 	}
 	free := NewExact(p, solve.Solution{}, s.Solver, s.Nearby, s.Job.Memory)
-	return NewShaped(free, constraints, solution), problem.CheckSmooth(p.Kernel, constraints)
+	return newShaped(free, constraints, solution), problem.CheckSmooth(p.Kernel, constraints)
 }
 
 // Save implements Posterior.
@@ -82,7 +82,7 @@ func loadNeighbors(_ context.Context, s Saved) (Posterior, error) {
 		return nil, s.Err()
 	}
 	trend.Fit = fitOf(evidence)
-	return NewNeighbors(s.Data, s.Job.Neighbors, trend), nil
+	return newNeighbors(s.Data, s.Job.Neighbors, trend), nil
 }
 
 // Save implements Posterior.

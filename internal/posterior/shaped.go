@@ -21,8 +21,8 @@ type Shaped struct {
 	shaped      Network
 }
 
-// NewShaped takes the weights of the observations' units, then of the constraints'.
-func NewShaped(free *Exact, constraints functional.Set, solution solve.Solution) *Shaped {
+// newShaped takes the weights of the observations' units, then of the constraints'.
+func newShaped(free *Exact, constraints functional.Set, solution solve.Solution) *Shaped {
 	units := functional.Concat(free.data.Set, constraints)
 	return &Shaped{free, constraints, Network{Kernel: free.data.Kernel, Units: units, Solution: solution}}
 }
@@ -142,5 +142,5 @@ func (e *Exact) Restrict(
 	}
 	solution := d.Toward(k, q.Trend.Apply(x))
 	solution.Weights = append(solution.Weights, x...)
-	return NewShaped(e, q.Set, solution), binding, nil
+	return newShaped(e, q.Set, solution), binding, nil
 }

@@ -119,25 +119,10 @@ func Made(t *kernfit.Table) Rows {
 	return Rows{table.NewBatch(columns), t}
 }
 
-// ResultNames returns the headings of a prediction of something.
-func ResultNames(stem string, meanOnly bool) []string {
-	if meanOnly {
-		return []string{stem + "_mean"}
-	}
-	return []string{stem + "_mean", stem + "_sd", stem + "_lower", stem + "_upper"}
-}
-
-// Results returns the columns under those headings.
-func Results(p *kernfit.Prediction, meanOnly bool) [][]float64 {
-	if meanOnly {
-		return [][]float64{p.Mean}
-	}
-	return [][]float64{p.Mean, p.SD, p.Lower, p.Upper}
-}
-
 // Described returns the headings and columns of a whole prediction, with its median if it has one.
 func Described(stem string, p *kernfit.Prediction) ([]string, [][]float64) {
-	headings, columns := ResultNames(stem, false), Results(p, false)
+	headings := []string{stem + "_mean", stem + "_sd", stem + "_lower", stem + "_upper"}
+	columns := [][]float64{p.Mean, p.SD, p.Lower, p.Upper}
 	if p.Median == nil {
 		return headings, columns
 	}

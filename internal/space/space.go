@@ -114,10 +114,10 @@ func (s Space) List(most int) [][]float64 {
 	if s.Candidates != nil {
 		return s.Candidates
 	}
-	if s.Combinations() > float64(most) {
+	if s.combinations() > float64(most) {
 		return nil
 	}
-	points := make([][]float64, int(s.Combinations()))
+	points := make([][]float64, int(s.combinations()))
 	for i := range points {
 		rest := i
 		for _, axis := range s.Axes {
@@ -132,8 +132,8 @@ func (s Space) List(most int) [][]float64 {
 	return slices.DeleteFunc(points, func(x []float64) bool { return !s.meetsSums(x) })
 }
 
-// Combinations is the number of points that the axes allow before any sum, which may be infinite.
-func (s Space) Combinations() float64 {
+// combinations is the number of points that the axes allow before any sum, which may be infinite.
+func (s Space) combinations() float64 {
 	count := 1.0
 	for _, axis := range s.Axes {
 		count *= axis.Count()
