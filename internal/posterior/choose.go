@@ -22,6 +22,8 @@ type Options struct {
 	Stream Stream
 	// Extends is a posterior whose observations the problem begins with, or nil.
 	Extends *Exact
+	// chosen says that the contest took the cg solver, and nobody asked for its full accuracy.
+	chosen bool
 }
 
 // Solve returns the posterior by the method that the planner picks, and its diagnostics if they came with it.
@@ -86,7 +88,7 @@ func solveByFactor(ctx context.Context, p *problem.Problem, method string, o Opt
 func compete(ctx context.Context, p *problem.Problem, o Options) (Posterior, *Diagnostics, error) {
 	n, levels := p.Len(), mostLevels(p)
 	exact := o
-	exact.Solver = plan.Iterative
+	exact.Solver, exact.chosen = plan.Iterative, true
 	iterates := o.Iterates(n, levels)
 	if iterates && levels >= plan.ManyLevels {
 		if post, held, err := Solve(ctx, p, exact); err == nil || ctx.Err() != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/solve"
+	"github.com/kernfit/kernfit/internal/stats"
 )
 
 const (
@@ -55,7 +56,11 @@ func solveIterative(ctx context.Context, p *problem.Problem, o Options) (e *Exac
 			return nil, nil, err
 		}
 	}
-	solution, err := iterate(ctx, p, o, residualGoal, start)
+	goal := residualGoal
+	if _, sd := stats.MeanSD(p.Values); o.chosen && held != nil { // a hundredth of the error cannot show
+		goal = min(max(0.01*stats.RMS(held.Residuals)/sd, residualGoal), 1e-3)
+	}
+	solution, err := iterate(ctx, p, o, goal, start)
 	if err != nil {
 		return nil, nil, err
 	}
