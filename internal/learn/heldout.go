@@ -63,3 +63,20 @@ func (r *Result) leaveOut(
 	missed, err = solved.LeaveOut(ctx, folds)
 	return missed, max(spread, 1e-150), err
 }
+
+// LocalVariance returns the median variance of an observation, given the others of a compact block.
+// It is 0 if the block is singular.
+func (r *Result) LocalVariance(ctx context.Context) (float64, error) {
+	at, err := r.sample(ctx, stage{block: 1000, blocks: 1}, nil)
+	if err != nil {
+		return 0, err
+	}
+	median := func(_ *problem.Problem, _, _, variances []float64) (float64, error) {
+		return stats.Median(variances), nil
+	}
+	variance, err := r.loss(ctx, LeaveOneOutLoss(median), at.groups[1])
+	if !stats.Finite(variance) {
+		return 0, err
+	}
+	return variance, err
+}

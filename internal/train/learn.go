@@ -9,6 +9,7 @@ import (
 	"github.com/kernfit/kernfit/internal/functional"
 	"github.com/kernfit/kernfit/internal/learn"
 	"github.com/kernfit/kernfit/internal/likelihood"
+	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/posterior"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/stats"
@@ -32,6 +33,8 @@ type learner struct {
 	// blanks is the factor on the sd that blank inputs add.
 	blanks     spec.Number
 	candidates []*compile.Candidate
+	// leastNoise is a floor on the variance of the rows' learned noise.
+	leastNoise float64
 	// best is nil while nothing has been learned.
 	best *learn.Result
 }
@@ -52,7 +55,7 @@ func (d *draft) learn(ctx context.Context) error {
 		}
 	}
 	d.options.Diagnose = free > 0 && d.given.Calibration == nil
-	for _, step := range []func(context.Context) error{l.learnSites, l.validate} {
+	for _, step := range []func(context.Context) error{l.learnSites, l.validate, l.floorNoise} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -211,6 +214,18 @@ func (l *learner) chosen() *compile.Candidate {
 	return l.candidates[l.best.Index]
 }
 
+// floorNoise keeps the default's noise, among very many rows, from falling far below the error between them.
+// Less would hardly show in a prediction, and would cost the large solvers many times the iterations.
+func (l *learner) floorNoise(ctx context.Context) error {
+	const share = 0.4
+	if l.best == nil || l.given.Kernel != nil || l.Spec.Gamma != nil || l.chosen().Problem.Len() <= plan.MostInverted {
+		return nil
+	}
+	variance, err := l.best.LocalVariance(ctx)
+	l.leastNoise = share * variance
+	return err
+}
+
 // withNugget adds what learning put on the diagonal to each noise that it learned, among the best candidate's values.
 func (l *learner) withNugget(values []float64) []float64 {
 	p := l.best.Problem()
@@ -222,6 +237,9 @@ func (l *learner) withNugget(values []float64) []float64 {
 		if len(index) > 0 {
 			variances := functional.Variances(p.Kernel, p.Set.Subset(problem.Spaced(index, 64)))
 			values[free.Slots[0]] += learn.Nugget(p.Len()) * stats.Median(variances)
+		}
+		if len(index) > 0 && level == problem.RowLevel {
+			values[free.Slots[0]] = max(values[free.Slots[0]], l.leastNoise)
 		}
 	}
 	return values
