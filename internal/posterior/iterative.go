@@ -117,7 +117,7 @@ func shortcut(ctx context.Context, p *problem.Problem, o Options) (*Exact, error
 	if n < plan.LeastShortcut || !p.Noisy() || p.Conditional || !fits() {
 		return nil, nil
 	}
-	it := solve.Iterative{System: p.System(), Store: true, Iterations: budget, Impatient: true}
+	it := solve.Iterative{System: p.System(), Store: true, Iterations: 2 * budget, Impatient: true}
 	// share builds the preconditioner, and returns the share of the budget that the iterations should take.
 	share := func() float64 {
 		var err error

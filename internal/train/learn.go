@@ -215,10 +215,12 @@ func (l *learner) chosen() *compile.Candidate {
 }
 
 // floorNoise keeps the default's noise, among very many rows, from falling far below the error between them.
-// Less would hardly show in a prediction, and would cost the large solvers many times the iterations.
+// Less would hardly show in a prediction, and would cost conjugate gradients many times the iterations.
 func (l *learner) floorNoise(ctx context.Context) error {
 	const share = 0.4
-	if l.best == nil || l.given.Kernel != nil || l.Spec.Gamma != nil || l.chosen().Problem.Len() <= plan.MostInverted {
+	n := l.chosen().Problem.Len()
+	mayIterate := n > plan.MostInverted && l.options.Iterates(n, 0) && len(l.Dimensions) > 3 // fewer suit neighbors
+	if l.best == nil || l.given.Kernel != nil || l.Spec.Gamma != nil || !mayIterate {
 		return nil
 	}
 	variance, err := l.best.LocalVariance(ctx)
