@@ -11,6 +11,7 @@ import (
 	"github.com/kernfit/kernfit/internal/learn"
 	"github.com/kernfit/kernfit/internal/likelihood"
 	"github.com/kernfit/kernfit/internal/names"
+	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/stats"
 	"github.com/kernfit/kernfit/spec"
@@ -88,6 +89,9 @@ func (p *Proposal) markWarps(c *compile.Candidate, u *compile.Setup) {
 	}
 	// Few rows judge the loss poorly, so among those the evidence has the benefit of the doubt.
 	slack := min(0.04, 160/float64(p.rows.Len()))
+	if p.rows.Len() > plan.MostInverted { // Under a warp each mean needs a variance, which is then costly and rough.
+		slack = -0.05
+	}
 	part := learn.Part{Name: targetWarp, Penalty: partPenalty, Loss: p.targetLoss(c, u), Slack: slack}
 	mark(c, part, straight, compile.WarpName(p.target()))
 }
