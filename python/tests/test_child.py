@@ -108,7 +108,8 @@ def test_ctrl_c_stops_a_fit_and_the_next_call_works(
     before, busy = model.predict(points), child()
     at_first_progress(monkeypatch, lambda: signal.default_int_handler(signal.SIGINT, None))
     with pytest.raises(KeyboardInterrupt):
-        exec(LONG_FIT)
+        # An interrupt that passes through the exec of a string would set Python's exit status.
+        exec(compile(LONG_FIT, "<long fit>", "exec"))
     assert not busy.is_running()
     np.testing.assert_allclose(model.predict(points), before, rtol=1e-12)
 
