@@ -7,6 +7,7 @@ import (
 	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/compile"
 	"github.com/kernfit/kernfit/internal/plan"
+	"github.com/kernfit/kernfit/internal/stats"
 	"github.com/kernfit/kernfit/spec"
 )
 
@@ -62,20 +63,37 @@ func (p *Proposal) names(columns []int) (list []string) {
 	return list
 }
 
-// additiveInputs lists the inputs, and a flag for each number that is blank often enough to tell whether that matters.
-// One input alone has no need of an additive part.
+// additiveInputs lists the inputs, and flags for their blanks. One input alone has no need of an additive part.
 func (p *Proposal) additiveInputs() []string {
-	const leastBlanks = 5
 	terms := p.names(p.read())
-	for _, c := range p.ofKind(frame.Numeric, frame.Temporal) {
-		filled := func(v float64) bool { return !math.IsNaN(v) }
-		blanks := slices.DeleteFunc(slices.Clone(p.rows.Inputs.Column(c)), filled)
-		if len(blanks) >= leastBlanks {
-			terms = append(terms, spec.BlankFlag(p.schema.Inputs[c].Name))
-		}
+	for _, name := range p.names(p.flagged()) {
+		terms = append(terms, spec.BlankFlag(name))
 	}
 	if len(terms) == 1 && len(p.schema.Used()) == 1 {
 		return nil
 	}
 	return terms
+}
+
+// flagged lists the numbers that are blank often enough to tell whether that matters. Many
+// idle flags would fit chance, so of many it keeps those where the target plainly differs.
+func (p *Proposal) flagged() (columns []int) {
+	const leastBlanks, many, plainly = 5, 10, 2.5
+	mean, sd := stats.MeanSD(p.rows.Targets())
+	scores := map[int]float64{}
+	for _, c := range p.ofKind(frame.Numeric, frame.Temporal) {
+		blanks, excess := 0.0, 0.0
+		for i, v := range p.rows.Inputs.Column(c) {
+			if math.IsNaN(v) {
+				blanks, excess = blanks+1, excess+p.rows.Targets()[i]-mean
+			}
+		}
+		if blanks >= leastBlanks {
+			columns, scores[c] = append(columns, c), math.Abs(excess)/(sd*math.Sqrt(blanks))
+		}
+	}
+	if len(columns) < many {
+		return columns
+	}
+	return slices.DeleteFunc(columns, func(c int) bool { return scores[c] < plainly })
 }
