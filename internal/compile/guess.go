@@ -83,6 +83,9 @@ func (g *Guesser) weight(k *spec.Kernel, start float64) learn.Parameter {
 	free := around(start, 1e4)
 	if g.Priors {
 		free.Prior = learn.Prior{SD: 0.75, Group: k.Family, GroupSD: 0.3}
+		if k.Family == "additive" { // it levels off beyond the data, so one input may safely dominate
+			free.Prior.Freedom = 4
+		}
 	}
 	return free
 }

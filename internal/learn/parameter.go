@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -47,6 +48,8 @@ type Prior struct {
 	// from the centers, with Student's tails so that a few may stand out. That mean has GroupSD about 0.
 	Group   string
 	GroupSD float64
+	// Freedom is that of those tails, if it is not 12.
+	Freedom float64
 }
 
 func (p Parameter) toSearch(value float64) float64 {
@@ -151,7 +154,7 @@ func (c *Candidate) prior(x, gradient []float64) (cost float64) {
 		prior, count, own := c.Free[members[0]].Prior, float64(len(members)), problem.Pick(departures, members)
 		mean, within, between := floats.Sum(own)/count, prior.SD*prior.SD, prior.GroupSD*prior.GroupSD
 		floats.AddConst(-mean, own)
-		const freedom = 12.0
+		freedom := cmp.Or(prior.Freedom, 12)
 		for k, d := range own {
 			cost += (freedom + 1) / 2 * math.Log1p(d*d/(freedom*within))
 			own[k] = (freedom + 1) * d / (freedom*within + d*d)
