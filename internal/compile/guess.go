@@ -64,7 +64,11 @@ func (g *Guesser) length(k *spec.Kernel, d Dimension, inputs, earlier int) learn
 	case "linear", "polynomial":
 		return g.weight(k, start)
 	case "additive":
-		return g.weight(k, 1)
+		free := g.weight(k, 1)
+		if inputs > 3 { // It levels off beyond the data, so a few of many inputs may safely dominate.
+			free.Prior.Freedom = 4
+		}
+		return free
 	case "operator":
 		return learn.Parameter{Role: learn.Length, Start: start, Min: d.Scale / 100, Max: start * 300}
 	case "spherical":
@@ -83,9 +87,6 @@ func (g *Guesser) weight(k *spec.Kernel, start float64) learn.Parameter {
 	free := around(start, 1e4)
 	if g.Priors {
 		free.Prior = learn.Prior{SD: 0.75, Group: k.Family, GroupSD: 0.3}
-		if k.Family == "additive" { // it levels off beyond the data, so one input may safely dominate
-			free.Prior.Freedom = 4
-		}
 	}
 	return free
 }

@@ -59,6 +59,8 @@ func (p *Proposal) kernelPart(leaf *spec.Kernel, u *compile.Setup) learn.Part {
 		if inputs > 1 { // along one input, a slow wander passes too easily for a line
 			part.Penalty = 0.5
 		}
+	case "matern":
+		part.Noisy = inputs <= 3
 	case "additive":
 		part.Penalty = p.broadPenalty()
 		// On a map the axes mean nothing, and effects that cancel along the data would add up in an empty corner.

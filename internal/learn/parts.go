@@ -17,6 +17,8 @@ type Part struct {
 	Slack float64
 	// Late says that it can lead a search astray, so every other start is at first without it.
 	Late bool
+	// Noisy says that it may only stand in for noise, which needs some steps to take its place.
+	Noisy bool
 }
 
 // slack returns the Slack under some gain in evidence per observation.
@@ -98,14 +100,14 @@ func (r *run) yieldsTo(ctx context.Context, simpler *run, part Part, at sample) 
 	}
 	// plain is a loss of evidence that the other numbers seldom make up.
 	plain := 10 + float64(at.rows())/50
-	if simpler.search.Cost = cost; cost <= r.search.Cost || cost > r.search.Cost+plain && part.Loss == nil {
+	if simpler.search.Cost = cost; cost <= r.search.Cost || cost > r.search.Cost+plain && part.Loss == nil && !part.Noisy {
 		return cost <= r.search.Cost, finish(nil)
 	}
 	if err := finish(nil); err != nil {
 		return false, err
 	}
 	rival := r.search.Cost
-	if part.Loss != nil {
+	if part.Loss != nil || part.Noisy {
 		rival, at.steps = math.Inf(1), 10
 	}
 	if err := simpler.descend(ctx, at, rival); err != nil || simpler.search.Cost <= r.search.Cost || part.Loss == nil {
