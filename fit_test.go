@@ -143,7 +143,6 @@ func TestThreadsMakeNoDifference(t *testing.T) {
 // Each kind of input here breaks some other tool under its defaults.
 func TestAwkwardData(t *testing.T) {
 	long(t)
-	rng := seeded(7)
 	for name, c := range map[string]struct {
 		dim       int
 		yaml      string
@@ -194,6 +193,7 @@ func TestAwkwardData(t *testing.T) {
 			return y
 		}},
 	} {
+		rng := seeded(7)
 		x, y := measure(rng, 120, c.dim, 0.01, wave)
 		for i := 0; c.change != nil && i < len(y); i++ {
 			y[i] = c.change(i, x.RawRowView(i), y[i])

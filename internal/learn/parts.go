@@ -100,7 +100,8 @@ func (r *run) yieldsTo(ctx context.Context, simpler *run, part Part, at sample) 
 	}
 	// plain is a loss of evidence that the other numbers seldom make up.
 	plain := 10 + float64(at.rows())/50
-	if simpler.search.Cost = cost; cost <= r.search.Cost || cost > r.search.Cost+plain && part.Loss == nil && !part.Noisy {
+	needed := cost > r.search.Cost+plain && part.Loss == nil && !part.Noisy
+	if simpler.search.Cost = cost; cost <= r.search.Cost || needed {
 		return cost <= r.search.Cost, finish(nil)
 	}
 	if err := finish(nil); err != nil {
