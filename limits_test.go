@@ -31,6 +31,7 @@ func TestLimitsHoldForEveryKindOfResult(t *testing.T) {
 			return x + 0.02*math.Exp(6*(x-0.5))*rng.NormFloat64() - 2
 		}, kernfit.AtMost, 0.5 + 0.02*1.2816 - 2, 0.46},
 	} {
+		*rng = *rand.New(rand.NewPCG(1, 1)) // whatever the order of the map
 		runs := make([][]float64, 250)
 		for i := range runs {
 			runs[i] = []float64{float64(i) / 249}

@@ -185,6 +185,7 @@ func TestQuestionsFollowTheKindOfTarget(t *testing.T) {
 		}, 9},
 		"noise: {distribution: bernoulli}": {func(x float64) float64 { return math.Floor(x + rng.Float64()) }, 1},
 	} {
+		*rng = *seeded(6) // whatever the order of the map
 		x, y := measure(rng, 150, 1, 0, func(x []float64) float64 { return c.f(x[0]) })
 		m, region := fit(x, y, smooth+name), kernfit.Region{Over: map[string][2]any{"x1": {0, 1}}}
 		centers, limit := must(m.Cells(region, 0.01)).Centers, kernfit.ChanceAbove(0.5)

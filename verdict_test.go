@@ -122,9 +122,9 @@ func TestNoiseAndFewRowsAreNotToBeReliedOn(t *testing.T) {
 
 func TestIntervalsHoldAtEveryLevel(t *testing.T) {
 	rng := seeded(5)
-	for name, noise := range map[string]func() float64{
-		"peaked": func() float64 { return rng.ExpFloat64() - rng.ExpFloat64() }, "flat": rng.Float64,
-	} {
+	peaked := func() float64 { return rng.ExpFloat64() - rng.ExpFloat64() }
+	for k, noise := range []func() float64{peaked, rng.Float64} {
+		name := []string{"peaked", "flat"}[k]
 		x, y := measure(rng, 4000, 1, 0, wave)
 		for i := range y {
 			y[i] += 0.2 * noise()

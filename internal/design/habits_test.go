@@ -58,6 +58,7 @@ func TestSharesAreFoundAndNotInvented(t *testing.T) {
 			return slices.Concat(x, between(90-x[0], 110-x[0]))
 		}, nil},
 	} {
+		*rng = *rand.New(rand.NewPCG(1, 1)) // whatever the order of the map
 		for range 30 {
 			runs := make([][]float64, c.rows)
 			for i := range runs {
