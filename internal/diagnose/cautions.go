@@ -24,7 +24,7 @@ const (
 	fewestEffective = 3.5
 	// unsteady is the optimism from which the relearned error, too, is often too small.
 	unsteady = 1.4
-	// negligible is the error, as a share of the target's sd, whose size no longer matters.
+	// negligible is the error, as a share of the target's sd, below which its size does not matter.
 	negligible = 1e-3
 )
 

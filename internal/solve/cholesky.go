@@ -165,7 +165,7 @@ func (d *Direct) EvidenceGradient(
 	if m, ok := d.system.Matrix.(interface{ Coupled() bool }); !ok || !m.Coupled() {
 		return d.gradientByBlock(ctx, gradient, scale, pullback)
 	}
-	// Such a matrix takes no longer over all the weights than over one block of them.
+	// Such a matrix costs the same over all the weights as over one block of them.
 	whole := dense.New(d.system.Len(), d.system.Len())
 	err := d.gradientByBlock(ctx, gradient, scale, func(_ []float64, block dense.Matrix, i, j int) {
 		block.Fill(whole.View(i, j, block.Rows, block.Cols), 0, 0)

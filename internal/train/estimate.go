@@ -79,7 +79,7 @@ func negligible(dims []compile.Dimension, scatter float64) *spec.Kernel {
 }
 
 // alternate learns the kernel and the noise at the estimates, then the estimates under those, until the second
-// step no longer changes the evidence. It returns that evidence.
+// step leaves the evidence unchanged. It returns that evidence.
 func (d *draft) alternate(ctx context.Context) (evidence float64, err error) {
 	const rounds, settled = 4, 0.1
 	before := *d
