@@ -61,7 +61,7 @@ type parser struct {
 	afterGap bool
 }
 
-// plainColumn is where a plain number goes without further thought.
+// plainColumn is the fast path of a column: a plain decimal is stored there with no further checks.
 type plainColumn struct {
 	mark    byte // its decimal mark, or 0 if the column takes none
 	numbers []float64

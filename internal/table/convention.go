@@ -98,7 +98,7 @@ func (f *File) conventionFor(r *rule, text []byte) (int, error) {
 	return max(reading.Only, 0), nil
 }
 
-// plainMark returns the decimal mark under which a plain number needs no further thought, or 0.
+// plainMark returns the decimal mark under which a plain number can take the fast path, or 0.
 func (f *File) plainMark(r *rule) byte {
 	const integersOnly = 0xff // UTF-8 never holds it
 	switch l := &f.layout; {

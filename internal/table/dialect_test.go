@@ -150,8 +150,8 @@ func (d *dialect) writeTop(columns []Column) {
 	d.gaps = gaps
 }
 
-// writeFooter adds a total or an average, whose label takes the place of the first number, and then notes.
-func (d *dialect) writeFooter(columns []Column) {
+// writeSummary may add a total or an average, whose label takes the place of the first number.
+func (d *dialect) writeSummary(columns []Column) {
 	rows, average := len(columns[0].Numbers), d.coin()
 	summable := false
 	cells := each(columns, func(c *Column) string {
@@ -167,6 +167,9 @@ func (d *dialect) writeFooter(columns []Column) {
 	if cells[0] = pick(d.random, "Total", "Moyenne", "Gesamt:"); summable && rows > 2 && d.coin() {
 		d.row("", cells)
 	}
+}
+
+func (d *dialect) writeNotes() {
 	if d.coin() {
 		d.line("")
 		d.line(pick(d.random, "Measured on line 2", "* oven was cold", "Source: lab"))
@@ -184,10 +187,17 @@ func inRandomDialect(t *testing.T, random *rand.Rand, columns []Column) (data []
 		}
 	}
 	d.writeTop(columns)
+	above := d.coin()
+	if above {
+		d.writeSummary(columns)
+	}
 	for i := range columns[0].Numbers {
 		d.row(strconv.Itoa(i), each(columns, func(c *Column) string { return d.cell(c, i) }))
 	}
-	d.writeFooter(columns)
+	if !above {
+		d.writeSummary(columns)
+	}
+	d.writeNotes()
 	text = d.text.String()
 	data, err := pick[encoding.Encoding](random, unicode.UTF8, unicode.UTF8BOM, charmap.Windows1252,
 		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),

@@ -44,7 +44,7 @@ func (t *tally) kind(hint Hint) Kind {
 	return kind
 }
 
-// isTwoWords reports whether a target is such as pass and fail. Runs that all failed are still of a number.
+// isTwoWords reports whether a target is such as pass and fail. A target whose runs all failed is numeric.
 func (t *tally) isTwoWords() bool {
 	if t.values() > 0 || t.count[word] == t.count[failed] {
 		return false
@@ -61,7 +61,7 @@ func (t *tally) isElapsed() bool { return t.count[duration] > 0 && t.times.count
 
 // hasCodes reports whether the numbers are such as 00313.
 func (t *tally) hasCodes() bool {
-	return t.count[padded] > 0 && 4*t.count[fractional] < t.numbers.count
+	return t.count[padded] > 0 && 4*(t.count[fractional]-t.count[lettered]) < t.numbers.count
 }
 
 // hasFewLevels reports whether the cells are such as 4, 6, 8 and rotary.

@@ -151,6 +151,9 @@ func findHeader(rows []sampleRow) int {
 		if r.filled == 1 && next.measures == 0 && next.filled == widest && widest > 1 {
 			continue
 		}
+		if r.values == r.filled && next.measures == 0 && next.filled >= max(filled, 2) {
+			continue // totals above the headings
+		}
 		// A row with values is data if words that are only a little narrower stand above it.
 		for j := i - 1; j >= 0 && r.values > 0; j-- {
 			if rows[j].values == 0 && 2*rows[j].filled >= filled {

@@ -70,6 +70,21 @@ var layouts = []struct {
 	{name: "subtotals", want: `n["a" "a" "b" "b"] ` + pairRead, note: "lines 4, 7, 8",
 		text: "n,x,y\na,12.5,3.1\na,17.25,4.7\na sum,29.75,7.8\n" +
 			"b,11,9.4\nb,19.5,2.2\nb sum,30.5,11.6\nall,60.25,19.4\n"},
+	{name: "total above", text: "n,x,y\nTotal,60.25,19.4\n" + runs, want: runsRead, note: "line 2"},
+	{name: "bare total above", text: "x,y\n60.25,19.4\n" + pairs, want: pairRead, note: "line 2"},
+	{name: "total above, notes below", text: "x,y\nSumme,19.4\n" + pairs + "\nBy:,Ann\nHumidity,40\n",
+		want: pairRead, note: "line 2"},
+	{name: "statistics above", text: "n,x,y\nMax,19.5,9.4\nMean,15.063,4.85\n\n" + runs,
+		want: runsRead, note: "lines 2, 3"},
+	{name: "total above and below", text: "n,x,y\nAll,60.25,19.4\n" + runs + "Sum,60.25,19.4\n",
+		want: runsRead, note: "lines 2, 7"},
+	{name: "total above the headings", text: ",60.25,19.4\nn,x,y\n" + runs, want: runsRead},
+	{name: "pivot table", want: `n["a" "a" "b" "b"] ` + pairRead, note: "lines 2, 5, 8",
+		text: "n,x,y\nA,29.75,7.8\na,12.5,3.1\na,17.25,4.7\nB,30.5,11.6\nb,11,9.4\nb,19.5,2.2\nall,60.25,19.4\n"},
+	{name: "center point first", text: "n,x,y\ne,175,16\na,150,10\nb,200,20\nc,150,12\nd,200,22\n", options: targetY,
+		want: `n["e" "a" "b" "c" "d"] x[175 150 200 150 200] y[16 10 20 12 22]`},
+	{name: "halving times", text: "x,y\n60,600\n30,300\n15,150\n10,100\n5,50\n",
+		want: "x[60 30 15 10 5] y[600 300 150 100 50]"},
 	{name: "rough average", text: "n,x,y\nS1,12,31\nS2,57,47\nS3,11,94\nS4,90,22\nØ,43,49\nCV,0.9,0.7\n", note: "6, 7",
 		want: `n["S1" "S2" "S3" "S4"] x[12 57 11 90] y[31 47 94 22]`},
 	{name: "average of one column", text: "n,x,y\nS1,1,31\nS2,5,47\nS3,2,94\nS4,9,22\nMean,,49\n", note: "line 6",
@@ -118,6 +133,7 @@ var layouts = []struct {
 	{name: "quarters", text: "d,y\n1949 Q1,1\n1949 Q2,2\n", want: "d[1949-01-01 1949-04-01] y[1 2]"},
 	{name: "codes", text: "x\n2714\n00313\n2E7\n1000\n1001\n",
 		want: `x["2714" "00313" "2E7" "1000" "1001"]`, note: "00313"},
+	{name: "codes with many an E", text: "x\n00313\n2E7\n4E1\n", want: `x["00313" "2E7" "4E1"]`, note: "00313"},
 	{name: "cylinders", text: "x\n4\n6\n4\nrotary\n6\n4\n", want: `x["4" "6" "4" "rotary" "6" "4"]`, note: "rotary"},
 	{name: "regions", text: "r,m\nEU,steel\nNA,NA\nAS,tin\n",
 		want: `r["EU" "NA" "AS"] m["steel" "" "tin"]`, note: "NA in r"},
@@ -213,6 +229,24 @@ func TestFooterOfALongTable(t *testing.T) {
 		b, err := readText(text.String(), Options{Once: true})
 		if must(t, err); len(b.Lines) != rows {
 			t.Errorf("got %d rows of %d", len(b.Lines), rows)
+		}
+	}
+}
+
+func TestTotalAboveALongTable(t *testing.T) {
+	const rows = 200_000
+	var body strings.Builder
+	sumX, sumY := 0, 0
+	for i := range rows {
+		fmt.Fprintf(&body, "%d,%d\n", 100+i%900, 10000+i%7)
+		sumX, sumY = sumX+100+i%900, sumY+10000+i%7
+	}
+	for first, want := range map[string]int{
+		fmt.Sprint("Total,", sumY): rows, fmt.Sprint(sumX, ",", sumY): rows, fmt.Sprint(sumX, ",", sumY/3): rows + 1,
+	} {
+		b, err := readText("x,y\n"+first+"\n"+body.String(), Options{})
+		if must(t, err); len(b.Lines) != want {
+			t.Errorf("below %s, got %d rows, want %d", first, len(b.Lines), want)
 		}
 	}
 }

@@ -35,7 +35,7 @@ func newFile(name string, o Options) *File {
 	if name == "-" {
 		name = "standard input"
 	}
-	return &File{name: name, options: o}
+	return &File{name: name, options: o, aside: map[int]reason{}}
 }
 
 // opened returns the file if it is fit to read, and otherwise closes it.

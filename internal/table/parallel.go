@@ -52,7 +52,7 @@ func inParallel[T any](
 			} else {
 				go run()
 			}
-			// The lead grows from nothing, as the first piece is often all that is wanted.
+			// The number of pieces in flight grows from zero, as the first piece is often all that is wanted.
 			if !drain(min(ahead, started)) {
 				return
 			}

@@ -6,10 +6,9 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/kernfit/kernfit/internal/cell"
+	"github.com/kernfit/kernfit/internal/prose"
 )
 
 // footerRows is the most rows of totals and notes that are looked for at the end of a table.
@@ -48,9 +47,20 @@ type sieve struct {
 
 func (s *sieve) sift(b *Batch) error {
 	s.start(b)
-	var removed []int
+	removed, err := s.find(b.piece.isLast())
+	if err != nil {
+		return err
+	}
+	b.remove(removed)
+	b.flaws = nil
+	return nil
+}
+
+// find returns the rows of the batch that are not data. If the table ends with the batch, it may have a footer.
+func (s *sieve) find(ends bool) (removed []int, err error) {
+	b := s.batch
 	footer := len(b.Lines)
-	if b.piece.isLast() {
+	if ends {
 		footer -= footerRows
 	}
 	for row := 0; row < len(b.Lines); row++ {
@@ -60,7 +70,7 @@ func (s *sieve) sift(b *Batch) error {
 		}
 		if reasons == nil {
 			if b.flaws != nil && b.flaws[row].err != nil && !s.lenient {
-				return b.flaws[row].err
+				return nil, b.flaws[row].err
 			}
 			s.pass(row)
 			continue
@@ -72,9 +82,7 @@ func (s *sieve) sift(b *Batch) error {
 		row += len(reasons) - 1
 	}
 	s.sumUpTo(len(b.Lines))
-	b.remove(removed)
-	b.flaws = nil
-	return nil
+	return removed, nil
 }
 
 func (s *sieve) start(b *Batch) {
@@ -100,7 +108,7 @@ func (s *sieve) isWorthALook(row int) bool {
 	if s.afterSummary || s.endsGroup(row) {
 		return true
 	}
-	if b.flaws != nil && b.flaws[row].err != nil || s.file.aside != nil && s.file.aside[b.Lines[row]] != isData {
+	if b.flaws != nil && b.flaws[row].err != nil || len(s.file.aside) > 0 && s.file.aside[b.Lines[row]] != isData {
 		return true
 	}
 	return s.pivot >= 0 && math.Abs(b.Columns[s.pivot].Numbers[row]-s.running) < roughly*math.Abs(s.running)
@@ -142,9 +150,6 @@ func (s *sieve) pass(row int) {
 }
 
 func (s *sieve) setAside(row int, why reason) {
-	if s.file.aside == nil {
-		s.file.aside = map[int]reason{}
-	}
 	if why != isData {
 		s.file.aside[s.batch.Lines[row]] = why
 	}
@@ -193,24 +198,18 @@ func (s *sieve) cellsOf(row int) []cell.Value {
 }
 
 func describeAside(aside map[int]reason) (notes []string) {
-	const mostListed = 8
 	lines := slices.Sorted(maps.Keys(aside))
 	for why, what := range [...]string{
-		isSummary: "a total, average or the like of the rows above", isNote: "notes", isRepeat: "the headings again",
+		isSummary: "a total, average or the like of other rows", isNote: "notes", isRepeat: "the headings again",
 	} {
-		var listed []string
-		for _, line := range lines {
-			if aside[line] == reason(why) {
-				listed = append(listed, strconv.Itoa(line))
-			}
-		}
-		if more := len(listed) - mostListed; more > 1 {
-			listed = append(listed[:mostListed], fmt.Sprintf("and %d more", more))
-		}
+		listed := slices.DeleteFunc(slices.Clone(lines), func(line int) bool { return aside[line] != reason(why) })
+		verb := "hold"
 		if len(listed) == 1 {
-			notes = append(notes, fmt.Sprintf("set aside line %s, which holds %s", listed[0], what))
-		} else if len(listed) > 1 {
-			notes = append(notes, fmt.Sprintf("set aside lines %s, which hold %s", strings.Join(listed, ", "), what))
+			verb = "holds"
+		}
+		if len(listed) > 0 {
+			which := prose.Numbered("line", listed, len(listed))
+			notes = append(notes, fmt.Sprintf("set aside %s, which %s %s", which, verb, what))
 		}
 	}
 	return notes

@@ -26,7 +26,7 @@ type moments struct {
 var noMoments = moments{least: math.Inf(1), most: math.Inf(-1)}
 
 // momentsOf takes four numbers at a time where they are within the range so far, which nearly all are.
-// The result's range takes in that one.
+// The result's range includes the range so far.
 func momentsOf(numbers []float64, soFar moments) moments {
 	m := moments{least: soFar.least, most: soFar.most}
 	for len(numbers) > 0 {
@@ -66,6 +66,13 @@ func newSummary(columns int) summary {
 	return summary{columns: slices.Repeat([]moments{noMoments}, columns)}
 }
 
+func (s *summary) add(other summary) {
+	s.rows += other.rows
+	for i, m := range other.columns {
+		s.columns[i].merge(m)
+	}
+}
+
 func (s *summary) reset() {
 	s.rows = 0
 	for i := range s.columns {
@@ -97,7 +104,7 @@ func (m *moments) asSum(v, place float64) (chance float64, ok bool) {
 	return min(1, max(place, 2*miss)/size*max(m.most, -m.least)/size), true
 }
 
-// asMean is asSum for the mean. That of a symmetric design is no evidence.
+// asMean is asSum for the mean. A match in a symmetric design is no evidence, as a center point would match too.
 func (m *moments) asMean(v, place float64) (chance float64, ok bool) {
 	mean, span := m.sum/m.count, m.most-m.least
 	if !near(v, mean, place) {

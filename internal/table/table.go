@@ -3,7 +3,7 @@
 // Each format is a grid that gives its rows in pieces (text.go, sheet.go, columns.go). The first
 // rows give the layout (layout.go, heading.go), and a survey settles a rule for each column
 // (survey.go, rule.go). Pieces are then parsed in parallel (builder.go), and a sieve sets aside
-// totals and notes (sieve.go).
+// totals and notes (sieve.go, upward.go).
 package table
 
 import (
@@ -78,6 +78,8 @@ type File struct {
 	rules []rule         // one for each heading, settled before the first batch of a pass
 	aside map[int]reason // by line, the rows found so far that are not data
 	spent bool
+
+	siftedUpward bool // totals above the data have been looked for, under these rules
 }
 
 // Name returns the name by which messages call the table.
@@ -127,8 +129,10 @@ func (f *File) Batches(ctx context.Context) iter.Seq2[*Batch, error] {
 // sifted makes one pass under the file's rules.
 func (f *File) sifted(ctx context.Context, s *sieve, lastPass bool) iter.Seq2[*Batch, error] {
 	return func(yield func(*Batch, error) bool) {
-		build := func(p piece) (*Batch, error) { return p.build(f) }
-		for b, err := range inParallel(ctx, f.grid.pieces(pass{size: batchBytes, last: lastPass}), build) {
+		for b, err := range f.built(ctx, lastPass) {
+			if err == nil && s.batch == nil {
+				err = f.findTotalsAbove(ctx, b)
+			}
 			if err == nil {
 				err = s.sift(b)
 			}
@@ -139,11 +143,18 @@ func (f *File) sifted(ctx context.Context, s *sieve, lastPass bool) iter.Seq2[*B
 	}
 }
 
+// built yields the batches as they are parsed, with any totals and notes still in them.
+func (f *File) built(ctx context.Context, lastPass bool) iter.Seq2[*Batch, error] {
+	build := func(p piece) (*Batch, error) { return p.build(f) }
+	return inParallel(ctx, f.grid.pieces(pass{size: batchBytes, last: lastPass}), build)
+}
+
 func (f *File) prepare(ctx context.Context) error {
 	if f.spent {
 		return errors.New("the stream was opened for one pass and cannot be read again")
 	}
 	if hints := f.hints(); !slices.EqualFunc(f.rules, hints, rule.serves) {
+		f.siftedUpward = false
 		rules, err := f.survey(ctx, hints)
 		if f.rules = rules; err != nil {
 			return err

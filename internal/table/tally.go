@@ -74,13 +74,14 @@ const (
 	longCode                 // of more than one
 	spelledNA                // the letters NA
 	placeholder              // such as a dash
-	failed                   //
+	failed                   // a run with no result
 	bound                    // such as <7
-	duration                 //
+	duration                 // such as 36:15:00
 	clock                    // a time of day
 	fractional               // a number that is not written as a whole one
+	lettered                 // a number whose only other sign is an E, as in 2E7
 	padded                   // a whole number with a leading zero
-	percentage               //
+	percentage               // such as 12%
 	withUnit                 // a number followed by a unit
 	spacedUnit               // with a space between
 	strangeUnit              // that is not a common one
@@ -177,6 +178,7 @@ func (t *tally) addNumber(r cell.Reading, text []byte, line int) {
 	if cell.CountDigits(digits) < len(digits) {
 		t.count[fractional]++
 		t.countIf(percentage, text[len(text)-1] == '%')
+		t.countIf(lettered, bytes.EqualFold(bytes.Trim(text, "0123456789"), []byte("e")))
 		return
 	}
 	t.lengths |= 1 << min(len(text), 63)

@@ -24,7 +24,23 @@ func (t *tape) replay(last bool) (io.Reader, error) {
 	if last && !t.ended {
 		return io.MultiReader(t.kept(), t.stream), nil
 	}
-	return io.MultiReader(t.kept(), t), nil
+	return &playhead{tape: t}, nil
+}
+
+// playhead reads a tape from a place of its own, so another reading may overtake it.
+type playhead struct {
+	tape   *tape
+	offset int64
+}
+
+func (h *playhead) Read(p []byte) (n int, err error) {
+	if ahead := h.tape.size - h.offset; ahead > 0 {
+		n, err = h.tape.kept().ReadAt(p[:min(int64(len(p)), ahead)], h.offset)
+	} else {
+		n, err = h.tape.Read(p)
+	}
+	h.offset += int64(n)
+	return n, err
 }
 
 func (t *tape) kept() *io.SectionReader {
