@@ -27,7 +27,7 @@ type Input struct {
 	Step float64
 	// Periods are those of the kernel's cycles along this input, the shortest first.
 	Periods []float64
-	// Axis is logarithmic if the rows are spread over decades.
+	// Axis is logarithmic if the model reads the input on such a scale.
 	Axis Scale
 }
 
@@ -51,20 +51,7 @@ func newInput(described kernfit.Input, column kernfit.Column) *Input {
 	if !coded && !slices.ContainsFunc(sorted, func(v float64) bool { return v != math.Round(v) }) {
 		in.Step = 1
 	}
-	in.Axis = axisFor(slices.Compact(sorted), in.Min, in.Max)
 	return in
-}
-
-// axisFor is logarithmic where half of an input's values lie in the lowest twentieth of its range.
-func axisFor(distinct []float64, low, high float64) Scale {
-	middle := distinct[len(distinct)/2]
-	switch {
-	case low < 0 || middle-low >= (high-low)/20:
-		return Scale{}
-	case low > 0 && high > 100*low:
-		return Scale{Log: true}
-	}
-	return scaleThrough(low, middle, high)
 }
 
 // Coordinates returns those of a column of numbers or times, with NaN for a blank.
@@ -183,18 +170,14 @@ func (in *Input) Notation() Notation {
 
 // periods lists the cycles that a kernel has along an input.
 func periods(k *kernfit.Kernel, input string) (found []float64) {
-	if k == nil {
-		return nil
-	}
-	for i := range k.Parts {
-		found = append(found, periods(&k.Parts[i], input)...)
-	}
-	period, named := k.Period.By[input]
-	if !named && (len(k.Inputs) == 0 || slices.Contains(k.Inputs, input)) {
-		period = k.Period.All
-	}
-	if period.Value > 0 {
-		found = append(found, period.Value)
+	for _, leaf := range k.Leaves() {
+		period, named := leaf.Period.By[input]
+		if !named && (len(leaf.Inputs) == 0 || slices.Contains(leaf.Inputs, input)) {
+			period = leaf.Period.All
+		}
+		if period.Value > 0 {
+			found = append(found, period.Value)
+		}
 	}
 	slices.Sort(found)
 	return slices.Compact(found)

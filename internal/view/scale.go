@@ -6,6 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/internal/warp"
 )
 
 // Scale places values along an axis: evenly, or by log(value + Shift).
@@ -42,10 +45,12 @@ func (s Scale) Span(n int, low, high float64) []float64 {
 	return values
 }
 
+// leastRatio is that between the ends of a logarithmic scale, below which it looks much like an even one.
+const leastRatio = 10
+
 // scaleThrough returns the scale on which a value lies midway between two others. The shift c solves
 // (middle + c)^2 = (low + c)(high + c). Where that scale bends little or the other way, the even one is easier to read.
 func scaleThrough(low, middle, high float64) Scale {
-	const leastRatio = 10
 	if !(low < middle && high-middle > math.Sqrt(leastRatio)*(middle-low)) {
 		return Scale{}
 	}
@@ -54,6 +59,40 @@ func scaleThrough(low, middle, high float64) Scale {
 		shift = 0
 	}
 	return Scale{Log: true, Shift: shift}
+}
+
+// inputScale returns the scale that is nearest to the one on which a learned spec reads an input.
+func inputScale(learned kernfit.Spec, in kernfit.Input) Scale {
+	if in.Kind != kernfit.Numeric || in.Min < 0 {
+		return Scale{}
+	}
+	scale := scaleThrough(in.Min, midpoint(learned, in), in.Max)
+	scale.Shift = max(scale.Shift, 0) // no reader expects an origin above 0
+	if in.Max+scale.Shift < leastRatio*(in.Min+scale.Shift) {
+		return Scale{}
+	}
+	return scale
+}
+
+// midpoint returns the value that a learned spec puts midway between the ends of an input: by its warp, or
+// else by the knots of an additive kernel, which are evenly spaced on that kernel's scale.
+func midpoint(learned kernfit.Spec, in kernfit.Input) float64 {
+	given, _ := learned.WarpOf(in.Name)
+	if family, known := warp.Find(given.Family); known {
+		numbers := make([]float64, len(family.Numbers))
+		for k, name := range family.Numbers {
+			numbers[k] = given.Numbers[name].Value
+		}
+		if w, err := family.New(numbers); err == nil {
+			return warp.Inverse(w, (warp.Forward(w, in.Min)+warp.Forward(w, in.Max))/2)
+		}
+	}
+	for _, k := range learned.Kernel.Leaves() {
+		if knots := k.Knots[in.Name]; len(knots) > 2 {
+			return knots[len(knots)/2]
+		}
+	}
+	return (in.Min + in.Max) / 2
 }
 
 // measure takes the target's range from the rows, and its scale from the model's warp.

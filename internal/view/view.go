@@ -59,6 +59,7 @@ func New(model *kernfit.Model, summary *kernfit.Summary, rows *kernfit.Table, op
 		}
 		in := newInput(described, column)
 		in.Index, in.Periods = index, periods(spec.Kernel, in.Name)
+		in.Axis = inputScale(spec, described)
 		v.Inputs = append(v.Inputs, in)
 	}
 	if summary != nil {

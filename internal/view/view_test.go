@@ -100,6 +100,28 @@ func TestScaleThrough(t *testing.T) {
 	}
 }
 
+func TestAnInputsAxisFollowsTheModel(t *testing.T) {
+	const smooth = "\nkernel: {gaussian: {length: 300, variance: 1}}"
+	even, decades := Scale{}.Span(30, 1, 1000), Scale{Log: true}.Span(30, 1, 1000)
+	for _, c := range []struct {
+		spec string
+		x    []float64
+		want Scale
+	}{
+		{"warps: {x: log}" + smooth, even, Scale{Log: true}},
+		{"warps: {x: {power: {exponent: 0, shift: 10}}}" + smooth, even, Scale{Log: true, Shift: 9}},
+		{"warps: {x: log}" + smooth, Scale{}.Span(30, 200, 900), Scale{}},
+		{"warps: {x: none}" + smooth, decades, Scale{}},
+		{smooth, decades, Scale{}},
+		{"kernel: {additive: {knots: {x: [1, 10, 31.6227766, 100, 1000]}}}", decades, Scale{Log: true}},
+	} {
+		got := viewOf(t, c.spec+"\nnoise: 0.1", c.x, math.Log).Inputs[0].Axis
+		if got.Log != c.want.Log || math.Abs(got.Shift-c.want.Shift) > 1e-6 {
+			t.Errorf("%s: got %+v, want %+v", c.spec, got, c.want)
+		}
+	}
+}
+
 func TestTimesKeepTheirStepAndNotation(t *testing.T) {
 	day := time.Date(2025, 3, 4, 0, 0, 0, 0, time.UTC)
 	for _, c := range []struct {
