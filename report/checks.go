@@ -94,7 +94,7 @@ func (s *study) rowDots(c *chart, x, y []float64) {
 	c.dots("missed", "outside", out.x, out.y)
 }
 
-// shown owns up to a chart that has fewer dots than the model has rows.
+// shown returns a sentence for the caption of a chart that has fewer dots than the model has rows, and otherwise "".
 func (s *study) shown(rows []float64) string {
 	if dots := min(len(rows), mostDots); dots < s.Summary.Rows {
 		return fmt.Sprintf(" The dots are a sample of %s.", count(dots, "row"))

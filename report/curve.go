@@ -76,7 +76,7 @@ func (s *study) recovered(ctx context.Context, in *view.Input) (*curve, error) {
 	return &curve{Title: "The recovered function", Whole: c}, nil
 }
 
-// bareRows leaves the model's curve out, since any shape that it has is one of chance.
+// bareRows leaves the model's curve out, since its shape would be due to chance.
 func (s *study) bareRows(in *view.Input) *chart {
 	c := &chart{X: inputAxis(in, in.Min, in.Max), Y: s.targetAxis(s.title(), s.Measured)}
 	c.Caption = "No curve is drawn, as the model's is not clearly better than the average." + s.shown(s.Measured)

@@ -220,7 +220,7 @@ func (s *study) levelTable(in *view.Input, curve *view.Curve, target axis) level
 	return table
 }
 
-// writer writes a column of predictions alike, as finely as their middling interval warrants.
+// writer writes a column of predictions alike, as finely as their median interval warrants.
 // On a logarithmic scale, each keeps three digits of its own.
 func (s *study) writer(lower, upper []float64) func(float64) string {
 	if s.IsChance() {

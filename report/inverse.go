@@ -71,7 +71,7 @@ func (s *study) pathChart(path []kernfit.PathPoint, chosen float64) *chart {
 		Caption: "Too little gamma fits the noise, and too much flattens the signal.",
 		X:       logAxisWith("gamma", gammas[0], gammas[len(gammas)-1], chosen),
 	}
-	// With too little gamma the error has no bound, so the smooth end sets the scale.
+	// With too little gamma the error has no bound, so the errors at a large gamma set the scale.
 	least, top := slices.Min(heldOut), 1.1*min(slices.Max(heldOut), 2*heldOut[len(heldOut)-1])
 	title := "rms error of " + s.fittedTitle()
 	if c.Y = linearAxis(title, 0, top); least > 0 && top > 10*least {

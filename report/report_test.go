@@ -211,6 +211,38 @@ func TestFront(t *testing.T) {
 	}
 }
 
+func TestATradeOffHasAFrontWhereverTheTargetsConflict(t *testing.T) {
+	for _, c := range []struct {
+		slope  float64
+		fronts []string
+	}{
+		{3, []string{"most y with least z", "least y with most z"}},
+		{-3, []string{"most y with most z", "least y with least z"}},
+		{0, []string{"most y with least z", "least y with most z", "most y with most z", "least y with least z"}},
+	} {
+		rows := &kernfit.Table{Columns: []kernfit.Column{{Name: "a"}, {Name: "b"}, {Name: "y"}, {Name: "z"}}}
+		for i := range 36 {
+			a, b := float64(i%6), float64(i/6)
+			for k, v := range []float64{a, b, a, b + c.slope*a} {
+				rows.Columns[k].Numbers = append(rows.Columns[k].Numbers, v)
+			}
+		}
+		spec := kernfit.Spec{Targets: []string{"y", "z"}, Kernel: &kernfit.Kernel{Family: "linear"}}
+		model, err := kernfit.Fit(t.Context(), rows, spec)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var page strings.Builder
+		if err := Write(t.Context(), &page, model); err != nil {
+			t.Fatal(err)
+		}
+		got := regexp.MustCompile(`(most|least) y with \w+ z`).FindAllString(page.String(), -1)
+		if !slices.Equal(got, c.fronts) {
+			t.Errorf("at a slope of %g, the fronts are %q", c.slope, got)
+		}
+	}
+}
+
 func TestAxesHaveAFewDistinctLabels(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	between := func(low, high float64) float64 { return low + (high-low)*random.Float64() }

@@ -21,7 +21,7 @@ type study struct {
 	// These are short enough to show.
 	target, unit string
 
-	// The rows behind the headline error, their targets, and the prediction of each from the rows not of its like.
+	// The rows behind the headline error, their targets, and the prediction of each with its group held out.
 	rows    *kernfit.Table
 	checked []float64
 	held    *kernfit.Prediction

@@ -16,6 +16,12 @@ import (
 // mostTraded bounds the targets that are drawn against each other.
 const mostTraded = 4
 
+// clearCorrelation is that beyond which two targets go together, and so conflict in only two corners of their chart.
+const clearCorrelation = 0.4
+
+// corner is one of a chart, as the sign of the way to it along each axis.
+type corner struct{ x, y float64 }
+
 // tradeOffs draw each pair of the targets that can be relied on.
 func tradeOffs(ctx context.Context, studies []*study) (charts []*chart, err error) {
 	studies = slices.DeleteFunc(slices.Clone(studies), func(s *study) bool {
@@ -35,7 +41,7 @@ func tradeOffs(ctx context.Context, studies []*study) (charts []*chart, err erro
 }
 
 // tradeOff predicts both targets at the settings of the first one's rows, which are known to be possible.
-// Which way is better is the reader's to say, so it draws both edges along which one is bought with the other.
+// Only the reader knows which way is better, so it draws the Pareto front toward each corner in which they conflict.
 func tradeOff(ctx context.Context, up, across *study) (*chart, error) {
 	rows := spaced(indices(len(up.Measured)), mostDots)
 	y, err := up.meansAtRowsOf(ctx, up, rows)
@@ -50,22 +56,20 @@ func tradeOff(ctx context.Context, up, across *study) (*chart, error) {
 	c.X, c.Y = across.targetAxis(across.title(), x), up.targetAxis(up.title(), y)
 	c.dots("", "predicted at each row's settings", x, y)
 	correlation := stat.Correlation(each(x, c.X.place), each(y, c.Y.place), nil)
-	against, words := 1.0, [2]string{"most", "least"}
-	if correlation > 0 {
-		against, words = -1, [2]string{"least", "most"}
-	}
-	for side, sign := range []float64{1, -1} {
-		edge := front(x, y, sign*against, sign)
-		label := [2]string{"most ", "least "}[side] + up.target + " with " + words[side] + " " + across.target
-		c.line(fmt.Sprint("series", side+1), label, pick(x, edge), pick(y, edge))
-	}
+	corners := []corner{{-1, 1}, {1, -1}, {1, 1}, {-1, -1}}
 	switch {
-	case !(math.Abs(correlation) > 0.4):
-		c.Caption = fmt.Sprintf("%s and %s can largely be set apart.", up.target, across.target)
-	case correlation > 0:
-		c.Caption = fmt.Sprintf("More %s mostly comes with more %s.", up.target, across.target)
+	case correlation > clearCorrelation:
+		corners, c.Caption = corners[:2], fmt.Sprintf("More %s mostly comes with more %s.", up.target, across.target)
+	case correlation < -clearCorrelation:
+		corners, c.Caption = corners[2:], fmt.Sprintf("More %s mostly comes with less %s.", up.target, across.target)
 	default:
-		c.Caption = fmt.Sprintf("More %s mostly comes with less %s.", up.target, across.target)
+		c.Caption = fmt.Sprintf("%s and %s can largely be chosen independently.", up.target, across.target)
+	}
+	words := map[float64]string{1: "most", -1: "least"}
+	for k, toward := range corners {
+		edge := front(x, y, toward.x, toward.y)
+		label := fmt.Sprintf("%s %s with %s %s", words[toward.y], up.target, words[toward.x], across.target)
+		c.line(fmt.Sprint("series", k+1), label, pick(x, edge), pick(y, edge))
 	}
 	return c, nil
 }

@@ -82,7 +82,7 @@ func (s *study) grade(v *verdict) {
 	v.Headline = fmt.Sprintf("The model predicts %s %s, with a typical error of %s.", s.target, how,
 		s.amount(s.Error()))
 	beside := "Always guessing the average would miss by " + s.amount(s.Summary.TargetSD)
-	// The linear fit is judged a row at a time, so it is no match for an error on whole groups.
+	// The linear fit is judged a row at a time, so it cannot be compared with an error on whole groups.
 	if s.Error() > 1.1**s.Summary.LooRMSE && s.Summary.ExpectedFor != "a new row" {
 		beside = fmt.Sprintf("That is for %s; for a row like those that it has, the error is %s. %s",
 			s.Summary.ExpectedFor, s.amount(*s.Summary.LooRMSE), beside)
@@ -160,7 +160,7 @@ func (s *study) estimated(key string) string {
 
 func findings(remarks []string) []string { return view.Findings(first(remarks, mostNotes)) }
 
-// advice lists, in full, the cautions and notes that have some.
+// advice lists, in full, the cautions and notes that end in advice.
 func (s *study) advice() []string {
 	all := slices.Concat(first(s.Summary.Cautions, mostNotes), first(s.Summary.Choices, mostNotes),
 		first(s.Summary.Notes, mostNotes))
