@@ -21,7 +21,7 @@ type cells struct {
 
 func (c cells) len() int { return len(c.others[Line]) }
 
-// eachColumn replaces each column of c by what change makes of it and of its like in other.
+// eachColumn replaces each column of c by what change makes of it and of the same column in other.
 func (c cells) eachColumn(other cells, change func(own, others []float64) []float64) {
 	for k, column := range other.inputs {
 		if column != nil {

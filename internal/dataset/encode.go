@@ -127,12 +127,27 @@ func (e *Encoder) find(t *frame.Table, headings []string, c int) *frame.Column {
 	return nil
 }
 
+// hint says what to do about a column that is lacking. A heading that another column has taken is no misspelling of it.
+func (e *Encoder) hint(name string, headings []string) string {
+	taken := names.Match(e.names, headings)
+	var free []string
+	for at, heading := range headings {
+		if !slices.Contains(taken, at) {
+			free = append(free, heading)
+		}
+	}
+	if names.Nearest(name, free) == "" {
+		return "add it to the table"
+	}
+	return names.Hint(name, free)
+}
+
 // column finds, encodes and checks column c of an aligned table.
 func (e *Encoder) column(t *frame.Table, headings []string, c int) ([]float64, error) {
 	in, column := e.columns[c], e.find(t, headings, c)
 	if column == nil {
 		return nil, fault.Column(in.Name, "%s has no column %q, which the model needs; %s",
-			t.Title(), in.Name, names.Hint(in.Name, headings))
+			t.Title(), in.Name, e.hint(in.Name, headings))
 	}
 	first := slices.IndexFunc(column.Times, func(t time.Time) bool { return !t.IsZero() })
 	if first >= 0 && in.Kind == "" {

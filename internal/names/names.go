@@ -89,9 +89,23 @@ func Index(name string, known []string) int {
 // Hint returns the end of a message about an unknown name: the nearest known
 // name if one is close, and otherwise the first few choices.
 func Hint(name string, known []string) string {
-	const longest, listed = 100, 12
+	const listed = 12
+	switch nearest := Nearest(name, known); {
+	case nearest != "":
+		return fmt.Sprintf("did you mean %q?", nearest)
+	case len(known) == 0:
+		return "there is none to choose from"
+	case len(known) > listed:
+		return "choose from " + strings.Join(known[:listed], ", ") + ", ..."
+	}
+	return "choose from " + strings.Join(known, ", ")
+}
+
+// Nearest returns the known name of which a name is likeliest to be a misspelling, or "" if none is close.
+func Nearest(name string, known []string) string {
+	const longest = 100
 	folded := Fold(name[:min(len(name), longest)])
-	best, least := "", len(folded)/3+2
+	best, least := "", min(len(folded)/3+2, len(folded)) // a name with every letter changed is not near
 	for _, k := range known {
 		candidate := Fold(k[:min(len(k), longest)])
 		distance := levenshtein.ComputeDistance(folded, candidate)
@@ -102,13 +116,5 @@ func Hint(name string, known []string) string {
 			best, least = k, distance
 		}
 	}
-	switch {
-	case best != "":
-		return fmt.Sprintf("did you mean %q?", best)
-	case len(known) == 0:
-		return "there is none to choose from"
-	case len(known) > listed:
-		return "choose from " + strings.Join(known[:listed], ", ") + ", ..."
-	}
-	return "choose from " + strings.Join(known, ", ")
+	return best
 }
