@@ -9,7 +9,7 @@ import (
 )
 
 // commonUnits lists units, each with its other spellings. Any word can serve as a
-// unit: these are the ones that are known for one on sight, and known to differ.
+// unit: these are recognized without other evidence, and known to differ from one another.
 const commonUnits = `
 ns µs=us ms s=sec=second min=minute h=hr=hour d=day week=wk month yr=year
 nm µm=um=micron mm cm dm m=meter=metre km in=inch=inches ft=foot=feet yd mi=mile ha

@@ -35,8 +35,8 @@ func (a *app) fitCommand() *cobra.Command {
 		Short: "Fit a model to a table, and print a short verdict",
 		Long: `Fit a model to a table, and print a short verdict.
 
-DATA is CSV or TSV (also gzipped, or - for standard input), xlsx or Parquet. It can
-be left out if the spec has facts. With no spec, all is learned from the data.`,
+DATA is CSV or TSV (also zipped, or - for standard input), xlsx, or a Parquet file or
+folder. It can be left out if the spec has facts. With no spec, all is learned from the data.`,
 		Example: `  kernfit fit concrete.csv --target strength -o concrete.kf
   kernfit fit runs.xlsx --sheet "Trial 4" --target yield --ignore operator --noise 0.5`,
 		Args: cobra.MaximumNArgs(1),

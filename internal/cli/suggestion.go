@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/kernfit/kernfit"
-	"github.com/kernfit/kernfit/internal/source"
+	"github.com/kernfit/kernfit/internal/serving"
 )
 
 // writeSuggestion writes the table, the JSON, or with a file for the table both.
@@ -24,8 +24,9 @@ func (a *app) writeSuggestion(ctx context.Context, s *kernfit.Suggestion, output
 // suggestionColumns returns those that follow the settings.
 func suggestionColumns(s *kernfit.Suggestion) (headings []string, columns [][]float64) {
 	for k, target := range s.Targets {
-		names, results := source.Described(target, &s.Predictions[k])
-		headings, columns = append(headings, names...), append(columns, results...)
+		p := &s.Predictions[k]
+		layout := new(serving.Options).Layout(target, p.Median != nil)
+		headings, columns = append(headings, layout.Names()...), append(columns, layout.Columns(p)...)
 	}
 	if s.Chance != nil {
 		headings, columns = append(headings, "chance"), append(columns, s.Chance)

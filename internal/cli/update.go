@@ -35,7 +35,7 @@ Run this once for each piece, on any machines, and add the parts up with merge.`
 
 type feeder func(*kernfit.Model, context.Context, kernfit.Data, ...kernfit.Option) (*kernfit.Model, error)
 
-// feeding completes a command that makes a model from a model and a table.
+// feeding adds the flags and the action of a command that takes a model and a table, and makes a model.
 func (a *app) feeding(command *cobra.Command, inPlace bool, feed feeder) *cobra.Command {
 	command.Args = arguments("MODEL", "DATA")
 	output, reading, asJSON := modelOutputFlag(command), tableFlags(command), jsonFlag(command)

@@ -27,7 +27,7 @@ func newQuickTarget(one *kernfit.Model, fields map[string]int) quickTarget {
 	return target
 }
 
-// coordinate returns that of input i in a table's one row, and whether it is one that the model has seen the like of.
+// coordinate returns that of input i in a table's one row, and whether it is within the training data.
 func (target *quickTarget) coordinate(t *kernfit.Table, i int) (value float64, usual bool) {
 	in := &target.inputs[i]
 	if in.Unused {

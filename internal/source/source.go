@@ -118,13 +118,3 @@ func Made(t *kernfit.Table) Rows {
 	}
 	return Rows{table.NewBatch(columns), t}
 }
-
-// Described returns the headings and columns of a whole prediction, with its median if it has one.
-func Described(stem string, p *kernfit.Prediction) ([]string, [][]float64) {
-	headings := []string{stem + "_mean", stem + "_sd", stem + "_lower", stem + "_upper"}
-	columns := [][]float64{p.Mean, p.SD, p.Lower, p.Upper}
-	if p.Median == nil {
-		return headings, columns
-	}
-	return append(headings, stem+"_median"), append(columns, p.Median)
-}

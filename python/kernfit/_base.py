@@ -76,7 +76,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return _command.run_for_table("suggest", self._settings(), self._model, flags, self._dtypes, candidates)
 
     def update(self, X: Any, y: Any) -> Self:
-        """Returns a new estimator with these rows added, and nothing learned again. This one stays as it is."""
+        """Returns a new estimator with these rows added, which learns again only if they call for it."""
         check_is_fitted(self)
         X, y = _tables.as_table(X, "X"), self._known_targets(y)
         check_consistent_length(X, y)
