@@ -78,6 +78,8 @@ var layouts = []struct {
 		want: runsRead, note: "lines 2, 3"},
 	{name: "total above and below", text: "n,x,y\nAll,60.25,19.4\n" + runs + "Sum,60.25,19.4\n",
 		want: runsRead, note: "lines 2, 7"},
+	{name: "total of a total above", text: "n,x,y\nAll,60.25,19.4\n" + runs + "Sum,120.5,38.8\n",
+		want: runsRead, note: "lines 2, 7"},
 	{name: "total above the headings", text: ",60.25,19.4\nn,x,y\n" + runs, want: runsRead},
 	{name: "pivot table", want: `n["a" "a" "b" "b"] ` + pairRead, note: "lines 2, 5, 8",
 		text: "n,x,y\nA,29.75,7.8\na,12.5,3.1\na,17.25,4.7\nB,30.5,11.6\nb,11,9.4\nb,19.5,2.2\nall,60.25,19.4\n"},

@@ -34,8 +34,12 @@ func (f *File) findTotalsAbove(ctx context.Context, first *Batch) error {
 			rows = append(rows, row)
 		}
 	}
+	if f.siftUpward(first, rows, below) {
+		maps.Copy(f.aside, aside) // a total at the foot may have counted those above it
+		return nil
+	}
 	// A grand total at the foot would count as data here and spoil the sums, so try without the last row too.
-	if !f.siftUpward(first, rows, below) && len(rows) > 0 && first.holdsGreatest(rows[0]) {
+	if len(rows) > 0 && first.holdsGreatest(rows[0]) {
 		f.siftUpward(first, rows[1:], below)
 	}
 	return nil
