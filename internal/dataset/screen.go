@@ -11,6 +11,7 @@ import (
 	"github.com/kernfit/kernfit/internal/levels"
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/problem"
+	"github.com/kernfit/kernfit/internal/prose"
 )
 
 // screen marks the inputs that cannot help as unused, and says why. It spares those that are named.
@@ -54,10 +55,10 @@ func mergeSpellings(in *frame.Input, codes []float64) (notes []string) {
 	}
 	merger := levels.Merge(in.Levels, codes)
 	if in.Levels = merger.Levels; merger.Merged != nil {
-		notes = append(notes, fmt.Sprintf("in %s, took for one level %s", in.Name, listGroups(merger.Merged)))
+		notes = append(notes, fmt.Sprintf("in %s, merged the spellings %s", in.Name, listGroups(merger.Merged)))
 	}
 	if merger.Apart != nil {
-		notes = append(notes, fmt.Sprintf("in %s, took for different levels %s", in.Name, listGroups(merger.Apart)))
+		notes = append(notes, fmt.Sprintf("in %s, kept apart the levels %s", in.Name, listGroups(merger.Apart)))
 	}
 	return notes
 }
@@ -70,8 +71,7 @@ func listGroups(groups [][]string) string {
 		for _, spelling := range group[:min(len(group), mostSpellings)] {
 			quoted = append(quoted, fmt.Sprintf("%.40q", spelling))
 		}
-		last := len(quoted) - 1
-		listed = append(listed, strings.Join(quoted[:last], ", ")+" and "+quoted[last])
+		listed = append(listed, prose.List(quoted, mostSpellings))
 	}
 	if more := len(groups) - mostGroups; more > 0 {
 		listed = append(listed, fmt.Sprintf("%d more", more))
