@@ -1,29 +1,18 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit"
-	"github.com/kernfit/kernfit/internal/names"
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/source"
 )
-
-// specFlags are the keys of a spec that are flags too. A flag overrides the file.
-type specFlags struct {
-	path, kernel, noise, gamma, solver string
-	targets, inputs, ignore            []string
-	centers                            int
-}
 
 func (a *app) fitCommand() *cobra.Command {
 	var (
@@ -55,7 +44,7 @@ folder. It can be left out if the spec has facts. With no spec, all is learned f
 	reading, asJSON := tableFlags(command), jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
-		spec, covariancePath, err := given.spec()
+		spec, covariancePaths, err := given.spec()
 		switch {
 		case err != nil:
 			return err
@@ -64,12 +53,12 @@ folder. It can be left out if the spec has facts. With no spec, all is learned f
 		case len(args) > 0 && spec.Target == "" && len(spec.Targets)+len(given.targets) == 0:
 			return usagef("say which column to predict, with --target COL")
 		}
-		if err := spec.Validate(); err != nil && given.path == "" {
+		if err := everySpec(&spec, validateAlone); err != nil && given.path == "" {
 			return usageError{err}
 		} else if err != nil {
 			return naming(given.path, err)
 		}
-		if err := checkModelOutput(output, append(args, given.path, covariancePath)...); err != nil {
+		if err := checkModelOutput(output, slices.Concat(args, covariancePaths, []string{given.path})...); err != nil {
 			return err
 		}
 		var model *kernfit.Model
@@ -99,96 +88,6 @@ func naming(file string, err error) error {
 		return err
 	}
 	return fmt.Errorf("%s: %w", file, err)
-}
-
-// withTargets gives a spec the targets of the flags. Commas part several, unless the whole is a heading.
-func (f *specFlags) withTargets(spec kernfit.Spec, headings []string) kernfit.Spec {
-	var targets []string
-	for _, flag := range f.targets {
-		if names.Index(flag, headings) >= 0 {
-			targets = append(targets, flag)
-			continue
-		}
-		for name := range strings.SplitSeq(flag, ",") {
-			targets = append(targets, strings.TrimSpace(name))
-		}
-	}
-	if len(targets) == 1 {
-		if own, ok := spec.Each[targets[0]]; ok {
-			spec = own
-		}
-		spec.Target, spec.Targets, spec.Each = targets[0], nil, nil
-	} else if len(targets) > 1 {
-		spec.Target, spec.Targets = "", targets
-	}
-	return spec
-}
-
-// spec reads the spec file, with the covariance that it names, and applies the flags.
-func (f *specFlags) spec() (spec kernfit.Spec, covariancePath string, err error) {
-	if f.path != "" {
-		file, err := os.Open(f.path)
-		if err != nil {
-			return spec, "", err
-		}
-		defer file.Close()
-		if spec, err = kernfit.ReadSpec(file); err != nil {
-			return spec, "", fmt.Errorf("%s: %w", f.path, err)
-		}
-	}
-	if err := f.override(&spec); err != nil {
-		return spec, "", err
-	}
-	covariancePath, err = readCovariance(&spec, filepath.Dir(f.path))
-	return spec, covariancePath, err
-}
-
-func (f *specFlags) override(spec *kernfit.Spec) error {
-	parse := func(key, value string) (kernfit.Spec, error) {
-		part, err := kernfit.ReadSpec(strings.NewReader(key + ":\n  " + strings.ReplaceAll(value, "\n", "\n  ")))
-		if wrong, ok := errors.AsType[*kernfit.SpecError](err); ok {
-			return part, usagef("--%s %s: %s", key, value, wrong.Cause)
-		}
-		return part, err
-	}
-	if f.noise != "" && f.gamma != "" {
-		return usagef("--gamma stands in place of --noise; give only one")
-	}
-	if f.noise != "" || f.gamma != "" {
-		spec.Gamma, spec.Noise = nil, kernfit.Noise{Group: spec.Noise.Group, Distribution: spec.Noise.Distribution}
-	}
-	if f.noise != "" {
-		part, err := parse("noise", f.noise)
-		if err != nil {
-			return err
-		}
-		part.Noise.Group = cmp.Or(part.Noise.Group, spec.Noise.Group)
-		part.Noise.Distribution = cmp.Or(part.Noise.Distribution, spec.Noise.Distribution)
-		spec.Noise = part.Noise
-	}
-	if f.gamma != "" {
-		part, err := parse("gamma", f.gamma)
-		if spec.Gamma = part.Gamma; err != nil {
-			return err
-		}
-	}
-	if f.kernel != "" {
-		part, err := parse("kernel", f.kernel)
-		if spec.Kernel = part.Kernel; err != nil {
-			return err
-		}
-	}
-	if f.inputs != nil {
-		spec.Inputs = f.inputs
-	}
-	spec.Ignore = append(spec.Ignore, f.ignore...)
-	if f.solver != "" && f.solver != spec.Solver {
-		spec.Solver, spec.Centers, spec.Neighbors = f.solver, 0, 0
-	}
-	if f.centers != 0 {
-		spec.Centers = f.centers
-	}
-	return nil
 }
 
 // cheapRows is the size up to which diagnostics take no time worth saving.

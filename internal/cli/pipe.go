@@ -4,14 +4,11 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/internal/pipe"
@@ -76,7 +73,7 @@ func (shell) Spec(text, folder string, targets []string) (kernfit.Spec, error) {
 		return spec, err
 	}
 	spec = (&specFlags{targets: targets}).withTargets(spec, targets)
-	_, err = readCovariance(&spec, folder)
+	_, err = readCovariances(&spec, folder)
 	return spec, err
 }
 
@@ -100,20 +97,4 @@ func (shell) Warnings(w kernfit.Warnings) []string {
 	var said notes
 	(&app{stderr: &said}).warnOf(w, fromOthers)
 	return said
-}
-
-// readCovariance reads the matrix that a spec names, if any, and returns its path.
-func readCovariance(spec *kernfit.Spec, folder string) (path string, err error) {
-	if path = spec.Noise.CovarianceFile; path == "" {
-		return "", nil
-	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(folder, path)
-	}
-	rows, err := table.ReadMatrix(path)
-	if err != nil {
-		return "", err
-	}
-	spec.Noise.Covariance = mat.NewDense(len(rows), len(rows), slices.Concat(rows...))
-	return path, nil
 }
