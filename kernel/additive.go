@@ -20,7 +20,7 @@ func Additive(knots [][]float64, axes []Axis) Kernel {
 	k := &additive{axes: slices.Clone(axes), variance: 1, lengths: slices.Repeat([]float64{1}, len(axes))}
 	for d, axis := range axes {
 		if axis.Categorical {
-			k.curves = append(k.curves, cosineCurve{})
+			k.curves = append(k.curves, nil)
 			continue
 		}
 		k.curves = append(k.curves, newCosineCurve(knots[d]))
@@ -53,7 +53,7 @@ func (k *additive) Differentiable(columns []int) bool {
 // expand returns a row for each feature, differentiated as the points ask, and padded to whole panels.
 // cos(pi k u) is the Chebyshev polynomial T_k of c = cos(pi u), so the rows follow from its recurrence.
 func (k *additive) expand(p Points) (dense.Matrix, *scratch.Buffer) {
-	features, buffer := dense.Borrow(k.features+2, dense.RoundUp(p.Len, dense.Unit)|8)
+	features, buffer := dense.Borrow(k.features+1, dense.RoundUp(p.Len, dense.Unit)|8)
 	features.View(0, p.Len, features.Rows, features.Cols-p.Len).Clear()
 	features.Cols = p.Len
 	first := 0
@@ -65,7 +65,7 @@ func (k *additive) expand(p Points) (dense.Matrix, *scratch.Buffer) {
 		case slices.ContainsFunc(p.Derivative, func(c int) bool { return c != column }):
 			own.Clear()
 		case len(p.Derivative) > 0:
-			curve.differentiate(own, p.Column(column), len(p.Derivative), 1/k.lengths[d])
+			curve.differentiate(own, features.Row(k.features), p.Column(column), len(p.Derivative), 1/k.lengths[d])
 		default:
 			curve.expand(own, features.Row(k.features), p.Column(column), 1/k.lengths[d])
 		}
@@ -86,13 +86,18 @@ func (k *additive) categories(a, b Points) (axes []simd.Axis, sum float64) {
 }
 
 func (k *additive) Block(dst Matrix, a, b Points) {
-	axes, sum := k.categories(a, b)
-	for i := range dst.Rows {
-		if row := dst.Row(i); axes == nil {
-			clear(row)
-		} else {
-			simd.Distances(row, axes, a.Data[i:], a.Stride, b.Data, b.Stride)
-			simd.Affine(row, row, -sum, -1)
+	dense.Matrix(dst).Clear()
+	k.addBlock(dst, a, b)
+}
+
+func (k *additive) addBlock(dst Matrix, a, b Points) {
+	if axes, sum := k.categories(a, b); axes != nil {
+		lost := scratch.Get(dst.Cols)
+		defer lost.Release()
+		for i := range dst.Rows {
+			simd.Distances(lost.Data, axes, a.Data[i:], a.Stride, b.Data, b.Stride)
+			simd.Affine(lost.Data, lost.Data, -sum, -1)
+			simd.Axpy(dst.Row(i), 1, lost.Data)
 		}
 	}
 	left, leftBuffer := k.expand(a)
@@ -137,11 +142,8 @@ func (k *additive) Pullback(gradient []float64, weights Matrix, a, b Points) {
 }
 
 // cosineCurve is c(x) = cos(pi u(x)): the monotone cubic through cos(pi j/K) at knot j, level at both ends.
-type cosineCurve struct {
-	knots []float64
-	// pieces holds, for each interval, the inverse of its width, then the coefficients of c in the share of it.
-	pieces [][5]float64
-}
+// It is 1 plus a ramp from each knot to the next.
+type cosineCurve []simd.Ramp
 
 func newCosineCurve(knots []float64) cosineCurve {
 	last := len(knots) - 1
@@ -153,38 +155,30 @@ func newCosineCurve(knots []float64) cosineCurve {
 		before, after := (knots[j]-knots[j-1])/(values[j]-values[j-1]), (knots[j+1]-knots[j])/(values[j+1]-values[j])
 		slopes[j] = 2 / (before + after)
 	}
-	curve := cosineCurve{knots: slices.Clone(knots)}
-	for j := range last {
+	curve := make(cosineCurve, last)
+	for j := range curve {
 		width, rise := knots[j+1]-knots[j], values[j+1]-values[j]
 		from, to := width*slopes[j], width*slopes[j+1]
-		piece := [5]float64{1 / width, values[j], from, 3*rise - 2*from - to, from + to - 2*rise}
-		curve.pieces = append(curve.pieces, piece)
+		curve[j] = simd.Ramp{knots[j], 1 / width, from, 3*rise - 2*from - to, from + to - 2*rise}
 	}
 	return curve
 }
 
-func (c cosineCurve) frequencies() int { return len(c.pieces) }
+func (c cosineCurve) frequencies() int { return len(c) }
 
-// locate returns the piece that x lies in or beyond, and its share of the way through.
-func (c cosineCurve) locate(x float64) (piece *[5]float64, share float64) {
-	j := 0
-	for _, knot := range c.knots[1:len(c.pieces)] { // counting has no branch to mispredict
-		j += int(math.Float64bits(knot-x) >> 63)
+// slopes returns the first and second derivative at x.
+func (c cosineCurve) slopes(x float64) (first, second float64) {
+	for _, p := range c {
+		if t := (x - p[0]) * p[1]; t >= 0 && t <= 1 {
+			first, second = p[1]*(p[2]+t*(2*p[3]+3*t*p[4])), p[1]*p[1]*(2*p[3]+6*t*p[4])
+		}
 	}
-	return &c.pieces[j], (x - c.knots[j]) * c.pieces[j][0]
+	return first, second
 }
 
 // expand sets row k - 1 of dst to scale T_k(c(x))/k.
 func (c cosineCurve) expand(dst dense.Matrix, cosines, x []float64, scale float64) {
-	for i, v := range x {
-		p, t := c.locate(v)
-		if t < 0 {
-			t = 0
-		} else if t > 1 {
-			t = 1
-		}
-		cosines[i] = p[1] + t*(p[2]+t*(p[3]+t*p[4]))
-	}
+	simd.Ramps(cosines, x, 1, c)
 	simd.Affine(dst.Row(0), cosines, 0, scale)
 	for row := 1; row < dst.Rows; row++ {
 		k := float64(row + 1)
@@ -198,15 +192,11 @@ func (c cosineCurve) expand(dst dense.Matrix, cosines, x []float64, scale float6
 }
 
 // differentiate is expand for the first or the second derivative.
-func (c cosineCurve) differentiate(dst dense.Matrix, x []float64, order int, scale float64) {
+func (c cosineCurve) differentiate(dst dense.Matrix, cosines, x []float64, order int, scale float64) {
+	simd.Ramps(cosines, x, 1, c)
 	for i, v := range x {
-		p, t := c.locate(v)
-		var cosine [3]float64 // and its derivatives
-		if t >= 0 && t <= 1 {
-			cosine = [3]float64{
-				p[1] + t*(p[2]+t*(p[3]+t*p[4])), p[0] * (p[2] + t*(2*p[3]+3*t*p[4])), p[0] * p[0] * (2*p[3] + 6*t*p[4]),
-			}
-		}
+		first, second := c.slopes(v)
+		cosine := [3]float64{cosines[i], first, second}
 		before, now := [3]float64{1}, cosine
 		for row := range dst.Rows {
 			dst.Row(row)[i] = scale * now[order] / float64(row+1)

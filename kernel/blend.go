@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/internal/dense"
+	"github.com/kernfit/kernfit/internal/scratch"
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
@@ -30,6 +31,10 @@ const (
 func (w blend) polynomial() [3]float64 { return [3]float64{w[1] + w[2] + w[3], w[1] + w[2], w[1] / 3} }
 
 func (w blend) Derivatives(dst Matrix, s []float64) {
+	if dst.Rows == 1 {
+		w.values(dst.Row(0), s)
+		return
+	}
 	work, buffer := dense.Borrow(5, len(s))
 	defer buffer.Release()
 	t, decay, bell, inverse, term := work.Row(0), work.Row(1), work.Row(2), work.Row(3), work.Row(4)
@@ -71,6 +76,14 @@ func (w blend) Derivatives(dst Matrix, s []float64) {
 			}
 		}
 	}
+}
+
+func (w blend) values(dst, s []float64) {
+	bell, c := scratch.Get(len(s)), w.polynomial()
+	simd.Exp(bell.Data, s, -0.5)
+	simd.Decay(dst, s, rounding, blendRate, c[0], c[1], c[2])
+	simd.Axpy(dst, w[0], bell.Data)
+	bell.Release()
 }
 
 // decay sets t and exp(-t).

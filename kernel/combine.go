@@ -56,13 +56,24 @@ func (s sum) silent() bool {
 func (k *composite) off() bool { return k.variance == 0 }
 func (k *additive) off() bool  { return k.variance == 0 }
 
+// adder is a kernel whose block is a product of matrices, and so can be added to another with no further pass.
+type adder interface{ addBlock(dst Matrix, a, b Points) }
+
 func (s sum) Block(dst Matrix, a, b Points) {
 	if s.first.Block(dst, a, b); s.silent() {
 		return
 	}
+	if k, ok := s.second.(adder); ok {
+		k.addBlock(dst, a, b)
+		return
+	}
+	addByCopy(dst, s.second, a, b)
+}
+
+func addByCopy(dst Matrix, k Kernel, a, b Points) {
 	other, buffer := dense.Borrow(dst.Rows, dst.Cols)
 	defer buffer.Release()
-	s.second.Block(Matrix(other), a, b)
+	k.Block(Matrix(other), a, b)
 	for i := range dst.Rows {
 		simd.Axpy(dst.Row(i), 1, other.Row(i))
 	}

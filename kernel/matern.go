@@ -28,6 +28,11 @@ func (m matern) nu() float64 { return float64(m.smoothness) + 0.5 }
 var bessel = [3][3]float64{{1, 0, 0}, {1, 1, 0}, {3, 3, 1}}
 
 func (m matern) Derivatives(dst Matrix, s []float64) {
+	if dst.Rows == 1 && m.smoothness <= 2 {
+		q := &bessel[m.smoothness]
+		simd.Decay(dst.Row(0), s, 0, 2*m.nu(), 1, q[1]/q[0], q[2]/q[0])
+		return
+	}
 	work, buffer := dense.Borrow(2, len(s))
 	t, decay := work.Row(0), work.Row(1)
 	simd.Sqrt(t, s, 2*m.nu())

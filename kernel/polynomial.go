@@ -8,30 +8,10 @@ import (
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
-// Linear is p = sum_i (x_i - center_i)(x'_i - center_i)/length_i^2. A categorical
-// axis adds 1/length^2 where the levels are the same.
-func Linear(center []float64, axes []Axis) Kernel {
-	return newComposite(identity{}, &inner{axes: slices.Clone(axes), center: slices.Clone(center)}, axes)
-}
-
 // Polynomial is (offset + p)^degree, with p as for [Linear]. Its last parameter is the offset.
 func Polynomial(degree int, center []float64, axes []Axis) Kernel {
 	return newComposite(power{degree, 1}, &inner{axes: slices.Clone(axes), center: slices.Clone(center)}, axes)
 }
-
-type identity struct{}
-
-func (identity) Derivatives(dst Matrix, s []float64) {
-	copy(dst.Row(0), s)
-	for k := 1; k < dst.Rows; k++ {
-		simd.Affine(dst.Row(k), s, 0, 0)
-	}
-	if dst.Rows > 1 {
-		simd.Affine(dst.Row(1), dst.Row(1), 1, 1)
-	}
-}
-
-func (identity) Smoothness() int { return infinitelySmooth }
 
 type power struct {
 	degree int
@@ -116,7 +96,12 @@ func (m *inner) eachMatch(a, b Points, visit func(axis, i, j int, weight float64
 }
 
 func (m *inner) fill(s dense.Matrix, a, b Points) {
-	dense.Mul(s.Panels(), 1, m.numeric(a).T(), m.numeric(b).Panels())
+	s.Clear()
+	m.add(s, a, b)
+}
+
+func (m *inner) add(s dense.Matrix, a, b Points) {
+	dense.MulAdd(s.Panels(), 1, m.numeric(a).T(), m.numeric(b).Panels())
 	m.eachMatch(a, b, func(_, i, j int, weight float64) { s.Row(i)[j] += weight })
 }
 
@@ -162,33 +147,4 @@ func (m *inner) term(dst []float64, f factor, a Points, i int, b Points) {
 	default:
 		fill(dst, inverse*inverse)
 	}
-}
-
-// SplitAffine returns the kernel as a sum of two, of which the second has only
-// affine functions. Either may be nil. A network needs no units for that part.
-func (k *composite) SplitAffine() (curved, affine Kernel) {
-	if _, linear := k.profile.(identity); linear && !hasCategory(k.axes) {
-		return nil, k
-	}
-	return k, nil
-}
-
-// SplitAffine splits each part.
-func (s sum) SplitAffine() (curved, affine Kernel) {
-	add := func(total, part Kernel) Kernel {
-		if total == nil {
-			return part
-		} else if part == nil {
-			return total
-		}
-		return Sum(total, part)
-	}
-	for _, part := range []Kernel{s.first, s.second} {
-		var flat Kernel
-		if splitter, ok := part.(interface{ SplitAffine() (Kernel, Kernel) }); ok {
-			part, flat = splitter.SplitAffine()
-		}
-		curved, affine = add(curved, part), add(affine, flat)
-	}
-	return curved, affine
 }

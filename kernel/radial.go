@@ -122,6 +122,8 @@ func (e *euclidean) move(gradient []float64, weights dense.Matrix, a, b Points) 
 	defer rightBuffer.Release()
 	ofLeft, ofRight, buffer := moments(weights, left, right)
 	defer buffer.Release()
+	spare := scratch.Get(max(a.Len, b.Len))
+	defer spare.Release()
 	for d, axis := range e.axes {
 		if axis.Cap == 1 {
 			for i := range weights.Rows {
@@ -132,12 +134,11 @@ func (e *euclidean) move(gradient []float64, weights dense.Matrix, a, b Points) 
 		}
 		side := func(adjoint []float64, x, moments dense.Matrix) {
 			pull := moments.Row(d)
-			simd.Scale(pull, -1)
-			for i, v := range x.Row(d) {
-				pull[i] += v * moments.At(dim, i)
-			}
-			simd.Axpy(adjoint, 2*axis.Weight, pull)
-			gradient[d] -= 2 * axis.Weight * simd.Dot(pull, x.Row(d))
+			own := spare.Data[:len(pull)]
+			simd.Mul(own, x.Row(d), moments.Row(dim))
+			simd.Axpy(pull, -1, own)
+			simd.Axpy(adjoint, -2*axis.Weight, pull)
+			gradient[d] += 2 * axis.Weight * simd.Dot(pull, x.Row(d))
 		}
 		side(a.adjoint(axis.Column), left, ofLeft)
 		side(b.adjoint(axis.Column), right, ofRight)

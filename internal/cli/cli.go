@@ -33,6 +33,7 @@ type app struct {
 	memory         size
 	seed           uint64
 	bar            progressBar
+	ballast        []byte      // never touched, it keeps a small heap from being collected every millisecond
 	started        bool        // the arguments have been accepted
 	drains         atomic.Bool // the command ends by itself after a signal, however long that takes
 }
@@ -114,6 +115,7 @@ func (a *app) start() error {
 	if a.memory == 0 {
 		a.memory = availableMemory() / 4 * 3
 	}
+	a.ballast = make([]byte, min(32<<20, a.memory/16))
 	debug.SetGCPercent(40) // the heap is mostly numbers, which cost nothing to scan
 	debug.SetMemoryLimit(max(int64(a.memory)/10*9, 64<<20))
 	a.bar.attach(os.Stderr)

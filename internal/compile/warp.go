@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kernfit/kernfit/fault"
 	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/functional"
@@ -152,12 +154,13 @@ func (s targetSample) under(w warp.Warp) (values, offsets []float64) {
 	return values, offsets
 }
 
-func (s targetSample) logJacobian(w warp.Warp) (sum float64) {
-	for _, y := range s.exact {
-		slope, _ := w.Derivatives(y)
-		sum += math.Log(slope)
+func (s targetSample) logJacobian(w warp.Warp) float64 {
+	slopes := make([]float64, len(s.exact))
+	for i, y := range s.exact {
+		slopes[i], _ = w.Derivatives(y)
 	}
-	return sum
+	simd.Log(slopes, slopes)
+	return floats.Sum(slopes)
 }
 
 // warpFunction returns w(f).

@@ -104,9 +104,11 @@ func (t *Triangle) factorBlock(b, known int, fill Filler, ready func(block int) 
 	fresh := min(block.Rows, RoundUp(t.n-top, simd.TileCols)) - known
 	x, buffer := BorrowPanels(left, fresh)
 	defer buffer.Release()
-	for j := 0; j < left; j += fillWidth {
-		end := min(j+fillWidth, left)
-		x.Band(j, end).PackTransposed(t.fillRows(b, known, j, end, fill))
+	for j := 0; j < block.Cols; j += fillWidth {
+		filled := t.fillRows(b, known, j, min(j+fillWidth, block.Cols), fill)
+		if end := min(j+fillWidth, left); j < end {
+			x.Band(j, end).PackTransposed(filled.View(0, 0, filled.Rows, end-j))
+		}
 	}
 	for j := start / t.height; j < b; j++ {
 		if !ready(j) {
@@ -117,7 +119,6 @@ func (t *Triangle) factorBlock(b, known int, fill Filler, ready func(block int) 
 		x.Band(at, at+t.height).UnpackTransposed(block.View(known, at, fresh, t.height))
 	}
 	square := block.View(0, left, block.Rows, block.Rows)
-	t.fillRows(b, known, left, block.Cols, fill)
 	// X'X is subtracted from the diagonal square. It is symmetric, so its transpose serves.
 	lost, lostBuffer := Borrow(known+fresh, fresh)
 	defer lostBuffer.Release()

@@ -243,7 +243,12 @@ func AddOuter(c Matrix, alpha float64, a, b Matrix) {
 
 // AddProduct adds alpha a b to c.
 func AddProduct(c Matrix, alpha float64, a Operand, b Matrix) {
-	for j := 0; j < b.Cols; j += 2 * Strip {
+	inPlace := 0
+	if b.Rows <= Strip && c.Rows <= Strip { // too little work to repay packing
+		inPlace = b.Cols / simd.TileCols * simd.TileCols
+		MulAdd(c.View(0, 0, c.Rows, inPlace).Panels(), alpha, a, b.Panels())
+	}
+	for j := inPlace; j < b.Cols; j += 2 * Strip {
 		cols := min(2*Strip, b.Cols-j)
 		right, buffer := BorrowPanels(b.Rows, cols)
 		right.Pack(b.View(0, j, b.Rows, cols))

@@ -156,7 +156,7 @@ func (t *Triangle) InverseDiagonal(ctx context.Context) ([]float64, error) {
 
 // SumOverInverse makes the lower half of (L L')^-1 a block at a time, and hands
 // each to visit while it is in cache. A block starts at row i and column j, and
-// is either a whole square on the diagonal or below it. What visit adds to sum
+// lies left of the diagonal or ends with a whole square on it. What visit adds to sum
 // ends up in total.
 func (t *Triangle) SumOverInverse(
 	ctx context.Context, total []float64, visit func(sum []float64, block Matrix, i, j int),
@@ -175,15 +175,12 @@ func (t *Triangle) SumOverInverse(
 		out, buffer := Borrow(own.Cols, fillWidth)
 		defer buffer.Release()
 		rows := min(own.Cols, t.n-top)
-		for j := 0; j < top; j += fillWidth {
-			cols := min(fillWidth, top-j)
-			for c := 0; c < cols; c += t.height {
-				other := strips[(j+c)/t.height]
-				Mul(out.View(0, c, own.Cols, t.height).Panels(), 1, own.T(), other.Band(top-j-c, other.Rows))
+		for j := 0; j <= top; j += fillWidth {
+			for c := j; c < j+fillWidth && c <= top; c += t.height {
+				other := strips[c/t.height]
+				Mul(out.View(0, c-j, own.Cols, other.Cols).Panels(), 1, own.T(), other.Band(top-c, other.Rows))
 			}
-			visit(sum, out.View(0, 0, rows, cols), top, j)
+			visit(sum, out.View(0, 0, rows, min(fillWidth, top+rows-j)), top, j)
 		}
-		Mul(out.View(0, 0, own.Cols, own.Cols).Panels(), 1, own.T(), own)
-		visit(sum, out.View(0, 0, rows, rows), top, top)
 	})
 }

@@ -11,6 +11,9 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+
+	"github.com/kernfit/kernfit/internal/scratch"
+	"github.com/kernfit/kernfit/internal/simd"
 )
 
 // Try runs task(0) to task(n-1), starting them in that order. After a failure or
@@ -92,17 +95,18 @@ func Ranges(ctx context.Context, n, size int, task func(from, to int)) error {
 // Sum sets total to the sum of what n tasks add to vectors of its length.
 func Sum(ctx context.Context, total []float64, n int, task func(i int, sum []float64)) error {
 	lanes, size := min(n, 32), len(total)+8 // the gap keeps lanes off one cache line
-	sums := make([]float64, lanes*size)
+	sums := scratch.Get(lanes * size)
+	defer sums.Release()
 	err := For(ctx, lanes, func(lane int) {
+		sum := sums.Data[lane*size:][:len(total)]
+		clear(sum)
 		for i := lane; i < n && ctx.Err() == nil; i += lanes {
-			task(i, sums[lane*size:][:len(total)])
+			task(i, sum)
 		}
 	})
 	clear(total)
-	for lane := range lanes {
-		for i, v := range sums[lane*size:][:len(total)] {
-			total[i] += v
-		}
+	for lane := 0; err == nil && lane < lanes; lane++ {
+		simd.Axpy(total, 1, sums.Data[lane*size:])
 	}
 	return err
 }

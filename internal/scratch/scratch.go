@@ -4,6 +4,7 @@ package scratch
 import (
 	"math/bits"
 	"sync"
+	"unsafe"
 )
 
 // Buffer is borrowed memory, with arbitrary contents.
@@ -45,4 +46,9 @@ func Zeros(n int) []float64 {
 		adviseHugePages(data)
 	}
 	return data
+}
+
+// Halves returns the same memory as twice as many numbers of single precision.
+func Halves(data []float64) []float32 {
+	return unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(data))), 2*len(data))
 }

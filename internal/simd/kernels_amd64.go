@@ -14,6 +14,9 @@ func substituteAVX2(count int, l []float64, lRow int, x []float64, xNext int)
 func expAVX2(dst []float64, x []float64, scale float64)
 
 //go:noescape
+func decayAVX2(dst []float64, x []float64, shift float64, scale float64, c0 float64, c1 float64, c2 float64)
+
+//go:noescape
 func logAVX2(dst []float64, x []float64)
 
 //go:noescape
@@ -29,6 +32,9 @@ func affineAVX2(dst []float64, x []float64, shift float64, scale float64)
 func mulQuadraticAVX2(dst []float64, x []float64, t []float64, c0 float64, c1 float64, c2 float64)
 
 //go:noescape
+func rampsAVX2(dst []float64, x []float64, first float64, pieces [][5]float64)
+
+//go:noescape
 func mulChebyshevAVX2(dst []float64, x []float64, t []float64, scale float64, c []float64, odd bool)
 
 //go:noescape
@@ -39,6 +45,12 @@ func dotAVX2(x []float64, y []float64) float64
 
 //go:noescape
 func dotAxpyAVX2(row []float64, x []float64, y []float64, a float64) float64
+
+//go:noescape
+func dotAxpy32AVX2(row []float32, x []float64, y []float64, a float64) float64
+
+//go:noescape
+func narrowAVX2(dst []float32, x []float64)
 
 //go:noescape
 func distancesAVX2(dst []float64, axes []struct {
@@ -60,6 +72,9 @@ func substituteAVX512(count int, l []float64, lRow int, x []float64, xNext int)
 func expAVX512(dst []float64, x []float64, scale float64)
 
 //go:noescape
+func decayAVX512(dst []float64, x []float64, shift float64, scale float64, c0 float64, c1 float64, c2 float64)
+
+//go:noescape
 func logAVX512(dst []float64, x []float64)
 
 //go:noescape
@@ -75,6 +90,9 @@ func affineAVX512(dst []float64, x []float64, shift float64, scale float64)
 func mulQuadraticAVX512(dst []float64, x []float64, t []float64, c0 float64, c1 float64, c2 float64)
 
 //go:noescape
+func rampsAVX512(dst []float64, x []float64, first float64, pieces [][5]float64)
+
+//go:noescape
 func mulChebyshevAVX512(dst []float64, x []float64, t []float64, scale float64, c []float64, odd bool)
 
 //go:noescape
@@ -85,6 +103,12 @@ func dotAVX512(x []float64, y []float64) float64
 
 //go:noescape
 func dotAxpyAVX512(row []float64, x []float64, y []float64, a float64) float64
+
+//go:noescape
+func dotAxpy32AVX512(row []float32, x []float64, y []float64, a float64) float64
+
+//go:noescape
+func narrowAVX512(dst []float32, x []float64)
 
 //go:noescape
 func distancesAVX512(dst []float64, axes []struct {

@@ -13,8 +13,8 @@ func vectorPaths() (usable []path) {
 			name: "avx512", tileRows: 8,
 			tiles: tilesAVX512, substitute: substituteAVX512, transpose: transposeAVX2,
 			exp: expAVX512, log: logAVX512, sqrt: sqrtAVX512, reciprocal: reciprocalAVX512,
-			affine: affineAVX512, mulQuadratic: mulQuadraticAVX512,
-			axpy: axpyAVX512, dot: dotAVX512, dotAxpy: dotAxpyAVX512,
+			affine: affineAVX512, mulQuadratic: mulQuadraticAVX512, decay: decayAVX512, ramps: rampsAVX512,
+			axpy: axpyAVX512, dot: dotAVX512, dotAxpy: dotAxpyAVX512, dotAxpy32: dotAxpy32AVX512, narrow: narrowAVX512,
 			distances: distancesAVX512, weightedSquares: weightedSquaresAVX512, mulChebyshev: mulChebyshevAVX512,
 		})
 	}
@@ -22,8 +22,8 @@ func vectorPaths() (usable []path) {
 		name: "avx2", tileRows: 4,
 		tiles: tilesAVX2, substitute: substituteAVX2, transpose: transposeAVX2,
 		exp: expAVX2, log: logAVX2, sqrt: sqrtAVX2, reciprocal: reciprocalAVX2,
-		affine: affineAVX2, mulQuadratic: mulQuadraticAVX2,
-		axpy: axpyAVX2, dot: dotAVX2, dotAxpy: dotAxpyAVX2,
+		affine: affineAVX2, mulQuadratic: mulQuadraticAVX2, decay: decayAVX2, ramps: rampsAVX2,
+		axpy: axpyAVX2, dot: dotAVX2, dotAxpy: dotAxpyAVX2, dotAxpy32: dotAxpy32AVX2, narrow: narrowAVX2,
 		distances: distancesAVX2, weightedSquares: weightedSquaresAVX2, mulChebyshev: mulChebyshevAVX2,
 	})
 }

@@ -9,8 +9,8 @@ func reference(tileRows int) path {
 		name: "go", tileRows: tileRows,
 		tiles: shape.tiles, substitute: shape.substitute, transpose: transposeGo,
 		exp: expGo, log: logGo, sqrt: sqrtGo, reciprocal: reciprocalGo,
-		affine: affineGo, mulQuadratic: mulQuadraticGo,
-		axpy: axpyGo, dot: dotGo, dotAxpy: dotAxpyGo,
+		affine: affineGo, mulQuadratic: mulQuadraticGo, decay: decayGo, ramps: rampsGo,
+		axpy: axpyGo, dot: dotGo, dotAxpy: dotAxpyGo[float64], dotAxpy32: dotAxpyGo[float32], narrow: narrowGo,
 		distances: distancesGo, weightedSquares: weightedSquaresGo, mulChebyshev: mulChebyshevGo,
 	}
 }
@@ -108,6 +108,24 @@ func mulQuadraticGo(dst, x, t []float64, c0, c1, c2 float64) {
 	}
 }
 
+func decayGo(dst, x []float64, shift, scale, c0, c1, c2 float64) {
+	for i := range dst {
+		t := math.Sqrt(max((x[i]+shift)*scale, 0))
+		dst[i] = (c0 + t*(c1+t*c2)) * math.Exp(-t)
+	}
+}
+
+func rampsGo(dst, x []float64, first float64, pieces []Ramp) {
+	for i := range dst {
+		sum := first
+		for _, p := range pieces {
+			t := min(max((x[i]-p[0])*p[1], 0), 1)
+			sum += t * (p[2] + t*(p[3]+t*p[4]))
+		}
+		dst[i] = sum
+	}
+}
+
 // mulChebyshevGo runs Clenshaw's recurrence, which steps by 2 T_2(y) for either parity.
 func mulChebyshevGo(dst, x, t []float64, scale float64, c []float64, odd bool) {
 	for i := range dst {
@@ -137,9 +155,18 @@ func dotGo(x, y []float64) (sum float64) {
 	return sum
 }
 
-func dotAxpyGo(row, x, y []float64, a float64) float64 {
-	axpyGo(y, a, row)
-	return dotGo(row, x)
+func dotAxpyGo[T float32 | float64](row []T, x, y []float64, a float64) (sum float64) {
+	for i, v := range row {
+		sum += float64(v) * x[i]
+		y[i] += a * float64(v)
+	}
+	return sum
+}
+
+func narrowGo(dst []float32, x []float64) {
+	for i := range dst {
+		dst[i] = float32(x[i])
+	}
 }
 
 func distancesGo(dst []float64, axes []Axis, a []float64, aStride int, b []float64, bStride int) {

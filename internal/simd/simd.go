@@ -24,10 +24,14 @@ type path struct {
 	log, reciprocal func(dst, x []float64)
 	affine          func(dst, x []float64, shift, scale float64)
 	mulQuadratic    func(dst, x, t []float64, c0, c1, c2 float64)
+	decay           func(dst, x []float64, shift, scale, c0, c1, c2 float64)
+	ramps           func(dst, x []float64, first float64, pieces []Ramp)
 	mulChebyshev    func(dst, x, t []float64, scale float64, c []float64, odd bool)
 	axpy            func(y []float64, a float64, x []float64)
 	dot             func(x, y []float64) float64
 	dotAxpy         func(row, x, y []float64, a float64) float64
+	dotAxpy32       func(row []float32, x, y []float64, a float64) float64
+	narrow          func(dst []float32, x []float64)
 	distances       func(dst []float64, axes []Axis, a []float64, aStride int, b []float64, bStride int)
 	weightedSquares func(weights, b []float64, a, limit float64) float64
 }
@@ -101,6 +105,21 @@ func MulQuadratic(dst, x, t []float64, c0, c1, c2 float64) {
 	best.mulQuadratic(dst, x[:len(dst)], t[:len(dst)], c0, c1, c2)
 }
 
+// Decay sets dst = (c0 + c1 t + c2 t^2) exp(-t), where t = sqrt(max((x + shift) scale, 0)).
+func Decay(dst, x []float64, shift, scale, c0, c1, c2 float64) {
+	best.decay(dst, x[:len(dst)], shift, scale, c0, c1, c2)
+}
+
+// Ramp holds a start, a rate, and c1 to c3. It is c1 t + c2 t^2 + c3 t^3, where t is (x - start) rate
+// clamped to [0, 1].
+type Ramp = [5]float64
+
+// Ramps sets dst to first plus the sum of one or more ramps at x, which makes any continuous piecewise cubic.
+func Ramps(dst, x []float64, first float64, pieces []Ramp) {
+	_ = pieces[0]
+	best.ramps(dst, x[:len(dst)], first, pieces)
+}
+
 // MulChebyshev sets dst = x sum_k c_k T_2k(y), where y is scale t clamped to
 // [-1, 1]. If odd is set, the polynomials are T_(2k+1). c is not empty.
 func MulChebyshev(dst, x, t []float64, scale float64, c []float64, odd bool) {
@@ -121,6 +140,17 @@ func Dot(x, y []float64) float64 { return best.dot(x, y[:len(x)]) }
 func DotAxpy(row, x, y []float64, a float64) float64 {
 	return best.dotAxpy(row, x[:len(row)], y[:len(row)], a)
 }
+
+// Singles divides the length of every slice of float32 that is passed here.
+const Singles = 8
+
+// DotAxpy32 is DotAxpy for a row that is stored in single precision.
+func DotAxpy32(row []float32, x, y []float64, a float64) float64 {
+	return best.dotAxpy32(row[:len(row)/Singles*Singles], x[:len(row)], y[:len(row)], a)
+}
+
+// Narrow sets dst to x, rounded to single precision.
+func Narrow(dst []float32, x []float64) { best.narrow(dst[:len(dst)/Singles*Singles], x[:len(dst)]) }
 
 // Axis is one term of a squared distance: Weight min(difference^2, Cap). A cap
 // of 1 makes all category codes equally far apart.

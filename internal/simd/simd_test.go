@@ -36,6 +36,7 @@ func agree(t *testing.T, name string, size int, call func(p path, out []float64)
 func TestVectorKernelsMatchPlainGoAtEveryLength(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
 	axes := []Axis{{0, 2, math.Inf(1)}, {2, 0.5, 0.1}}
+	ramps := []Ramp{{0.7, 5, 1, 2, 3}, {0.9, 2, -1, 0.5, 4}}
 	for n := range 100 {
 		x, y, points := random(rng, n), random(rng, n), random(rng, 3*n+12)
 		for name, call := range map[string]func(p path, out []float64){
@@ -46,6 +47,8 @@ func TestVectorKernelsMatchPlainGoAtEveryLength(t *testing.T) {
 			"sqrt below 0": func(p path, out []float64) { p.sqrt(out, x, -3) },
 			"affine":       func(p path, out []float64) { p.affine(out, x, -1, 3) },
 			"mulQuadratic": func(p path, out []float64) { p.mulQuadratic(out, x, y, 1, 2, 3) },
+			"decay":        func(p path, out []float64) { p.decay(out, x, -0.7, 5, 1, 2, 3) },
+			"ramps":        func(p path, out []float64) { p.ramps(out, x, 2, ramps) },
 			"axpy":         func(p path, out []float64) { p.axpy(out, 3, x) },
 			"distances":    func(p path, out []float64) { p.distances(out, axes, points[1:], 5, points, n+1) },
 		} {
@@ -53,6 +56,11 @@ func TestVectorKernelsMatchPlainGoAtEveryLength(t *testing.T) {
 		}
 		agree(t, "dot", n, func(p path, _ []float64) float64 { return p.dot(x, y) })
 		agree(t, "dotAxpy", n, func(p path, out []float64) float64 { return p.dotAxpy(x, y, out[:n], 3) })
+		agree(t, "narrow and dotAxpy32", n, func(p path, out []float64) float64 {
+			row := make([]float32, n/Singles*Singles)
+			p.narrow(row, x)
+			return p.dotAxpy32(row, y, out[:n], 3)
+		})
 		agree(t, "weightedSquares", n, func(p path, _ []float64) float64 { return p.weightedSquares(x, y, 1, 0.1) })
 	}
 }

@@ -183,11 +183,9 @@ func (d *Direct) gradientByBlock(
 	simd.Scale(rows.Row(0), 1/math.Sqrt(scale))
 	err := d.factor.(triangular).SumOverInverse(ctx, gradient, func(sum []float64, block dense.Matrix, i, j int) {
 		dense.AddProduct(block, -1, rows.View(0, i, rows.Rows, block.Rows).T(), rows.View(0, j, rows.Rows, block.Cols))
-		// A block below the diagonal stands for its mirror image too.
-		if i == j {
-			for r := range block.Rows {
-				simd.Scale(block.Row(r), 0.5)
-			}
+		// What lies left of the diagonal square stands for its mirror image too.
+		for r := 0; i-j < block.Cols && r < block.Rows; r++ {
+			simd.Scale(block.Row(r)[i-j:], 0.5)
 		}
 		pullback(sum, block, i, j)
 	})

@@ -22,26 +22,50 @@ var expSeries = []float64{
 	1, 1,
 }
 
-// exp(x) = 2^n exp(r), with n = round(x/ln 2) and r = x - n ln 2.
+// exponential returns exp(x) = 2^n exp(r), with n = round(x/ln 2) and r = x - n ln 2. It overwrites x with r.
+func (s span) exponential(x bundle) bundle {
+	// Adding this rounds to an integer, and leaves n + 1023 in the low bits.
+	const rounder = 0x1.8p52 + 1023
+	power, n := s.fresh(), s.fresh()
+	s.each(VMAXPD, x, s.constant(-709), x) // n = -1023 builds the number 0
+	s.each(VMINPD, x, s.constant(710), x)  // n = 1024 builds infinity
+	shift := s.constant(rounder)
+	s.each(VMOVAPD, shift, power)
+	s.each(VFMADD231PD, s.constant(math.Log2E), x, power)
+	s.each(VSUBPD, shift, power, n)
+	s.each(VFNMADD231PD, s.constant(ln2High), n, x)
+	s.each(VFNMADD231PD, s.constant(ln2Low), n, x)
+	s.each(VPSLLQ, Imm(52), power, power)
+	p := s.horner(x, expSeries)
+	s.each(VMULPD, power, p, p)
+	return p
+}
+
 func (w width) exp() {
 	w.function("exp", "(dst, x []float64, scale float64)")
 	dst, src, scale := base("dst"), base("x"), w.scalar("scale")
 	w.sweep("dst", func(s span) {
-		// Adding this rounds to an integer, and leaves n + 1023 in the low bits.
-		const rounder = 0x1.8p52 + 1023
-		r, power, n := s.load(src), s.fresh(), s.fresh()
-		s.each(VMULPD, scale, r, r)
-		s.each(VMAXPD, r, w.constant(-709), r) // n = -1023 builds the number 0
-		s.each(VMINPD, r, w.constant(710), r)  // n = 1024 builds infinity
-		shift := w.constant(rounder)
-		s.each(VMOVAPD, shift, power)
-		s.each(VFMADD231PD, w.constant(math.Log2E), r, power)
-		s.each(VSUBPD, shift, power, n)
-		s.each(VFNMADD231PD, w.constant(ln2High), n, r)
-		s.each(VFNMADD231PD, w.constant(ln2Low), n, r)
-		s.each(VPSLLQ, Imm(52), power, power)
-		p := s.horner(r, expSeries)
-		s.each(VMULPD, power, p, p)
+		x := s.load(src)
+		s.each(VMULPD, scale, x, x)
+		s.store(s.exponential(x), dst)
+	})
+	finish()
+}
+
+// decay parks the polynomial in dst, since AVX2 has no registers for it beside the exponential.
+func (w width) decay() {
+	w.function("decay", "(dst, x []float64, shift, scale, c0, c1, c2 float64)")
+	dst, src := base("dst"), base("x")
+	w.sweep("dst", func(s span) {
+		t, zero := s.load(src), w.zero()
+		s.each(VADDPD, w.scalar("shift"), t, t)
+		s.each(VMULPD, w.scalar("scale"), t, t)
+		s.each(VMAXPD, t, zero, t)
+		s.each(VSQRTPD, t, t)
+		s.store(s.quadratic(t, w.scalar("c0"), w.scalar("c1"), w.scalar("c2")), dst)
+		s.each(VSUBPD, t, zero, t)
+		p := s.exponential(t)
+		s.each(VMULPD, s.load(dst), p, p)
 		s.store(p, dst)
 	})
 	finish()

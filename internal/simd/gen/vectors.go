@@ -5,6 +5,7 @@ import (
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
 )
 
 func (w width) affine() {
@@ -24,12 +25,35 @@ func (w width) mulQuadratic() {
 	dst, xs, ts := base("dst"), base("x"), base("t")
 	c0, c1, c2 := w.scalar("c0"), w.scalar("c1"), w.scalar("c2")
 	w.sweep("dst", func(s span) {
-		t, p := s.load(ts), s.fresh()
-		s.each(VMOVAPD, c2, p)
-		s.each(VFMADD213PD, c1, t, p)
-		s.each(VFMADD213PD, c0, t, p)
+		p := s.quadratic(s.load(ts), c0, c1, c2)
 		s.each(VMULPD, s.load(xs), p, p)
 		s.store(p, dst)
+	})
+	finish()
+}
+
+// ramps reads each as five words: its start, the inverse of its width, and three coefficients.
+func (w width) ramps() {
+	w.function("ramps", "(dst, x []float64, first float64, pieces [][5]float64)")
+	dst, xs := base("dst"), base("x")
+	turn := 0
+	w.sweep("dst", func(s span) {
+		turn++
+		loop, sums := fmt.Sprint("piece", turn), s.fresh()
+		s.each(VMOVAPD, w.scalar("first"), sums)
+		piece, left := base("pieces"), Load(Param("pieces").Len(), GP64())
+		word := func(k int) Op { return w.broadcast(Mem{Base: piece, Disp: 8 * k}) }
+		Label(loop)
+		t := s.load(xs)
+		s.each(VSUBPD, word(0), t, t)
+		s.each(VMULPD, word(1), t, t)
+		s.each(VMAXPD, t, w.zero(), t)
+		s.each(VMINPD, t, w.constant(1), t)
+		s.each(VFMADD231PD, t, s.quadratic(t, word(2), word(3), word(4)), sums)
+		ADDQ(Imm(40), piece)
+		DECQ(left)
+		JNZ(LabelRef(loop))
+		s.store(sums, dst)
 	})
 	finish()
 }
@@ -115,15 +139,36 @@ func (w width) dot() {
 	})
 }
 
-func (w width) dotAxpy() {
-	w.function("dotAxpy", "(row, x, y []float64, a float64) float64")
+// dotAxpy is emitted for rows of either precision.
+func (w width) dotAxpy(name, element string, load func(span, Register) bundle) {
+	w.function(name, "(row []"+element+", x, y []float64, a float64) float64")
 	rows, xs, ys, a := base("row"), base("x"), base("y"), w.scalar("a")
 	w.reduce("row", func(s span, sums bundle) {
-		row := s.load(rows)
+		row := load(s, rows)
 		s.each(VFMADD231PD, s.load(xs), row, sums)
 		s.each(VFMADD213PD, s.load(ys), a, row)
 		s.store(row, ys)
 	})
+}
+
+// narrow takes whole vectors only.
+func (w width) narrow() {
+	w.function("narrow", "(dst []float32, x []float64)")
+	dst, src := base("dst"), base("x")
+	w.sweep("dst", func(s span) {
+		if s.tail != nil {
+			return
+		}
+		for i, v := range s.load(src) {
+			half, convert := v.AsX(), VCVTPD2PSY
+			if w == avx512 {
+				half, convert = v.AsY(), VCVTPD2PS
+			}
+			convert(v, half)
+			VMOVUPS(half, s.singles(dst, i))
+		}
+	})
+	finish()
 }
 
 // distances reads each axis as three words: column, weight and cap.

@@ -156,6 +156,23 @@ func (s span) load(array Register) bundle {
 	return b
 }
 
+// singles is address for an array of float32.
+func (s span) singles(array Register, i int) Mem {
+	return Mem{Base: array, Index: s.index, Scale: 4, Disp: i * s.bytes() / 2}
+}
+
+// widen is load for an array of float32 that has whole vectors.
+func (s span) widen(array Register) bundle {
+	b := s.fresh()
+	for i, v := range b {
+		if at := s.singles(array, i); at.Disp%64 == 0 { // The array is too large for any cache.
+			PREFETCHT0(at.Offset(2048))
+		}
+		VCVTPS2PD(s.singles(array, i), v)
+	}
+	return b
+}
+
 func (s span) store(b bundle, array Register) {
 	for i, v := range b {
 		s.storeOne(v, array, i)
@@ -187,6 +204,15 @@ func (s span) each(instruction func(...Op), operands ...any) {
 		}
 		instruction(ops...)
 	}
+}
+
+// quadratic returns c0 + c1 t + c2 t^2.
+func (s span) quadratic(t bundle, c0, c1, c2 Op) bundle {
+	p := s.fresh()
+	s.each(VMOVAPD, c2, p)
+	s.each(VFMADD213PD, c1, t, p)
+	s.each(VFMADD213PD, c0, t, p)
+	return p
 }
 
 // horner evaluates a polynomial whose coefficients run from the highest power down.
