@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/progress"
+	"github.com/kernfit/kernfit/internal/scratch"
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
@@ -42,14 +43,25 @@ type Pivoted struct {
 	Pivots   []int     // the rows that F reproduces
 	Residual []float64 // the diagonal of A - F F'
 	part     Selector
+	taken    []bool // whether each row is a pivot
 	rng      *rand.Rand
 }
 
 // NewPivoted starts an empty factor with room for maxRank columns. It keeps diagonal.
 func NewPivoted(part Selector, diagonal []float64, maxRank int, seed uint64) *Pivoted {
-	stride := RoundUp(maxRank, 8) | 8
-	factor := New(len(diagonal), stride).View(0, 0, len(diagonal), 0)
-	return &Pivoted{Factor: factor, Residual: diagonal, part: part, rng: rand.New(rand.NewPCG(seed, 0))}
+	p := &Pivoted{Residual: diagonal, part: part, taken: make([]bool, len(diagonal))}
+	p.Factor.Rows, p.rng = len(diagonal), rand.New(rand.NewPCG(seed, 0))
+	p.Reserve(maxRank)
+	return p
+}
+
+// Reserve makes room for so many columns.
+func (p *Pivoted) Reserve(maxRank int) {
+	old, stride := p.Factor, RoundUp(maxRank, 8)|8
+	if stride > old.Stride {
+		p.Factor = New(old.Rows, stride).View(0, 0, old.Rows, old.Cols)
+		old.Fill(p.Factor, 0, 0)
+	}
 }
 
 // Grow adds pivots until there are rank of them, or no residual exceeds tolerance.
@@ -83,12 +95,13 @@ func (p *Pivoted) propose(tolerance float64) []int {
 }
 
 // rowsOf gathers rows of the factor.
-func (p *Pivoted) rowsOf(index []int) Matrix {
-	rows := New(len(index), p.Factor.Cols)
+func (p *Pivoted) rowsOf(index []int) (Matrix, *scratch.Buffer) {
+	rows, buffer := Borrow(len(index), p.Factor.Cols|8)
+	rows.Cols = p.Factor.Cols
 	for i, row := range index {
 		copy(rows.Row(i), p.Factor.Row(row))
 	}
-	return rows
+	return rows, buffer
 }
 
 // choose runs a greedy Cholesky among the candidates. It stops before a pivot so
@@ -96,7 +109,9 @@ func (p *Pivoted) rowsOf(index []int) Matrix {
 // pivots with their factor, padded with the identity.
 func (p *Pivoted) choose(candidates []int, most int, tolerance float64) (pivots []int, corner Matrix) {
 	n := len(candidates)
-	minor, known, columns := New(n, n), p.rowsOf(candidates), New(n, Strip)
+	minor, columns := New(n, n), New(n, Strip)
+	known, buffer := p.rowsOf(candidates)
+	defer buffer.Release()
 	p.part(candidates, candidates)(minor, 0, 0)
 	AddOuter(minor, -1, known, known)
 	left := make([]float64, n)
@@ -136,12 +151,14 @@ func (p *Pivoted) eliminate(ctx context.Context, pivots []int, corner Matrix) er
 	rank, count := p.Factor.Cols, len(pivots)
 	known, buffer := BorrowPanels(rank, count)
 	defer buffer.Release()
-	known.PackTransposed(p.rowsOf(pivots))
+	rows, rowsBuffer := p.rowsOf(pivots)
+	known.PackTransposed(rows)
+	rowsBuffer.Release()
 	fill := p.part(nil, pivots)
 	err := parallel.Ranges(ctx, p.Factor.Rows, 2*Strip, func(from, to int) {
 		block := p.Factor.View(from, rank, to-from, count)
 		fill(block, from, 0)
-		MulAdd(block.Panels(), -1, p.Factor.View(from, 0, to-from, rank).N(), known)
+		p.subtractKnown(block, from, known)
 		x, buffer := BorrowPanels(RoundUp(count, simd.TileRows), to-from)
 		defer buffer.Release()
 		x.PackTransposed(block)
@@ -152,35 +169,37 @@ func (p *Pivoted) eliminate(ctx context.Context, pivots []int, corner Matrix) er
 		}
 	})
 	for _, row := range pivots {
-		p.Residual[row] = 0
+		p.Residual[row], p.taken[row] = 0, true
 	}
 	p.Factor.Cols += count
 	p.Pivots = append(p.Pivots, pivots...)
 	return err
 }
 
-// Gram returns the lower half of m' m.
-func (m Matrix) Gram(ctx context.Context) (*Triangle, error) {
-	gram := NewTriangle(m.Cols)
-	if err := gram.Set(ctx, func(dst Matrix, _, _ int) { dst.Clear() }); err != nil {
-		return nil, err
-	}
-	const chunk = 4 * maxDepth
-	report := progress.Large(ctx, "summing", m.Cols)
-	all, buffer := BorrowPanels(min(chunk, m.Rows), gram.Padded())
-	defer buffer.Release()
-	for i := 0; i < m.Rows; i += chunk {
-		x := all.Band(0, min(chunk, m.Rows-i))
-		err := parallel.Ranges(ctx, x.Rows, Unit, func(from, to int) {
-			x.Band(from, to).Pack(m.View(i+from, 0, to-from, m.Cols))
-		})
-		if err != nil {
-			return nil, err
+// subtractKnown takes F known from a block of new columns, which starts at a row. Nothing is left in the rows of
+// earlier pivots, so where those are many, only the others are multiplied.
+func (p *Pivoted) subtractKnown(block Matrix, first int, known Panels) {
+	var open []int
+	for i := first; i < first+block.Rows; i++ {
+		if !p.taken[i] {
+			open = append(open, i)
 		}
-		if err := gram.AddGram(ctx, x); err != nil {
-			return nil, err
-		}
-		report(float64(i+chunk) / float64(m.Rows))
 	}
-	return gram, nil
+	if 4*len(open) > 3*block.Rows {
+		MulAdd(block.Panels(), -1, p.Factor.View(first, 0, block.Rows, known.Rows).N(), known)
+	} else {
+		rows, buffer := p.rowsOf(open)
+		defer buffer.Release()
+		product, productBuffer := Borrow(len(open), known.Cols)
+		defer productBuffer.Release()
+		Mul(product.Panels(), 1, rows.N(), known)
+		for k, i := range open {
+			simd.Axpy(block.Row(i-first), -1, product.Row(k))
+		}
+	}
+	for i := range block.Rows {
+		if p.taken[first+i] {
+			clear(block.Row(i))
+		}
+	}
 }

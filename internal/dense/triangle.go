@@ -128,14 +128,6 @@ func (t *Triangle) Set(ctx context.Context, fill Filler) error {
 	})
 }
 
-// AddGram adds x'x to t. The columns of x, padding included, match t's.
-func (t *Triangle) AddGram(ctx context.Context, x Panels) error {
-	return t.eachBlock(ctx, len(t.blocks), func(b int) {
-		block := t.blocks[b]
-		MulAdd(block.Panels(), 1, x.View(0, b*t.height, x.Rows, block.Rows).T(), x)
-	})
-}
-
 // MulSymmetric sets y = A x, for the symmetric A that t is half of.
 func (t *Triangle) MulSymmetric(ctx context.Context, y, x []float64) error {
 	return parallel.Sum(ctx, y, len(t.blocks), func(task int, sum []float64) {

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kernfit/kernfit/internal/nearby"
+	"github.com/kernfit/kernfit/internal/dense"
+	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/posterior"
 	"github.com/kernfit/kernfit/internal/problem"
+	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/spec"
 )
 
@@ -54,21 +56,19 @@ func repeats(ctx context.Context, p *problem.Problem) (rows []int, err error) {
 		return nil, nil
 	}
 	points, metric := p.Set.Locations().Slice(0, count), p.Metric()
-	tree, err := nearby.New(ctx, points, metric)
-	if err != nil {
-		return nil, err
-	}
-	searcher := tree.Searcher()
-	for i := 1; i < count; i++ {
-		j, squared := searcher.Nearest(nil, points, i, 1, i)[0], 0.0
-		for _, axis := range metric {
-			gap := points.At(i, axis.Column) - points.At(j, axis.Column)
-			squared += axis.Weight * min(gap*gap, axis.Cap)
+	twins := slices.Repeat([]int{-1}, count)
+	err = parallel.Ranges(ctx, count, dense.Strip, func(from, to int) {
+		squares := make([]float64, to)
+		for i := max(from, 1); i < to && len(metric) > 0; i++ {
+			simd.Distances(squares[:i], metric, points.Data[i:], points.Stride, points.Data, points.Stride)
+			twins[i] = slices.IndexFunc(squares[:i], func(square float64) bool { return square < 1e-6 })
 		}
-		if squared < 1e-6 {
+	})
+	for i, j := range twins {
+		if j >= 0 {
 			rows = append(rows, i, j)
 		}
 	}
 	slices.Sort(rows)
-	return slices.Compact(rows), ctx.Err()
+	return slices.Compact(rows), err
 }
