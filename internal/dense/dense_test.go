@@ -232,6 +232,47 @@ func TestPivotedFindsTheRank(t *testing.T) {
 	}
 }
 
+func TestPivotedFactorOfFullRankHasTheMatrixsTraces(t *testing.T) {
+	const n = 700
+	a, values := conditioned(rand.New(rand.NewPCG(9, 9)), n, 100)
+	diagonal := make([]float64, n)
+	for i := range n {
+		diagonal[i] = a.At(i, i)
+	}
+	p, gram := NewPivoted(a.Select, diagonal, n, 0), New(n, n)
+	must(0, p.Grow(t.Context(), n, 0))
+	must(p.Factor.Gram(t.Context())).Fill(gram, 0, 0)
+	// F'F has the eigenvalues of F F'.
+	if got, want := floats.Norm(gram.Data, 2), floats.Norm(values, 2); !(math.Abs(got-want) < 1e-12*want) {
+		t.Errorf("F'F has the norm %v, want %v", got, want)
+	}
+	if AddOuter(a, -1, p.Factor, p.Factor); !(floats.Norm(a.Data, math.Inf(1)) < 1e-13) {
+		t.Errorf("F F' misses %g", floats.Norm(a.Data, math.Inf(1)))
+	}
+}
+
+func TestSinglePrecisionProductsAreOffOnlyByRounding(t *testing.T) {
+	rng := rand.New(rand.NewPCG(10, 10))
+	for _, n := range append(edges, 1300) {
+		f, a, x, got := random(rng, n, 5), New(n, n), random(rng, 1, n).Row(0), make([]float64, n)
+		AddOuter(a, 1, f, f)
+		check := func(name string, got, want []float64) {
+			if off := floats.Distance(got, want, 2); !(off < 1e-6*floats.Norm(want, 2)) {
+				t.Errorf("size %d: %s is off by %g", n, name, off)
+			}
+		}
+		must(0, must(NewRounded(t.Context(), n, a.Fill)).Mul(t.Context(), got, x))
+		check("the symmetric product", got, a.Apply(x))
+
+		padded, inner := random(rng, n, 8).View(0, 0, n, 5), make([]float64, 8)
+		f.Fill(padded, 0, 0)
+		single := padded.Narrow()
+		must(0, single.MulTransposed(t.Context(), inner, x))
+		must(0, single.Mul(t.Context(), got, inner))
+		check("F F' x", got, a.Apply(x))
+	}
+}
+
 // cheap describes a well-conditioned matrix at almost no cost.
 func cheap(n int) Filler {
 	row := random(rand.New(rand.NewPCG(8, 8)), 1, 2*n).Row(0)

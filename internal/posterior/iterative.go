@@ -34,13 +34,12 @@ func iterate(
 		rank = rank * 19 / 20
 	}
 	it := solve.Iterative{System: p.System(), Tolerance: tolerance, Iterations: maxIterations}
-	it.Store = solve.PreconditionerBytes(n, rank)+dense.TriangleBytes(n) < o.Memory*4/5
-	var err error
-	it.Preconditioner, err = solve.NewPreconditioner(ctx, it.System, rank, o.Seed)
-	var solution solve.Solution
-	if err == nil {
-		solution, err = it.Solve(ctx, start)
+	it.Store = solve.PreconditionerBytes(n, rank)+it.StoredBytes() < o.Memory*4/5
+	partial := solve.NewPartial(it.System, o.Seed)
+	if err := partial.Grow(ctx, rank); err != nil {
+		return solve.Solution{}, err
 	}
+	solution, err := it.Solve(ctx, partial, start)
 	if errors.Is(err, solve.ErrSlow) || errors.Is(err, solve.ErrSingular) {
 		err = fmt.Errorf("%w; allow more noise or memory, or use another solver", err)
 	}
@@ -112,20 +111,23 @@ func (e *Exact) estimate(ctx context.Context, g *Diagnostics) error {
 // percent of the whole one, tells whether it will; if not, the result is nil.
 func shortcut(ctx context.Context, p *problem.Problem, o Options) (*Exact, error) {
 	n := p.Len()
-	rank, budget := min(n/16, 1500), n/90
+	rank := min(n/16, 1500)
 	fits := func() bool { return plan.CholeskyBytes(n)+solve.PreconditionerBytes(n, rank) <= o.Memory }
 	if n < plan.LeastShortcut || !p.Noisy() || p.Conditional || !fits() {
 		return nil, nil
 	}
-	it := solve.Iterative{System: p.System(), Store: true, Iterations: 2 * budget, Impatient: true}
-	// share builds the preconditioner, and returns the share of the budget that the iterations should take.
+	it := solve.Iterative{System: p.System(), Store: true, Impatient: true}
+	// So many passes over the stored matrix take about as long as the factor would.
+	budget := int(int64(n) * dense.TriangleBytes(n) / (90 * it.StoredBytes()))
+	it.Iterations = budget * 3 / 2
+	partial := solve.NewPartial(it.System, o.Seed)
+	// share grows the partial factor, and returns the share of the budget that the iterations should take.
 	share := func() float64 {
-		var err error
-		if it.Preconditioner, err = solve.NewPreconditioner(ctx, it.System, rank, o.Seed); err != nil {
+		if partial.Grow(ctx, rank) != nil {
 			return math.Inf(1)
 		}
 		// What the factor misses has eigenvalues up to about 2/rank of its trace.
-		return 7 * math.Sqrt(1+2*it.Preconditioner.Missed/float64(rank)) / float64(budget)
+		return 7 * math.Sqrt(1+2*partial.Missed()/float64(rank)) / float64(budget)
 	}
 	expected := share()
 	if rank *= 2; expected > 0.7 && expected < 1.4 && fits() { // Twice the rank saves about 40% of them.
@@ -134,7 +136,7 @@ func shortcut(ctx context.Context, p *problem.Problem, o Options) (*Exact, error
 	if expected > 0.85 {
 		return nil, ctx.Err()
 	}
-	solution, err := it.Solve(ctx, nil)
+	solution, err := it.Solve(ctx, partial, nil)
 	if err != nil {
 		return nil, ctx.Err()
 	}

@@ -12,10 +12,12 @@ import (
 	"github.com/kernfit/kernfit/internal/dense"
 )
 
-func iterative(c curve, rank int) Iterative {
-	s := c.system()
-	p := must(NewPreconditioner(context.Background(), s, rank, 1))
-	return Iterative{System: s, Preconditioner: p, Tolerance: 1e-11, Iterations: 300}
+func iterate(c curve, rank int, it Iterative, start []float64) (Solution, error) {
+	it.System, it.Tolerance = c.system(), 1e-11
+	partial := NewPartial(it.System, 1)
+	must(0, partial.Grow(context.Background(), rank/2))
+	must(0, partial.Grow(context.Background(), rank))
+	return it.Solve(context.Background(), partial, start)
 }
 
 func TestConjugateGradientsReachTheDirectSolution(t *testing.T) {
@@ -23,23 +25,39 @@ func TestConjugateGradientsReachTheDirectSolution(t *testing.T) {
 		c := newCurve(200, terms, matern)
 		want := c.reference()
 		for _, start := range [][]float64{nil, c.values} {
-			it := iterative(c, 6)
-			it.Store = start == nil
-			got := must(it.Solve(t.Context(), start))
+			got := must(iterate(c, 6, Iterative{Store: start == nil, Iterations: 300}, start))
 			near(t, "the weights", got.Weights, want.Weights, 1e-8)
 			near(t, "the coefficients", got.Coefficients, want.Coefficients, 1e-8)
 		}
 	}
 }
 
+func TestSinglePrecisionIsStoredOnlyWhereTheNoiseHidesItsRounding(t *testing.T) {
+	for _, test := range []struct {
+		noise  float64
+		halved bool
+	}{{1e-2, true}, {3e-5, true}, {1e-6, false}} {
+		c := newCurve(200, 2, matern)
+		c.noise = slices.Repeat([]float64{test.noise}, 200)
+		if halved := c.system().StoredBytes() < dense.TriangleBytes(200); halved != test.halved {
+			t.Errorf("noise %g: single precision is %v", test.noise, halved)
+		}
+		for _, rank := range []int{40, 200} { // at full rank, one step takes the residual far below the rounding
+			partial := NewPartial(c.system(), 1)
+			must(0, partial.Grow(t.Context(), rank))
+			it := Iterative{System: c.system(), Store: true, Iterations: 500}
+			got, want := must(it.Solve(t.Context(), partial, nil)), c.reference()
+			near(t, "the means", c.mean(got, c.x, probes), c.mean(want.Solution, c.x, probes), 1e-7)
+		}
+	}
+}
+
 func TestAPreconditionerOfHigherRankNeedsFewerIterations(t *testing.T) {
 	c := newCurve(200, 2, matern)
-	weak, strong := iterative(c, 2), iterative(c, 150)
-	weak.Iterations, strong.Iterations = 6, 6
-	if _, err := weak.Solve(t.Context(), nil); !errors.Is(err, ErrSlow) {
+	if _, err := iterate(c, 2, Iterative{Iterations: 6}, nil); !errors.Is(err, ErrSlow) {
 		t.Errorf("at rank 2: %v, want ErrSlow", err)
 	}
-	if _, err := strong.Solve(t.Context(), nil); err != nil {
+	if _, err := iterate(c, 150, Iterative{Iterations: 6}, nil); err != nil {
 		t.Errorf("at rank 150: %v", err)
 	}
 }
