@@ -58,11 +58,11 @@ func chooseSparse(ctx context.Context, p *problem.Problem, o Options) (*Sparse, 
 		return solveSparse(ctx, p, o.Centers, o)
 	}
 	rows := p.Rows()
-	units, _, err := growSparse(ctx, p, problem.Spaced(rows, min(plan.CheckedRows, len(rows)/5)), math.Inf(1), o)
+	best, err := growSparse(ctx, p, problem.Spaced(rows, min(plan.CheckedRows, len(rows)/5)), math.Inf(1), o)
 	if err != nil {
 		return nil, err
 	}
-	return solveSparse(ctx, p, units, o)
+	return best.finish(ctx, p, o)
 }
 
 func solveByFactor(ctx context.Context, p *problem.Problem, method string, o Options) (*Exact, error) {
@@ -129,12 +129,14 @@ func compete(ctx context.Context, p *problem.Problem, o Options) (Posterior, *Di
 		_, found := slices.BinarySearch(held, int(p.Source[i].Index))
 		return !found
 	})
-	rival := 1.01 * stats.MeanSquare(check.Residuals) // the units see only a sample here
-	units, square, err := growSparse(ctx, p, held, rival, o)
-	if err != nil || square > rival {
+	// More units are tried only while they may match the better of the two. They see only a sample here.
+	const allowance = 1.01
+	goal := allowance * min(stats.MeanSquare(few.Residuals), stats.MeanSquare(many.Residuals))
+	sparse, err := growSparse(ctx, p, held, goal, o)
+	if err != nil || sparse.square > allowance*stats.MeanSquare(check.Residuals) {
 		return best, check, ctx.Err()
 	}
-	post, err := solveSparse(ctx, p, units, o)
+	post, err := sparse.finish(ctx, p, o)
 	return post, nil, err
 }
 
