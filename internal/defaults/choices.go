@@ -1,6 +1,7 @@
 package defaults
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -70,14 +71,19 @@ func (p *Proposal) tellBounds(s spec.Spec) (line string) {
 	return p.target() + line
 }
 
-// scaleName describes a power warp by the familiar one nearest to it.
+const logarithmic = "a scale like the logarithm"
+
+// scaleName describes a power warp by the familiar one nearest to it. A far origin straightens any power,
+// so it goes by the share of the range that fills the lower half of the scale. That is 1/4 for a square root.
 func scaleName(w spec.Warp) string {
-	switch exponent := w.Numbers["exponent"].Value; {
-	case exponent < 0.25:
-		return "a scale like the logarithm"
-	case exponent < 0.75:
+	n := w.Numbers
+	power, top := cmp.Or(n["exponent"].Value, 1e-6), (n["max"].Value-n["min"].Value)/n["shift"].Value
+	switch share := (math.Pow((1+math.Pow(1+top, power))/2, 1/power) - 1) / top; {
+	case share < 0.25 && power < 0.25:
+		return logarithmic
+	case share < 0.4:
 		return "a scale like the square root"
-	case exponent < 1.25:
+	case share < 0.57:
 		return "a slightly bent scale"
 	}
 	return "a scale that stretches high values"
@@ -104,7 +110,7 @@ func (p *Proposal) tellInputWarps(s spec.Spec) string {
 	var bent, strongly []string
 	for _, name := range p.optional {
 		if w, ok := s.Warps[name]; ok && name != p.target() {
-			if bent = append(bent, name); w.Numbers["exponent"].Value < 0.25 {
+			if bent = append(bent, name); scaleName(w) == logarithmic {
 				strongly = append(strongly, name)
 			}
 		}
