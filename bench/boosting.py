@@ -3,14 +3,14 @@
     bench/python bench/boosting.py FOLDER [TABLE...] [--folds N] [--peers NAME,...]
 
 FOLDER holds CSV files with a header. The first column, fold, says which rows are held out together, and the last
-is the target. Inputs may be text or blank. CatBoost is left out if it is not installed.
+is the target. Inputs may be text or blank. The peers get a date as its day, weekday, day of the year and hour.
 
 Each method's error is its RMSE over the held-out rows. The ratio is that over the error of the table's best peer.
 Coverage is that of the 95% intervals: of all rows, then of the fifths with the lowest and highest predictions.
-Seconds are those of fitting and predicting, summed over the folds.
+Seconds are those of fitting and predicting, summed over the folds. Time is that over the first peer's.
+The last lines have geometric means of the ratios, and medians of the coverage.
 """
 
-import importlib.util
 import io
 import statistics
 import sys
@@ -25,6 +25,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from catboost import CatBoostRegressor
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 from sklearn.exceptions import ConvergenceWarning
@@ -60,6 +61,18 @@ def default(kernfit: command.Kernfit, train: pd.DataFrame, test: pd.DataFrame) -
     return answer[[f"{target}_{part}" for part in parts]].set_axis(parts, axis="columns")
 
 
+def with_calendar(table: pd.DataFrame) -> pd.DataFrame:
+    """Returns a table with numbers in place of each column of ISO dates."""
+    table = table.copy()
+    for name in table.select_dtypes(exclude="number"):
+        times = pd.to_datetime(table[name], format="ISO8601", errors="coerce")
+        if times.notna().all():
+            table[name] = (times - times.min()).dt.total_seconds() / 86400
+            for part in "dayofweek", "dayofyear", "hour":
+                table.insert(1, f"{name} {part}", getattr(times.dt, part))
+    return table
+
+
 def encoded(train: pd.DataFrame, test: pd.DataFrame, *, fill: bool) -> tuple[np.ndarray, np.ndarray]:
     """Returns both tables' inputs, with a column for each level. Under fill, numbers are filled in and scaled."""
     imputer = SimpleImputer(strategy="median", add_indicator=True)
@@ -87,15 +100,13 @@ def process(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
 
 def catboost(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
     levels = dict.fromkeys(test.select_dtypes(exclude="number").columns, "")  # it takes no blank category
-    model = importlib.import_module("catboost").CatBoostRegressor(
-        cat_features=list(levels), verbose=False, allow_writing_files=False
-    )
+    model = CatBoostRegressor(cat_features=list(levels), verbose=False, allow_writing_files=False)
     model.fit(train.iloc[:, :-1].fillna(levels), train.iloc[:, -1])
     return pd.DataFrame({"mean": model.predict(test.fillna(levels))})
 
 
 PEERS: dict[str, Method] = {
-    **({"catboost": catboost} if importlib.util.find_spec("catboost") else {}),
+    "catboost": catboost,
     "boosting": partial(regressor, partial(HistGradientBoostingRegressor, random_state=0), fill=False),
     "trees": partial(regressor, partial(ExtraTreesRegressor, random_state=0, n_jobs=-1), fill=True),
     "ridge": partial(regressor, RidgeCV, fill=True),
@@ -122,19 +133,24 @@ def ratio(results: dict[str, Result], method: str) -> float:
     return results[method].rmse / min(result.rmse for name, result in results.items() if name != "kernfit")
 
 
-def line(table: str, method: str, rmse: str, relative: float, result: Result) -> str:
+def pace(results: dict[str, Result], method: str) -> float:
+    """Returns a method's time over that of the first peer."""
+    return results[method].seconds / list(results.values())[1].seconds
+
+
+def line(table: str, method: str, rmse: str, relative: float, time: float, result: Result) -> str:
     coverage = "".join(f"{share:>10.1%}" for share in result.coverage or ())
-    return f"{table:<20}{method:<10}{rmse:>10}{relative:>7.2f}{result.seconds:>9.2f}{coverage}"
+    return f"{table:<20}{method:<10}{rmse:>10}{relative:>7.2f}{result.seconds:>9.2f}{time:>8.2f}{coverage}"
 
 
 def summary(tables: list[dict[str, Result]], method: str) -> str:
-    """Returns the geometric mean of the ratios, the total seconds and the median coverage."""
     ratios, coverage = [ratio(results, method) for results in tables], None
     if shares := [share for results in tables if (share := results[method].coverage)]:
         overall, low, high = np.median(shares, axis=0)
         coverage = (overall, low, high)
     total = Result(0, sum(results[method].seconds for results in tables), coverage)
-    return line("all", method, f"worst {max(ratios):.2f}", statistics.geometric_mean(ratios), total)
+    time = statistics.geometric_mean(pace(results, method) for results in tables)
+    return line("all", method, f"worst {max(ratios):.2f}", statistics.geometric_mean(ratios), time, total)
 
 
 def main() -> int:
@@ -152,7 +168,10 @@ def main() -> int:
     if args.folds is not None and args.folds < 1:
         parser.error("--folds must be at least 1")
 
-    tables = {name: pd.read_csv(args.folder / f"{name}.csv") for name in args.tables or known}
+    tables = {
+        name: pd.read_csv(args.folder / f"{name}.csv", keep_default_na=False, na_values="")
+        for name in args.tables or known
+    }
     for name, table in tables.items():
         if table.columns[0] != "fold" or table["fold"].nunique() < 2 or len(table.columns) < 3:
             parser.error(f"{name} needs a first column, fold, with at least two values, then inputs and a target")
@@ -161,16 +180,24 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         kernfit = command.Kernfit(Path(folder), args.kernfit)
         methods: dict[str, Method] = {"kernfit": partial(default, kernfit), **{peer: PEERS[peer] for peer in peers}}
-        print("table               method          rmse  ratio  seconds  coverage    lowest   highest", flush=True)
+        print(
+            "table               method          rmse  ratio  seconds    time  coverage    lowest   highest", flush=True
+        )
         for name, table in tables.items():
             try:
-                results = {label: measure(method, table, args.folds) for label, method in methods.items()}
+                results = {
+                    label: measure(method, table if label == "kernfit" else with_calendar(table), args.folds)
+                    for label, method in methods.items()
+                }
             except command.Failed as error:
                 print(f"{name:<20}failed: {error}", flush=True)
                 continue
             done.append(results)
             for label, result in results.items():
-                print(line(name, label, f"{result.rmse:.4g}", ratio(results, label), result), flush=True)
+                print(
+                    line(name, label, f"{result.rmse:.4g}", ratio(results, label), pace(results, label), result),
+                    flush=True,
+                )
     for label in methods if done else ():
         print(summary(done, label))
     return int(len(done) < len(tables))

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow.csv
-from scipy import linalg
+from catboost import CatBoostRegressor
+from scipy import linalg, optimize, stats
 from scipy.interpolate import RBFInterpolator
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.kernel_approximation import Nystroem
@@ -19,6 +20,7 @@ import peers
 from peers import Array
 
 NOISE, POINTS, MORE_ROWS, LEVELS, CENTERS, NEIGHBORS = 0.1, 500, 10, 10, 300, 30
+DESIGNED = 6  # inputs of a first design
 RIDGE = NOISE**2
 
 
@@ -135,6 +137,33 @@ def with_sd(model: Any, points: Array) -> object:
     return model.predict(points, return_std=True)
 
 
+def boosting(case: Case) -> Job:
+    def job() -> None:
+        table = pyarrow.csv.read_csv(case.folder / "train.csv").to_pandas()
+        targets = [table.pop(name) for name in ("y", "z") if name in table]
+        for target in targets:
+            CatBoostRegressor(verbose=False, allow_writing_files=False).fit(table, target)
+
+    return job
+
+
+def least_squares(case: Case) -> Job:
+    def job() -> object:
+        x, y = case.train()
+        return optimize.curve_fit(lambda t, a, b: a * np.sin(b * t), x[:, 0], y)
+
+    return job
+
+
+def hypercube(case: Case) -> Job:
+    return lambda: stats.qmc.LatinHypercube(DESIGNED, optimization="random-cd").random(case.rows)
+
+
+def sobol(case: Case) -> Job:
+    model, inputs = ridge(case).fit(*case.train()), [stats.uniform(-0.5, 1)] * case.inputs
+    return lambda: stats.sobol_indices(func=lambda z: model.predict(z.T)[None], n=4096, dists=inputs)
+
+
 def exact_fit(rows: int, inputs: int) -> float:
     """Flops to fill a triangle, at 30 for each value of a kernel's profile, and to factor it."""
     return rows**2 / 2 * (2 * inputs + 30) + rows**3 / 3
@@ -164,7 +193,9 @@ class Feature:
     commands: tuple[str, ...] = (FIT,)  # timed together, after an untimed fit if they have none
     posted: int = 0  # if set, a request to the server with this many points is timed instead
     rows: int = 500  # the usual size
-    column: str = ""  # one more in the data: "line" has labels, and "slope" is that by x1
+    column: str = ""  # one more in the data: "line" has labels, "slope" is that by x1, and "z" is a second target
+    target: Callable[[Array], Array] = lambda y: y
+    blanks: float = 0  # the share of the inputs' cells
     allows: Callable[[int, int], bool] = lambda rows, inputs: True
 
 
@@ -177,7 +208,15 @@ def linear_trend(rows: int, inputs: int) -> bool:
 
 
 FEATURES = {
-    "learn-default": Feature("{}", learning, rows=250),
+    "default": Feature("{}", boosting),
+    "default-blanks": Feature("{}", boosting, blanks=0.05),
+    "default-skewed": Feature("{}", boosting, target=np.exp),
+    "default-counts": Feature("{}", boosting, target=lambda y: np.random.default_rng(0).poisson(np.exp(y))),
+    "default-pass-fail": Feature("{}", boosting, target=lambda y: (y > 0).astype(int)),
+    "default-zeros": Feature("{}", boosting, target=lambda y: np.maximum(y, 0)),
+    "default-targets": Feature("{}", boosting, commands=(FIT.replace("target y", "target y,z"),), column="z"),
+    "default-predict": Feature("{}", uses(with_sd), commands=(PREDICT,), target=np.exp),
+    "default-http": Feature("{}", uses(with_sd, 1), commands=(), posted=1, target=np.exp),
     "learn-matern": Feature("kernel:\n  matern: {nu: 2.5}\ntrend: none\n", learning, rows=250),
     "kernel-gaussian": Feature(GAUSSIAN, fits(ridge)),
     "kernel-matern": Feature(fixed("matern", "nu: 2.5"), fits(lambda c: process(kernels.Matern(c.length, nu=2.5)))),
@@ -218,6 +257,20 @@ FEATURES = {
     # These two counts are nominal: a factor, and error bars at a few thousand points.
     "report": Feature(commands=("report model.kf -o report.html",), flops=fit_and_sds(3000), rows=250),
     "suggest": Feature(commands=("suggest model.kf --maximize",), flops=fit_and_sds(3000), rows=250),
+    "explore": Feature(commands=("suggest model.kf --maximize --explore=4",), flops=fit_and_sds(12000), rows=250),
+    "measures": Feature(
+        'measures: {over: {t: [-0.5, 0.5]}, weight: "exp(-30*(t - x1)^2)"}\n', learning, rows=250, allows=one_input
+    ),
+    "parameters": Feature('mean: "a*sin(b*x1)"\nparameters: {a: {}, b: {}}\nkernel: none\n', least_squares),
+    "design": Feature(
+        peer=hypercube,
+        commands=("design -n $rows " + " ".join(f"--over x{k}=0:1" for k in range(DESIGNED)),),
+        rows=30,
+        allows=one_input,
+    ),
+    "sobol": Feature(peer=sobol, commands=("inspect model.kf --sobol",)),
+    "chances": Feature(peer=uses(with_sd), commands=(PREDICT + " --above 0",)),
+    "average": Feature(commands=("predict model.kf --average",), flops=fit_and_sds(4096)),
     "sample": Feature(peer=uses(lambda model, z: model.sample_y(z, 10)), commands=("sample model.kf points.csv",)),
     "update": Feature(peer=refit, commands=("update model.kf more.csv -o updated.kf",)),
     "predict-mean": Feature(peer=means, commands=(PREDICT + " --mean-only",)),

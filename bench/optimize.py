@@ -1,7 +1,6 @@
 """Runs the loop of fit, suggest and measure on standard problems, beside BoTorch.
 
-    micromamba create -y -n botorch -c conda-forge python=3.12 botorch 'pytorch=*=cpu*'
-    micromamba run -n botorch python bench/optimize.py [PROBLEM...] [--seeds N] [--cache FOLDER]
+    bench/python bench/optimize.py [PROBLEM...] [--seeds N] [--cache FOLDER]
 
 For each seed, both sides start from the same Latin hypercube and ask for one run at a time, on one thread. The gap is
 what the best run falls short of the optimum by: in hypervolume for two aims, and at the recommended settings for a

@@ -1,5 +1,6 @@
 """kernfit's jobs, done by others. Each peer takes a CSV file and returns a function that predicts.
 
+That gives means, or for the sd peers a column of means and one of the function's sds.
 A "library" peer is the stock call. A "tuned" one is the same job written directly on OpenBLAS and LAPACK.
 """
 
@@ -198,7 +199,7 @@ def mean_tuned(path: Path) -> Predictor:
 def sd_library(path: Path) -> Predictor:
     model = GaussianProcessRegressor(kernels.RBF((2 * RHO) ** -0.5), alpha=RIDGE, optimizer=None)
     model.fit(*read_xy(path))
-    return lambda z: model.predict(z, return_std=True)[0]
+    return lambda z: np.column_stack(model.predict(z, return_std=True))
 
 
 def sd_tuned(path: Path) -> Predictor:
@@ -209,8 +210,7 @@ def sd_tuned(path: Path) -> Predictor:
     def chunk(z: Array) -> Array:
         k = gram(z, x)
         mean, v = k @ c, blas.dtrmm(1.0, inverse, k.T, lower=1, overwrite_b=1)
-        np.sqrt(1 - np.einsum("ij,ij->j", v, v))
-        return mean
+        return np.c_[mean, np.sqrt(1 - np.einsum("ij,ij->j", v, v))]
 
     return lambda z: in_chunks(chunk, z, 1000)
 

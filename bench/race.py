@@ -6,7 +6,7 @@ kernfit is timed as a whole process. A peer is timed from reading the CSV (with
 pyarrow) to its result, without Python's start-up. "library" is the stock call, and
 "tuned" is the same job written directly on OpenBLAS and LAPACK. A workload passes
 when kernfit reaches its ratios, keeps within its memory, and has an error within 3%
-of the tuned peer's. Three workloads differ:
+of the tuned peer's, and any sds within a millionth of theirs. Three workloads differ:
 
     spectrum  inspect --spectrum beside eigvalsh; the error is relative to the largest eigenvalue
     read      score with a 10-row model, beside pandas (library) and pyarrow (tuned), which only read
@@ -33,6 +33,7 @@ from scipy import interpolate, linalg
 
 import command
 import peers
+import peers_gpytorch
 from peers import RHO, RIDGE, Array, Peer
 
 GAUSSIAN = f"kernel:\n  gaussian: {{rho: {RHO}, variance: 1}}\ntrend: none\n"
@@ -49,6 +50,7 @@ class Lap:
     seconds: float
     error: float | None = None
     peak: int | None = None  # bytes
+    sds: Array | None = None  # at the probes
 
 
 Runners = Mapping[str, Callable[[], Lap]]
@@ -79,13 +81,15 @@ class Track:
         peers.write(self.train, x, y=(truth(x) + 0.1 * self.rng.standard_normal(len(x))).round(6))
         (self.kernfit.folder / "spec.yaml").write_text(spec)
 
-    def error(self, means: Array) -> float:
-        return float(np.sqrt(np.mean((means - truth(self.probe)) ** 2)))
+    def lap(self, seconds: float, answers: Array, peak: int | None = None) -> Lap:
+        """Judges the means at the probes, which may have a column of sds beside them."""
+        means, *sds = answers.reshape(len(self.probe), -1).T
+        return Lap(seconds, float(np.sqrt(np.mean((means - truth(self.probe)) ** 2))), peak, *sds)
 
-    def our_lap(self, *words: str) -> Lap:
+    def our_lap(self, *words: str, asking: str = "--mean-only") -> Lap:
         _, seconds, peak = self.kernfit.metered(*words)
-        table = self.kernfit("predict", "model.kf", "probe.csv", "--mean-only")
-        return Lap(seconds, self.error(pyarrow.csv.read_csv(io.BytesIO(table))["y_mean"].to_numpy()), peak)
+        table = pd.read_csv(io.BytesIO(self.kernfit("predict", "model.kf", "probe.csv", asking)))
+        return self.lap(seconds, table.filter(["y_mean", "y_sd"]).to_numpy(), peak)
 
 
 def fitting(spec: str, track: Track, rows: float, repeated: float = 0, **rivals: Peer) -> Runners:
@@ -95,12 +99,12 @@ def fitting(spec: str, track: Track, rows: float, repeated: float = 0, **rivals:
     def lap(peer: Peer) -> Lap:
         start = time.perf_counter()
         predict = peer(track.train)
-        return Lap(time.perf_counter() - start, track.error(predict(track.probe)))
+        return track.lap(time.perf_counter() - start, predict(track.probe))
 
     return {who: partial(lap, peer) for who, peer in rivals.items()} | {"kernfit": partial(track.our_lap, *FIT)}
 
 
-def predicting(queries: int, flags: list[str], track: Track, rows: float, **rivals: Peer) -> Runners:
+def predicting(queries: int, asking: str, track: Track, rows: float, **rivals: Peer) -> Runners:
     points = track.kernfit.folder / "points.csv"
     track.lay(track.draw(rows), FIXED)
     peers.write(points, track.draw(queries * track.scale))
@@ -109,10 +113,11 @@ def predicting(queries: int, flags: list[str], track: Track, rows: float, **riva
     def lap(predict: peers.Predictor) -> Lap:
         start = time.perf_counter()
         z = peers.read(points)
-        peers.write(points.with_name("out.csv"), z, y_mean=predict(z))
-        return Lap(time.perf_counter() - start, track.error(predict(track.probe)))
+        answers = zip(["y_mean", "y_sd"], predict(z).reshape(len(z), -1).T.copy(), strict=False)
+        peers.write(points.with_name("out.csv"), z, **dict(answers))
+        return track.lap(time.perf_counter() - start, predict(track.probe))
 
-    ours = partial(track.our_lap, "predict", "model.kf", "points.csv", "-o", "out.csv", *flags)
+    ours = partial(track.our_lap, "predict", "model.kf", "points.csv", "-o", "out.csv", asking, asking=asking)
     return {who: partial(lap, peer(track.train)) for who, peer in rivals.items()} | {"kernfit": ours}
 
 
@@ -179,16 +184,19 @@ class Workload:
 PSEUDOINVERSE = partial(fitting, EXACT, library=peers.pinv_library, tuned=peers.pinv_tuned)
 # fmt: off
 WORKLOADS = {
-    "fit": Workload(10_000, 20, {"library": 2, "tuned": 2},
-        partial(fitting, FIXED, library=peers.fit_library, tuned=peers.fit_tuned), megabytes=550),
-    "rough": Workload(10_000, 8, {"library": 4, "tuned": 2},
-        partial(fitting, ROUGH, library=peers.rough_library, tuned=peers.rough_tuned)),
-    "learn": Workload(2000, 8, {"library": 15, "tuned": 3},
-        partial(fitting, MATERN, library=peers.learn_library, tuned=peers.learn_tuned)),
-    "mean": Workload(10_000, 20, {"library": 5, "tuned": 2},
-        partial(predicting, 100_000, ["--mean-only"], library=peers.mean_library, tuned=peers.mean_tuned)),
-    "sd": Workload(4000, 20, {"library": 2, "tuned": 1.2},
-        partial(predicting, 40_000, [], library=peers.sd_library, tuned=peers.sd_tuned)),
+    "fit": Workload(10_000, 20, {"library": 8, "gpytorch": 2, "tuned": 4},
+        partial(fitting, FIXED, library=peers.fit_library, gpytorch=peers_gpytorch.fit, tuned=peers.fit_tuned),
+        megabytes=550),
+    "rough": Workload(10_000, 8, {"library": 4, "gpytorch": 2, "tuned": 2},
+        partial(fitting, ROUGH, library=peers.rough_library, gpytorch=peers_gpytorch.rough, tuned=peers.rough_tuned)),
+    "learn": Workload(2000, 8, {"library": 15, "gpytorch": 2, "tuned": 3},
+        partial(fitting, MATERN, library=peers.learn_library, gpytorch=peers_gpytorch.learn, tuned=peers.learn_tuned)),
+    "mean": Workload(10_000, 20, {"library": 5, "gpytorch": 2, "tuned": 2},
+        partial(predicting, 100_000, "--mean-only",
+            library=peers.mean_library, gpytorch=peers_gpytorch.fit, tuned=peers.mean_tuned)),
+    "sd": Workload(4000, 20, {"library": 2, "gpytorch": 2, "tuned": 1.2},
+        partial(predicting, 40_000, "--interval=function",
+            library=peers.sd_library, gpytorch=peers_gpytorch.sd, tuned=peers.sd_tuned)),
     "search": Workload(4000, 20, {"tuned": 2.5},
         partial(fitting, GAUSSIAN + "gamma: loo\n", tuned=peers.search_tuned)),
     "pinv": Workload(3000, 20, {"library": 4, "tuned": 3}, partial(PSEUDOINVERSE, repeated=0.1)),
@@ -206,7 +214,7 @@ def describe(who: str, lap: Lap) -> str:
     seconds = f"{lap.seconds:.3g} s" if lap.seconds > 1e-3 else f"{lap.seconds * 1e6:.3g} us"
     error = "" if lap.error is None else f", error {lap.error:.3g}"
     peak = "" if lap.peak is None else f", peak {lap.peak / 1e6:.0f} MB"
-    return f"    {who:<8}{seconds}{error}{peak}"
+    return f"    {who:<9}{seconds}{error}{peak}"
 
 
 def race(name: str, track: Track, runs: int, alone: bool) -> bool:
@@ -223,6 +231,11 @@ def race(name: str, track: Track, runs: int, alone: bool) -> bool:
         checks.append((ratio >= work.needs[who], f"{ratio:.2f}x {who} (needs {work.needs[who]})"))
     if ours.error is not None and not alone:
         checks.append((ours.error <= 1.03 * (best["tuned"].error or 0) + 1e-10, "error"))
+    if ours.sds is not None and not alone:
+        for who, lap in best.items():
+            if who != "tuned":
+                off = np.abs(np.asarray(lap.sds) / np.asarray(best["tuned"].sds) - 1).max()
+                checks.append((off < 1e-6, f"sds of {who} within {off:.0e}"))
     if ours.peak and track.scale <= 1 and np.isfinite(work.megabytes):
         checks.append((ours.peak < work.megabytes * 1e6, f"memory (limit {work.megabytes} MB)"))
     print(f"{name}:", ", ".join(f"{text} {'ok' if met else 'SHORT'}" for met, text in checks))

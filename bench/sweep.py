@@ -3,9 +3,9 @@
     bench/python bench/sweep.py [PATTERN...]
 
 The sizes are 100 rows, the feature's usual size, and ten times that. The gap is
-kernfit's time over that of the yardstick: a peer from scikit-learn or SciPy, or else
-an operation count at this machine's rate for matrix products. A command is timed
-as a whole process, so its start-up is added to the yardstick. Answers are not compared.
+kernfit's time over that of the yardstick: a peer from CatBoost, scikit-learn or SciPy,
+or else an operation count at this machine's rate for matrix products.
+A command is timed as a whole process, so its start-up is added to the yardstick. Answers are not compared.
 """
 
 import contextlib
@@ -56,7 +56,10 @@ def lay(case: Case, seed: int) -> None:
             y, more["line"] = y + level / LEVELS, np.char.add("line ", level.astype(str))
         if feature.column == "slope":
             more["slope"] = (weights[0] * np.cos(x @ weights) + 2 * x[:, 0] + rng.normal(0, NOISE, rows)).round(6)
-        peers.write(case.folder / file, x, **more, y=y.round(6))
+        if feature.column == "z":
+            more["z"] = (np.cos(x @ weights) + rng.normal(0, NOISE, rows)).round(6)
+        x[rng.random(x.shape) < feature.blanks] = np.nan
+        peers.write(case.folder / file, x, **more, y=feature.target(y).round(6))
     peers.write(case.folder / "points.csv", draw(POINTS))
     (case.folder / "spec.yaml").write_text(Template(feature.spec).substitute(length=case.length))
 
@@ -87,11 +90,12 @@ def time_request(kernfit: command.Kernfit, points: int, limit: float) -> float:
 
 def time_kernfit(kernfit: command.Kernfit, case: Case, limit: float) -> float:
     feature = FEATURES[case.name]
-    if FIT not in feature.commands:
+    commands = [Template(words).substitute(rows=case.rows).split() for words in feature.commands]
+    if not any(words[0] == "fit" for words in commands):
         kernfit(*FIT.split(), limit=limit)
     if feature.posted:
         return time_request(kernfit, feature.posted, limit)
-    return best(lambda: [kernfit(*words.split(), limit=limit) for words in feature.commands])
+    return best(lambda: [kernfit(*words, limit=limit) for words in commands])
 
 
 def time_peer(case: Case) -> float:
