@@ -13,8 +13,8 @@ import (
 	"github.com/kernfit/kernfit/internal/train"
 )
 
-// Option adjusts one call. Every call takes [Memory], [Seed] and [Progress]. Any
-// other is an error where it does not apply.
+// Option adjusts one call. Every call takes [Memory], [MostPoints], [Seed] and
+// [Progress]. Any other is an error where it does not apply.
 type Option func(*settings)
 
 type settings struct {
@@ -23,6 +23,8 @@ type settings struct {
 	model.Question
 	progress func(stage string, done float64)
 	mostRows int
+	// mostPoints is 0 for no limit.
+	mostPoints int
 	// particular names the options given that only some calls take.
 	particular []string
 }
@@ -38,6 +40,10 @@ func particular(name string, set func(*settings)) Option {
 // Memory limits the bytes that fitting, and later the model's own work, may take.
 // The default is three quarters of GOMEMLIMIT, or 8 GB where that is not set.
 func Memory(bytes int64) Option { return func(s *settings) { s.Memory = bytes } }
+
+// MostPoints limits each rule by which [Model.Propagate] and [Model.Sobol] integrate over the inputs, which has a few
+// thousand points by default, and at least 16. Fewer are quicker, and their greater error is part of each sd.
+func MostPoints(points int) Option { return func(s *settings) { s.mostPoints = max(points, 16) } }
 
 // Seed sets what is random: samples of rows, pivots and draws. The default is 0.
 func Seed(seed uint64) Option { return func(s *settings) { s.Seed = seed } }

@@ -58,7 +58,9 @@ func OverCell(sizes map[string]float64) Option {
 // chancing names the options of a call that can also give chances.
 var chancing = append([]string{"ChanceAbove", "ChanceBelow"}, predicting...)
 
-func (s settings) effort() model.Effort { return model.Effort{Memory: s.Memory, Seed: s.Seed} }
+func (s settings) effort() model.Effort {
+	return model.Effort{Memory: s.Memory, Seed: s.Seed, MostPoints: s.mostPoints}
+}
 
 // Propagate returns the mean result when the inputs scatter, and the chances that [ChanceAbove] and [ChanceBelow] ask.
 func (m *Model) Propagate(ctx context.Context, v Variation, options ...Option) (*Outcome, error) {

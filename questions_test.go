@@ -158,6 +158,18 @@ func TestSobolFindsIshigamisIndicesWithinItsSDs(t *testing.T) {
 	nearly(t, "the interaction", got.Interactions[0].Share, 0.2437, 0.1)
 }
 
+func TestTheErrorOfFewPointsIsPartOfEachSD(t *testing.T) {
+	x, y := measure(seeded(5), 30, 2, 0, func(x []float64) float64 { return x[0] + 2*x[1] })
+	m, few := fit(x, y, "{kernel: none, trend: linear, noise: 1e-6}"), kernfit.MostPoints(16)
+	square := kernfit.Variation{Vary: scatters{"x1": kernfit.Uniform(0, 1), "x2": kernfit.Uniform(0, 1)}}
+	leading := must(m.Sobol(background, square, few)).Indices[0]
+	near(t, "the total index", []float64{leading.Total}, []float64{0.8}, 3*leading.TotalSD)
+	between(t, "its sd", leading.TotalSD, 1e-3, 0.1)
+	outcome := must(m.Propagate(background, square, few))
+	near(t, "the mean", outcome.Mean, []float64{1.5}, 3*outcome.SD[0])
+	between(t, "its sd", outcome.SD[0], 1e-3, 0.1)
+}
+
 func TestSobolTakesCategoriesAndFlagsAtTheirLevels(t *testing.T) {
 	metal, flag := kernfit.Column{Name: "metal"}, kernfit.Column{Name: "flag"}
 	y := kernfit.Column{Name: "y"}

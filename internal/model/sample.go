@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"hash/crc64"
@@ -27,7 +28,12 @@ import (
 type Effort struct {
 	Memory int64
 	Seed   uint64
+	// MostPoints, unless it is 0, bounds a rule of integration.
+	MostPoints int
 }
+
+// Points returns the size of a rule that would otherwise have the usual one.
+func (e Effort) Points(usual int) int { return min(usual, cmp.Or(e.MostPoints, usual)) }
 
 // Random returns a stream of its own for each target, so that the draws of two are independent under one seed.
 func (m *Model) Random(seed uint64) *rand.Rand {

@@ -26,9 +26,10 @@ type failure struct {
 // chance averages over the latents of a plain sample, if enough of them fail. A rarer failure is sampled where it
 // happens, by the cross-entropy method: the sample moves, round by round, to its tenth that comes nearest to failing.
 func (f failure) chance(ctx context.Context, plain []likelihood.Latent, rng *rand.Rand) (float64, error) {
-	const enough, rounds, size = 1000, 10, 2048
+	const rounds = 10
+	size, enough := min(2048, len(plain)), min(1000, len(plain)/4)
 	chances := f.model.Chances(plain, f.request, f.threshold)
-	if effectiveCount(chances) >= enough || len(f.scatter.columns) == 0 {
+	if effectiveCount(chances) >= float64(enough) || len(f.scatter.columns) == 0 {
 		return floats.Sum(chances) / float64(len(chances)), nil
 	}
 	proposal := mixture{dense.New(1, len(f.scatter.columns))}
@@ -37,7 +38,7 @@ func (f failure) chance(ctx context.Context, plain []likelihood.Latent, rng *ran
 		if err != nil {
 			return 0, err
 		}
-		if effectiveCount(s.failing) >= size/20 {
+		if effectiveCount(s.failing) >= float64(size/20) {
 			proposal = fitMixture(s.normals, s.failing)
 			break
 		}

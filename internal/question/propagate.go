@@ -35,7 +35,7 @@ func Propagate(
 	var (
 		rng, single = m.Random(e.Seed), model.Request{WithoutNoise: r.WithoutNoise}
 		// A variance costs the square of the model's width.
-		size    = min(max(1<<35/m.Width()/m.Width(), 512), 4096)
+		size    = e.Points(min(max(1<<35/m.Width()/m.Width(), 512), 4096))
 		latents []likelihood.Latent
 		outcome result.Outcome
 	)
@@ -49,7 +49,7 @@ func Propagate(
 	}
 	mean, spread := pool(m, single, latents)
 	if !r.MeanOnly {
-		nodes := plan.MostMeanNodes
+		nodes := e.Points(plan.MostMeanNodes)
 		for nodes > 128 && 16*int64(nodes)*int64(nodes+m.Width()) > e.Memory {
 			nodes /= 2
 		}

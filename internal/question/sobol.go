@@ -46,7 +46,7 @@ func Sobol(ctx context.Context, m *model.Model, v spec.Variation, e model.Effort
 	}
 	s := &study{model: m, scatter: scatter, rng: m.Random(e.Seed)}
 	// A mean costs the product of the model's width and its inputs.
-	size := min(max(1<<29/((dim+2)*(dim+8)*m.Width()), 64), 2048)
+	size := e.Points(min(max(1<<29/((dim+2)*(dim+8)*m.Width()), 64), 2048))
 	pilot, err := s.fitted(progress.Mute(ctx), s.points(size))
 	if err != nil {
 		return nil, err
@@ -160,7 +160,7 @@ func (s *study) choosePairs(indices []float64) {
 // doubt returns the rms by which a draw's indices differ from the fitted function's, on one design for both.
 func (s *study) doubt(ctx context.Context, e model.Effort) ([]float64, error) {
 	const draws = 100
-	points := s.points(max(plan.MostDrawnExactly/(2+len(s.scatter.columns)+len(s.pairs)), 64))
+	points := s.points(e.Points(max(plan.MostDrawnExactly/(2+len(s.scatter.columns)+len(s.pairs)), 64)))
 	values, err := s.fitted(ctx, points)
 	if err != nil {
 		return nil, err
