@@ -47,7 +47,8 @@ func TestNamedKernelsKeepTheirMeaning(t *testing.T) {
 				t.Fatal("nothing is recorded")
 			}
 			got := c.figures()
-			if strings.Contains(c.yaml, "shape:") { // the first release gave the errors of the free fit
+			// The first release gave a shape the errors of the free fit, and left each row in the trend of neighbors.
+			if strings.Contains(c.yaml, "shape:") || strings.HasSuffix(c.name, "neighbors") {
 				delete(released[c.name], "empirical_error")
 				delete(released[c.name], "loo_rmse")
 			}

@@ -5,9 +5,7 @@ import (
 	"math"
 
 	"github.com/kernfit/kernfit/fault"
-	"github.com/kernfit/kernfit/internal/compile"
 	"github.com/kernfit/kernfit/internal/model"
-	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/posterior"
 	"github.com/kernfit/kernfit/internal/problem"
 	"github.com/kernfit/kernfit/internal/solve"
@@ -26,7 +24,7 @@ type reduction struct {
 
 // Spectrum returns the eigenvalues and condition numbers of the kernel matrix of at most so many rows.
 func Spectrum(ctx context.Context, m *model.Model, mostRows int, memory int64) (*result.Spectrum, error) {
-	p, err := observations(m)
+	p, err := m.Observations()
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +37,7 @@ func Spectrum(ctx context.Context, m *model.Model, mostRows int, memory int64) (
 
 // Path returns the spectrum with the fit at each of some gammas. With none, it spans their useful range.
 func Path(ctx context.Context, m *model.Model, gammas []float64, mostRows int, memory int64) (*result.Spectrum, error) {
-	p, err := observations(m)
+	p, err := m.Observations()
 	if err != nil {
 		return nil, err
 	}
@@ -70,19 +68,6 @@ func Path(ctx context.Context, m *model.Model, gammas []float64, mostRows int, m
 		})
 	}
 	return r.Spectrum, nil
-}
-
-// observations returns the model's. A sparse posterior keeps only rows, so their slopes and the facts are stated anew.
-func observations(m *model.Model) (*problem.Problem, error) {
-	if m.Posterior.Solver() != plan.Sparse {
-		return m.Posterior.Data(), nil
-	}
-	p, err := m.Problem(m.Rows.Subset(m.Kept()), max(m.Record.Rows, 1))
-	if err != nil {
-		return nil, err
-	}
-	p, _, err = m.WithFacts(p, compile.Finely)
-	return p, err
 }
 
 func reduce(ctx context.Context, m *model.Model, p *problem.Problem, memory int64) (*reduction, error) {

@@ -61,6 +61,8 @@ func (s *Scheme) widen(ctx context.Context, u *compile.Setup, rows dataset.Rows,
 	if len(index) < leastRows {
 		return nil
 	}
+	// The rows' own order makes the scheme the same under every solver.
+	slices.SortFunc(index, func(i, j int) int { return int(p.Source[i].Index - p.Source[j].Index) })
 	learned := &geometry{
 		points: functional.Gather(p.Set.Locations(), index), rows: p.RowsOf(index), metric: p.Metric(),
 		lift: func(x kernel.Points) kernel.Points { return u.Prior.Quantities(functional.At(x)).Set.Locations() },

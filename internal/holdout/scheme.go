@@ -170,7 +170,7 @@ func Describe(kind Kind, column int, schema *dataset.Schema) string {
 		if in := schema.Inputs[column]; in.Kind == frame.Categorical {
 			return "a new " + in.Name
 		}
-		return "a new group of rows, as told by " + schema.Inputs[column].Name
+		return "rows with a new value of " + schema.Inputs[column].Name
 	case kind == Clusters:
 		return "a new cluster of rows"
 	case kind == Neighborhoods:

@@ -3,13 +3,17 @@ package model
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernfit/kernfit/frame"
+	"github.com/kernfit/kernfit/internal/compile"
 	"github.com/kernfit/kernfit/internal/holdout"
 	"github.com/kernfit/kernfit/internal/likelihood"
+	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/posterior"
+	"github.com/kernfit/kernfit/internal/problem"
 )
 
 // Validated is how the model predicts rows that are new in more than their noise.
@@ -36,8 +40,15 @@ func (m *Model) Validate(ctx context.Context) (*Validated, error) {
 		if err != nil {
 			return nil, err
 		}
-		g := *singly
-		g.Validation, err = holdout.Validate(ctx, m.Setup, m.Rows, m.Posterior, singly.Held, draws)
+		g, rows, post := *singly, m.Rows, m.Posterior
+		if sparse, ok := post.(*posterior.Sparse); ok && slices.Contains(m.Spec.Features(), plan.Functionals) {
+			p, err := m.Observations()
+			if err != nil {
+				return nil, err
+			}
+			rows, post = m.Rows.Subset(m.Kept()), sparse.WithSample(p)
+		}
+		g.Validation, err = holdout.Validate(ctx, m.Setup, rows, post, singly.Held, draws)
 		return &g, err
 	})
 	if err != nil {
@@ -48,6 +59,20 @@ func (m *Model) Validate(ctx context.Context) (*Validated, error) {
 		HeldOut: m.relearned(v.Apart), Kind: kind, For: holdout.Describe(kind, v.Column, m.Schema), Groups: v.Groups,
 		Ahead: m.relearned(v.Ahead), Time: min(v.Time, len(m.Schema.Inputs)-1), Steps: v.Steps,
 	}, nil
+}
+
+// Observations returns the model's. A sparse posterior keeps only rows, so their slopes and the facts are stated anew,
+// after them.
+func (m *Model) Observations() (*problem.Problem, error) {
+	if m.Posterior.Solver() != plan.Sparse {
+		return m.Posterior.Data(), nil
+	}
+	p, err := m.Problem(m.Rows.Subset(m.Kept()), max(m.Record.Rows, 1))
+	if err != nil {
+		return nil, err
+	}
+	p, _, err = m.WithFacts(p, compile.Finely)
+	return p, err
 }
 
 // Optimism is the factor by which held-out errors grow when the kernel is learned without the rows.

@@ -92,9 +92,11 @@ func LeaveOut(ctx context.Context, post Posterior, singly Held, folder Folder) (
 	folds := affordable(all, plan.MostLeftOut(p.Len()))
 	shared := slices.DeleteFunc(slices.Clone(folds), func(f solve.Fold) bool { return len(f.Out) == 1 })
 	// A sparse network keeps a sample, in which a few rows with company say nothing of groups.
-	if _, sparse := post.(*Sparse); sparse && 2*len(shared) < len(folds) {
+	_, sparse := post.(*Sparse)
+	grouped := sparse && slices.ContainsFunc(shared, func(f solve.Fold) bool { return hasOtherRows(p, f) })
+	if grouped && 2*len(shared) < len(folds) {
 		return singly, len(singly.Index), nil
-	} else if sparse || len(folds) < min(len(all), plan.LeastFolds) {
+	} else if grouped || len(folds) < min(len(all), plan.LeastFolds) {
 		return leaveOutOfSample(ctx, post, folder)
 	}
 	missed, err := leaveOut(ctx, post, shared)
@@ -114,6 +116,11 @@ func LeaveOut(ctx context.Context, post Posterior, singly Held, folder Folder) (
 		missed = missed[1:]
 	}
 	return held, len(folds), nil
+}
+
+// hasOtherRows reports whether a fold has more than one row and its slopes.
+func hasOtherRows(p *problem.Problem, f solve.Fold) bool {
+	return slices.ContainsFunc(f.Out[1:], func(i int) bool { return p.Source[i].Kind == problem.Row })
 }
 
 // affordable returns the first folds, which between them leave out at most so many observations in company.
@@ -160,7 +167,15 @@ func leaveOut(ctx context.Context, post Posterior, folds []solve.Fold) ([]solve.
 	switch post := post.(type) {
 	case *Shaped:
 		return post.leaveOut(ctx, folds)
+	case *Sparse:
+		return post.leaveOut(ctx, folds)
 	case *Exact:
+		if post.solver == plan.Pseudoinverse && post.data.Noisy() { // then Cholesky's factor is likely to be safe
+			if factored, err := solveDirect(ctx, post.data, plan.Cholesky, math.MaxInt64); err == nil {
+				defer factored.direct.Peek().Release()
+				post = factored
+			}
+		}
 		if post.solver == plan.Pseudoinverse || post.direct.Peek() == nil && !post.job().Inverts(post.data.Len()) {
 			break
 		}

@@ -141,16 +141,17 @@ func (nb *Neighbors) choose(searcher *nearby.Searcher, where kernel.Points, i, w
 	return slices.DeleteFunc(slices.Compact(index), func(j int) bool { return j == without })
 }
 
-// predict leaves observation without[i] out of the prediction of quantity i, if there is such a list.
+// predict leaves observation without[i] out of the neighbors of quantity i, if there is such a list. A variance has
+// two parts: what the neighbors leave, and the doubt in the trend.
 func (nb *Neighbors) predict(
 	ctx context.Context, q problem.Quantities, without []int,
-) (means, variances []float64, err error) {
+) (means, left, ofTrend []float64, err error) {
 	local, err := nb.locality(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	p, where := nb.data, q.Set.Locations()
-	means, variances = make([]float64, q.Len()), make([]float64, q.Len())
+	means, left, ofTrend = make([]float64, q.Len()), make([]float64, q.Len()), make([]float64, q.Len())
 	err = local.each(progress.Mute(ctx), q.Len(), func(searcher *nearby.Searcher, i int) error {
 		self := -1
 		if without != nil {
@@ -167,10 +168,10 @@ func (nb *Neighbors) predict(
 		}
 		spread := nb.Trend.Spread.Apply(unexplained)
 		means[i] = dotAt(weights, p.Values, index) + simd.Dot(unexplained, nb.Trend.Coefficients)
-		variances[i] = variance + simd.Dot(spread, spread)
+		left[i], ofTrend[i] = variance, simd.Dot(spread, spread)
 		return nil
 	})
-	return means, variances, err
+	return means, left, ofTrend, err
 }
 
 // Predict implements Posterior.
@@ -181,7 +182,9 @@ func (nb *Neighbors) Predict(
 		return nil, nil, fault.Conflict("solver neighbors", "an average",
 			"it predicts at points only, so fit with solver: cg or sparse")
 	}
-	return nb.predict(ctx, q, nil)
+	means, variances, ofTrend, err := nb.predict(ctx, q, nil)
+	simd.Axpy(variances, 1, ofTrend)
+	return means, variances, err
 }
 
 // Covariance implements Posterior.
@@ -193,18 +196,21 @@ func (nb *Neighbors) Covariance(ctx context.Context, q problem.Quantities) (dens
 	return local.covariance(ctx, nb, q)
 }
 
-// leaveOut predicts some of the rows from the others.
+// leaveOut predicts some of the rows from the others. A row of leverage h on the
+// trend misses by its residual over 1 - h when it is left out of that too.
 func (nb *Neighbors) leaveOut(ctx context.Context, index []int) (*Diagnostics, error) {
 	g, held := &Diagnostics{Held: Held{Index: index}, Fit: nb.Trend.Fit, Estimated: true}, nb.data.Subset(index)
-	var err error
-	if g.Residuals, g.Variances, err = nb.predict(ctx, held.Quantities, index); err != nil {
+	means, left, ofTrend, err := nb.predict(ctx, held.Quantities, index)
+	if err != nil {
 		return nil, err
 	}
 	fitted := make([]float64, len(index))
 	for i, value := range held.Values {
 		noise := held.Noise.Variance(i)
-		g.Residuals[i], g.Variances[i] = value-g.Residuals[i], g.Variances[i]+noise
-		fitted[i] = g.Residuals[i] * noise / g.Variances[i]
+		residual, variance := value-means[i], left[i]+noise
+		free := max(1-ofTrend[i]/variance, leastFree)
+		g.Residuals, g.Variances = append(g.Residuals, residual/free), append(g.Variances, variance/free)
+		fitted[i] = residual * noise / variance
 	}
 	g.Empirical = stats.MeanSquare(fitted)
 	return g, nil

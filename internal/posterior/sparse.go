@@ -128,6 +128,9 @@ func (s *Sparse) Covariance(ctx context.Context, q problem.Quantities) (dense.Ma
 	})
 }
 
+// leastFree is the floor on 1 - h, for a leverage h that is an estimate.
+const leastFree = 1e-3
+
 // Diagnose implements Posterior. The network is linear least squares, so a row of
 // leverage h misses by its residual over 1 - h when it is left out.
 func (s *Sparse) Diagnose(ctx context.Context) (*Diagnostics, error) {
@@ -140,7 +143,7 @@ func (s *Sparse) Diagnose(ctx context.Context) (*Diagnostics, error) {
 	g.Empirical = stats.MeanSquare(g.Residuals)
 	missed, carried, err := s.variances(ctx, s.sample.Quantities)
 	for i, noise := range (&draft{units: s.network.Units}).batch(s.sample).Variances {
-		free := max(1-carried[i]/noise, 1e-3)
+		free := max(1-carried[i]/noise, leastFree)
 		g.Residuals[i] /= free
 		g.Variances = append(g.Variances, noise/free+missed[i])
 	}
