@@ -27,6 +27,16 @@ func TestSuspectsThatAgreeAreKeptAndATypoBesideThemIsNot(t *testing.T) {
 	mentions(t, fmt.Sprint(summarized(m).Cautions), "left out row 3,")
 }
 
+func TestAWrongSignIsFoundThoughItInflatesTheOtherErrors(t *testing.T) {
+	for _, seed := range []uint64{6, 37, 38, 43, 52, 153} {
+		x, y := measure(seeded(seed), 120, 2, 0.01, wave)
+		y[40] -= 2
+		if m := fit(x, y, ""); m.Rows() != 119 {
+			t.Errorf("seed %d: %d rows were fitted", seed, m.Rows())
+		}
+	}
+}
+
 func TestTheLearnedSpecLeavesOutTheSameStrays(t *testing.T) {
 	x, y := measure(seeded(2), 70, 2, 0.05, wave)
 	for i := range 12 {

@@ -58,7 +58,7 @@ func (m *Model) latticeMean(
 	_, spread := stats.MeanSD(m.Rows.Targets())
 	r.MeanOnly = true
 	for _, nodes := range plan.Lattices(m.Posterior.Data().Len(), !m.Scale().Linear()) {
-		each, err := m.Functionals(ctx, region.Replicates(replicates, nodes), r, place)
+		each, err := m.Functionals(ctx, region.Replicates(replicates, nodes), nil, r, place)
 		if err != nil {
 			return 0, 0, err
 		}
@@ -81,34 +81,46 @@ func (m *Model) PredictMeans(
 	ctx context.Context, data frame.Data, r Request, visit func(latents []likelihood.Latent, targets, marks []float64),
 ) error {
 	_, err := m.Encoder.Stream(ctx, data, func(rows dataset.Rows) error {
-		place := m.AtRow(rows)
-		regions, err := m.RowRegions(rows, place)
-		if err != nil {
-			return err
+		latents, err := m.RowLatents(ctx, rows, r)
+		if err == nil {
+			visit(latents, rows.Targets(), rows.Columns[dataset.Marks])
 		}
-		rule, _, err := regions.Choose(ctx, functional.Demand{
-			Kernel: m.Posterior.Data().Kernel, Lift: m.Lift,
-			Block: 1, MostWork: 1e5, Fine: 1e-12, Enough: m.Noise() / 100,
-		})
-		if err != nil {
-			return err
-		}
-		set, err := m.Measured(rows, rule, place)
-		if err != nil {
-			return err
-		}
-		means, variances, err := m.Moments(ctx, set, true, place)
-		if err != nil {
-			return err
-		}
-		latents := m.latents(m.Fill(rows.Inputs), means, variances, nil, r)
-		for i := 0; i < len(latents) && !r.WithoutNoise; i++ {
-			if latents[i].Noise = m.Noise(); rows.Columns[dataset.SD] != nil {
-				latents[i].Noise = m.noiseFor(rows.Columns[dataset.SD][i])
-			}
-		}
-		visit(latents, rows.Targets(), rows.Columns[dataset.Marks])
-		return nil
+		return err
 	})
 	return err
+}
+
+// RowLatents returns what is known of a new measurement of each of some rows like the model's own, be they values or
+// means. A value at which the prior has no meaning is NaN.
+func (m *Model) RowLatents(ctx context.Context, rows dataset.Rows, r Request) ([]likelihood.Latent, error) {
+	if m.Spec.Measures == nil {
+		return m.Latents(ctx, rows.Inputs, rows.Columns[dataset.SD], r, nil)
+	}
+	place := m.AtRow(rows)
+	regions, err := m.RowRegions(rows, place)
+	if err != nil {
+		return nil, err
+	}
+	rule, _, err := regions.Choose(ctx, functional.Demand{
+		Kernel: m.Posterior.Data().Kernel, Lift: m.Lift,
+		Block: 1, MostWork: 1e5, Fine: 1e-12, Enough: m.Noise() / 100,
+	})
+	if err != nil {
+		return nil, err
+	}
+	set, err := m.Measured(rows, rule, place)
+	if err != nil {
+		return nil, err
+	}
+	means, variances, err := m.Moments(ctx, set, true, place)
+	if err != nil {
+		return nil, err
+	}
+	latents := m.latents(m.Fill(rows.Inputs), means, variances, nil, r)
+	for i := 0; i < len(latents) && !r.WithoutNoise; i++ {
+		if latents[i].Noise = m.Noise(); rows.Columns[dataset.SD] != nil {
+			latents[i].Noise = m.noiseFor(rows.Columns[dataset.SD][i])
+		}
+	}
+	return latents, nil
 }

@@ -37,8 +37,12 @@ func screens(m *model.Model) bool {
 
 // checkRows compares new rows with their predictions: all that are extreme, and a sample of the rest.
 func checkRows(ctx context.Context, m *model.Model, rows dataset.Rows) (c check, err error) {
-	if m.Rows.Len() < 2 || rows.Len() == 0 || m.Spec.Measures != nil {
+	if m.Rows.Len() < 2 || rows.Len() == 0 {
 		return c, nil
+	}
+	if m.Spec.Measures != nil { // such rows have no place that could be familiar, so only listed values are suspect
+		c.strays, err = fewStrays(ctx, m, rows, withValues(rows, m.Spec.Strays))
+		return c, err
 	}
 	extreme := extremeOnes(m, rows)
 	if m.Spec.Calibration == nil && len(m.Spec.Strays) == 0 {

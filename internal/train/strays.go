@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kernfit/kernfit/internal/dataset"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/plan"
@@ -179,7 +181,17 @@ func (s *straySearch) worst(ctx context.Context, m *model.Model) (*model.Model, 
 	kept := problem.Without(s.Rows.Len(), slices.Sorted(slices.Values(s.strays)))
 	low, high := bulkOf(m.Rows.Targets())
 	errors := m.Errors(held)
-	for _, positions := range dominant(errors, max((high-low)/4, leastSuspect(errors))) {
+	least := max((high-low)/4, leastSuspect(errors))
+	sets := dominant(errors, least)
+	if len(sets) > 0 {
+		// A fit that bends to a stray can miss the rows beside it by more, though not in their own sds.
+		scores := m.Scores(held, m.Predictive, model.LeastRare)
+		floats.Mul(scores, scores)
+		if rarest := floats.MaxIdx(scores); math.Abs(errors[rarest]) > least {
+			sets = append(sets, []int{rarest})
+		}
+	}
+	for _, positions := range sets {
 		suspects := problem.Pick(kept, problem.Pick(held.Rows, positions))
 		cleaner, err := s.confirm(ctx, suspects, func(out []int) (*model.Model, error) { return s.without(ctx, out) })
 		if cleaner != nil || err != nil {

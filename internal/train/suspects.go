@@ -94,11 +94,13 @@ func dominant(errors []float64, least float64) (sets [][]int) {
 
 // leastSuspect is the size below which an error is no reason for a second fit. Among many
 // rows a stray hardly changes most errors, and it must be several times the largest of them.
+// The fewer the rows, the more it inflates the others' errors: by its own size over the root of their number.
 func leastSuspect(errors []float64) float64 {
-	const many, times = 100, 10
+	const many, mostTimes = 100, 10
 	if len(errors) < many {
 		return 0
 	}
+	times := min(0.3*math.Sqrt(float64(len(errors))), mostTimes)
 	sizes := make([]float64, len(errors))
 	for k, e := range errors {
 		sizes[k] = math.Abs(e)
@@ -125,7 +127,7 @@ type surprise struct {
 
 func surprises(ctx context.Context, m *model.Model, rows dataset.Rows) ([]surprise, error) {
 	r := model.Request{Level: 0.95}
-	latents, err := m.Latents(progress.Mute(ctx), rows.Inputs, rows.Columns[dataset.SD], r, nil)
+	latents, err := m.RowLatents(progress.Mute(ctx), rows, r)
 	if err != nil {
 		return nil, err
 	}
