@@ -131,3 +131,10 @@ func TestMistakesInASpecAreExplained(t *testing.T) {
 		t.Errorf("forty facts that contradict each other give %v", err)
 	}
 }
+
+func TestDrawsThatCouldNotBeUsedAreRefusedByTheFit(t *testing.T) {
+	mentions(t, as[*kernfit.SpecError](t, fitText("draws: {noise: [1, 2]}")).Error(), `"noise sd"`)
+	x, y := measure(seeded(1), 9000, 2, 0.1, wave)
+	err := failure(kernfit.Fit(background, kernfit.Matrix(x, y), specOf(fixed+"\ndraws: {noise sd: [1, 2]}")))
+	mentions(t, as[*kernfit.ConflictError](t, err).Error(), "9000 rows", "draws")
+}

@@ -5,8 +5,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kernfit/kernfit/fault"
 	"github.com/kernfit/kernfit/internal/compile"
 	"github.com/kernfit/kernfit/internal/plan"
+	"github.com/kernfit/kernfit/internal/problem"
+	"github.com/kernfit/kernfit/internal/prose"
 	"github.com/kernfit/kernfit/spec"
 )
 
@@ -17,6 +20,22 @@ func (l *learner) drawsApply() bool {
 	plain := s.Gamma == nil && s.Tails == nil && s.Shape == nil && len(s.Unknowns()) == 0 && compile.PointsOnly(s)
 	few := n <= min(plan.DrawnRows+plan.DrawnRowsPerInput*len(l.Dimensions), plan.MostDrawnRows)
 	return l.given.Kernel == nil && l.given.Draws == nil && l.best != nil && exact && plain && few
+}
+
+// checkDraws refuses given draws that could not be used, since each takes an exact solve of all the observations.
+func (d *draft) checkDraws(p *problem.Problem) error {
+	const remedy = "those are for few rows, so leave them out"
+	if len(d.given.Draws) == 0 {
+		return nil
+	}
+	if solver := d.Spec.SolverName(); solver == plan.Sparse || solver == plan.Neighbors {
+		return fault.Conflict("solver "+solver, "draws", remedy)
+	}
+	if d.Record.Rows > plan.MostFactoredLazily {
+		return fault.Conflict(prose.Plural(d.Record.Rows, "row"), "draws", remedy)
+	}
+	_, err := d.Draws(p, d.Record.Rows)
+	return err
 }
 
 // withDraws returns the learned spec at the center of some draws of its hyperparameters, and with those draws.

@@ -20,6 +20,9 @@ func (d *draft) solve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := d.checkDraws(p); err != nil {
+		return err
+	}
 	if tails := d.Spec.Tails; tails != nil {
 		var w float64
 		if p, w, err = posterior.Tails(ctx, p, tails.DOF, d.options); err != nil {
