@@ -272,3 +272,14 @@ func TestSuggestRefuses(t *testing.T) {
 		t.Errorf("after canceling: got %v", err)
 	}
 }
+
+func TestANearlyCertainPassIsNoGuess(t *testing.T) {
+	x, y := measure(seeded(1), 80, 1, 0.1, func(x []float64) float64 { return x[0] })
+	for i := range y {
+		y[i] = min(max(math.Round(y[i]), 0), 1)
+	}
+	s := must(fit(x, y, "").Suggest(background, kernfit.Goal{Aim: kernfit.Maximize}))
+	if s.Mean[0] < 0.98 || suggestNoted(s, "say little") || suggestNoted(s, "support less") {
+		t.Errorf("the chance is %g, and the notes are %q", s.Mean[0], s.Notes)
+	}
+}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/kernfit/kernfit/internal/prose"
 	"github.com/kernfit/kernfit/internal/search"
 	"github.com/kernfit/kernfit/result"
@@ -106,7 +108,7 @@ func (s *study) noteBest(suggestion *result.Suggestion, found search.Result) err
 	if found.Risky {
 		s.note("runs near these settings have failed")
 	}
-	if found.Forgone {
+	if found.Forgone && !s.nearlyCertain(suggestion) {
 		s.note("the model predicts better at settings that the data support less; explore to test those")
 	}
 	if s.aims() > 1 && len(found.Points) == 1 && found.Unmet == nil && s.goal.TradeOffs != 1 {
@@ -120,6 +122,23 @@ func (s *study) noteBest(suggestion *result.Suggestion, found search.Result) err
 		s.note("a wider range might do better, since these are at an end of theirs: %s", strings.Join(ends, ", "))
 	}
 	return s.noteSupport(found.Points[0])
+}
+
+// nearlyCertain reports whether the aim is a chance of passing, and the suggestion leaves little of it to gain.
+func (s *study) nearlyCertain(suggestion *result.Suggestion) bool {
+	const little = 0.02
+	first, chance := s.wishes[0], suggestion.Mean[0]
+	return s.latents[first.model].PassFail() &&
+		(first.aim == spec.Maximize && chance > 1-little || first.aim == spec.Minimize && chance < little)
+}
+
+// isGuess reports whether an sd on the fitted scale is over half the results' spread. A chance is judged
+// as itself, since near 0 or 1 a wide doubt on that scale hardly moves it.
+func (f *latent) isGuess(mean, sd float64, t search.Target) bool {
+	if f.PassFail() {
+		return f.ToTarget(mean+sd)-f.ToTarget(mean-sd) > stat.StdDev(f.Rows.Targets(), nil)
+	}
+	return sd > t.Spread/2
 }
 
 // noteSupport tells of the first target whose prediction at a point is a guess.
@@ -137,7 +156,7 @@ func (s *study) noteSupport(x []float64) error {
 			s.note("every result for %s is the same, so the data favor no settings; explore to spread out", f.Target())
 			return nil
 		}
-		if math.Sqrt(variances[0]) > t.Spread/2 {
+		if f.isGuess(means[0], math.Sqrt(variances[0]), t) {
 			s.note("the data say little about %s at these settings; measure it before you rely on it", f.Target())
 			return nil
 		}
