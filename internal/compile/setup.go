@@ -86,6 +86,11 @@ func (u *Setup) bindLikelihood() error {
 	if b := u.Spec.Bounds; b != nil {
 		scale.Min, scale.Max = *cmp.Or(b.Min, &scale.Min), *cmp.Or(b.Max, &scale.Max)
 	}
+	gaussian := cmp.Or(u.Spec.Noise.Distribution, "gaussian") == "gaussian"
+	if u.Spec.IsAngle(u.Target()) && (!scale.Linear() || !gaussian) {
+		return fault.Conflict("a target that is an angle", "a transform, bounds, or student or other such noise",
+			"those do not wrap at 360, so leave them out")
+	}
 	u.Likelihood = family.New(scale)
 	return nil
 }

@@ -44,8 +44,11 @@ func MeanDirection(degrees []float64) (mean, length float64) {
 // direction has its mean from 0 up to 360. Its quantiles lie about that mean, so may pass either end.
 type direction struct{ line Continuous }
 
+// Turned returns an angle in degrees as one from 0 up to 360.
+func Turned(degrees float64) float64 { return degrees - 360*math.Floor(degrees/360) }
+
 func turned(l Latent) Latent {
-	l.Mean -= 360 * math.Floor(l.Mean/360)
+	l.Mean = Turned(l.Mean)
 	return l
 }
 

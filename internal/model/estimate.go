@@ -8,6 +8,7 @@ import (
 	"github.com/kernfit/kernfit/fault"
 	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/compile"
+	"github.com/kernfit/kernfit/internal/dataset"
 	"github.com/kernfit/kernfit/internal/functional"
 	"github.com/kernfit/kernfit/internal/likelihood"
 	"github.com/kernfit/kernfit/internal/plan"
@@ -28,9 +29,13 @@ func (m *Model) Slope(ctx context.Context, t *frame.Table, input string, r Reque
 	if err != nil {
 		return nil, err
 	}
+	sds, err := located.Column(dataset.SD)
+	if err != nil {
+		return nil, err
+	}
 	points := located.Points
 	points.Derivative = derivative
-	p, err := m.Functionals(ctx, functional.At(points), r, located.ErrorAt)
+	p, err := m.Functionals(ctx, functional.At(points), sds, r, located.ErrorAt)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +49,7 @@ func (m *Model) Estimate(ctx context.Context, quantities []spec.Quantity, r Requ
 		return nil, err
 	}
 	place := func(i int, cause string) error { return fault.Argument("quantity %d: %s", i+1, cause) }
-	p, err := m.Functionals(ctx, set, r, place)
+	p, err := m.Functionals(ctx, set, nil, r, place)
 	if err != nil {
 		return nil, err
 	}
@@ -96,15 +101,16 @@ func (m *Model) warpedMean(
 
 // Functionals applies linear functionals to the mean, in the target's units. Their
 // error bars are those of the function, and under a warp are good to first order.
+// sds is as for Latents, and goes only with a set that has one point for each functional.
 func (m *Model) Functionals(
-	ctx context.Context, set functional.Set, r Request, place compile.Place,
+	ctx context.Context, set functional.Set, sds []float64, r Request, place compile.Place,
 ) (*result.Prediction, error) {
 	var (
 		exact []float64
 		err   error
 	)
 	if !m.Scale().Linear() {
-		if set, exact, err = m.linearize(ctx, set, r, place); err != nil {
+		if set, exact, err = m.linearize(ctx, set, sds, r, place); err != nil {
 			return nil, err
 		}
 	}
@@ -131,11 +137,11 @@ func (m *Model) Functionals(
 // linearize applies functionals to the mean M(latent). It also returns the functionals of
 // the latent function that they are to first order, in which each term has the gain dM/dz.
 func (m *Model) linearize(
-	ctx context.Context, set functional.Set, r Request, place compile.Place,
+	ctx context.Context, set functional.Set, sds []float64, r Request, place compile.Place,
 ) (linear functional.Set, means []float64, err error) {
 	linear, means = functional.Set{Len: set.Len}, make([]float64, set.Len)
 	for _, part := range set.Parts {
-		terms, gains, err := m.meanTerms(ctx, part.Points, r, func(t int, cause string) error {
+		terms, gains, err := m.meanTerms(ctx, part.Points, sds, r, func(t int, cause string) error {
 			owner, _ := part.Term(t)
 			return place(owner, cause)
 		})
@@ -157,7 +163,7 @@ func (m *Model) linearize(
 // differences along the latent function's own Taylor expansion, which is smooth even
 // where a solver's choice of nearby rows is not.
 func (m *Model) meanTerms(
-	ctx context.Context, p kernel.Points, r Request, place compile.Place,
+	ctx context.Context, p kernel.Points, sds []float64, r Request, place compile.Place,
 ) (terms, gains []float64, err error) {
 	d, order := m.Distribution(r), len(p.Derivative)
 	terms, gains = make([]float64, p.Len), make([]float64, p.Len)
@@ -171,7 +177,7 @@ func (m *Model) meanTerms(
 		if err != nil {
 			return nil, nil, err
 		}
-		for i, l := range m.latents(moved(p, steps), means, variances, nil, r) {
+		for i, l := range m.latents(moved(p, steps), means, variances, sds, r) {
 			mean, _ := d.Moments(l)
 			terms[i] += weight * mean
 			gains[i] += gain(d, l) / float64(int(1)<<order)

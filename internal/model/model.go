@@ -71,7 +71,8 @@ type Model struct {
 	functionFactor, noiseFactor float64
 	// rowNoise is the variance of a typical row's own error, as the posterior has it.
 	rowNoise float64
-	boxed    bool
+	// boxed says that a kernel holds only within a box, and wraps that the target is an angle.
+	boxed, wraps bool
 	// validated holds the diagnostics again, once they have their validation.
 	diagnostics, validated lazy.Value[posterior.Diagnostics]
 	draws                  lazy.Value[[]posterior.Posterior]
@@ -84,10 +85,11 @@ func New(parts Parts) (*Model, error) {
 		return nil, fault.Data("the fit is not finite; check the numbers that were given against the scale of the data")
 	}
 	m := &Model{Parts: parts, Predictive: parts.Likelihood, boxed: len(parts.Boxes()) > 0}
+	m.wraps = parts.Spec.IsAngle(parts.Target())
 	scale, c := parts.Record.Scale, parts.Spec.Calibration.Factors()
 	if parts.Spec.Tails != nil {
 		t := likelihood.StudentT(m.Freedom())
-		m.Predictive, scale = parts.LikelihoodUnder(t), scale*t.Variance()
+		m.Predictive, scale = parts.LikelihoodUnder(likelihood.Interpolated(t)), scale*t.Variance()
 	} else if c.Tail != 0 {
 		m.Predictive = parts.LikelihoodUnder(likelihood.Stretched(c.Tail))
 	}

@@ -100,6 +100,9 @@ func (m *Model) Mean(point []float64) (float64, error) {
 	}
 	if m.Posterior.Network() != nil && m.Scale().Linear() && !m.boxed {
 		if mean := m.networkAt(point); stats.Finite(mean) {
+			if m.wraps {
+				mean = likelihood.Turned(mean)
+			}
 			return m.Clamp(mean), nil
 		}
 	}
