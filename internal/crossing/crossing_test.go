@@ -4,6 +4,9 @@ import (
 	"errors"
 	"flag"
 	"math"
+	"math/rand/v2"
+	"reflect"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -11,7 +14,15 @@ import (
 	"github.com/kernfit/kernfit"
 )
 
-var all = flag.Bool("all", false, "try every pair of features under every solver")
+var all = flag.Bool("all", false, "try every pair of features")
+
+// isSampled picks the features, and the pairs of them, that a run tries without the flag.
+func isSampled(rng *rand.Rand, alone bool) bool {
+	if testing.Short() {
+		return alone && rng.Float64() < 0.2
+	}
+	return alone || rng.Float64() < 0.02
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -22,11 +33,22 @@ func must[T any](value T, err error) T {
 
 // solvers are set so that each approximation is exact: a unit for every observation, and every row a neighbor.
 var solvers = []feature{
-	{"cholesky", func(s *kernfit.Spec) { s.Solver = "cholesky" }},
-	{"pinv|cholesky", func(s *kernfit.Spec) { s.Solver = "pinv" }}, // A rule for gamma ends in Cholesky's factor.
-	{"cg", func(s *kernfit.Spec) { s.Solver = "cg" }},
-	{"sparse", func(s *kernfit.Spec) { s.Solver, s.Centers = "sparse", 100 }},
-	{"neighbors", func(s *kernfit.Spec) { s.Solver, s.Neighbors = "neighbors", 100 }},
+	{"cholesky", solver("cholesky", 0, 0)},
+	{"pinv|cholesky", solver("pinv", 0, 0)}, // A rule for gamma ends in Cholesky's factor.
+	{"cg", solver("cg", 0, 0)},
+	{"sparse", solver("sparse", 100, 0)},
+	{"neighbors", solver("neighbors", 0, 100)},
+}
+
+// solver sets that of every target.
+func solver(name string, centers, neighbors int) func(*kernfit.Spec) {
+	return func(s *kernfit.Spec) {
+		s.Solver, s.Centers, s.Neighbors = name, centers, neighbors
+		for target, own := range s.Each {
+			own.Solver, own.Centers, own.Neighbors = name, centers, neighbors
+			s.Each[target] = own
+		}
+	}
 }
 
 // combination lists the names of some features, a solver and perhaps a command.
@@ -95,30 +117,28 @@ func (c combination) checkAnswer(t *testing.T, got, want []float64) {
 	}
 }
 
-func specFor(features ...feature) kernfit.Spec {
-	spec := plainSpec()
-	for _, f := range features {
-		f.apply(&spec)
-	}
-	return spec
-}
-
 func fit(features ...feature) (*kernfit.Model, error) {
 	return kernfit.Fit(ctx, rows, specFor(features...))
 }
 
 func TestEveryPairOfFeaturesWithEverySolverAndCommand(t *testing.T) {
+	// The heap is small, so at the usual pace collecting it would take a quarter of the time.
+	pace := debug.SetGCPercent(500)
+	t.Cleanup(func() { debug.SetGCPercent(pace) })
+	rng := rand.New(rand.NewPCG(1, 2))
 	for i, a := range features {
 		for j, b := range features[i:] {
 			// The first feature is the plain spec, so its pairs are the features alone.
-			alone, slow := i == 0, slices.Contains(slowFeatures, a.names) || slices.Contains(slowFeatures, b.names)
-			if !alone && (j == 0 || testing.Short() || slow && !*all) {
+			alone := i == 0
+			if !alone && (j == 0 || reflect.DeepEqual(specFor(a, b), specFor(b))) { // b takes the place of a
+				continue
+			}
+			if !*all && !isSampled(rng, alone) {
 				continue
 			}
 			t.Run(firstName(a.names)+"+"+firstName(b.names), func(t *testing.T) {
 				t.Parallel()
-				first := (2*i + j) % len(solvers)
-				cross(t, a, b, slices.Concat(solvers[first:], solvers[:first]), *all || alone && !slow)
+				cross(t, a, b)
 			})
 		}
 	}
@@ -133,8 +153,8 @@ func TestAnUpdateChoosesGammaAgainWhenRepeatsShowNoise(t *testing.T) {
 	}
 }
 
-// cross puts every command to a pair of features, under every solver or only the first that takes them.
-func cross(t *testing.T, a, b feature, solvers []feature, everySolver bool) {
+// cross puts every command to a pair of features, under every solver.
+func cross(t *testing.T, a, b feature) {
 	// Among so few rows auto takes the exact path, so the answers of its model are the ones to match.
 	exact, err := fit(a, b)
 	if err != nil {
@@ -142,17 +162,18 @@ func cross(t *testing.T, a, b feature, solvers []feature, everySolver bool) {
 		return
 	}
 	wanted := map[string][]float64{}
-	for _, solver := range solvers {
-		fitted := combination{a.names, b.names, solver.names}
-		m, err := fit(a, b, solver)
+	for _, s := range solvers {
+		fitted := combination{a.names, b.names, s.names}
+		m, err := fit(a, b, s)
 		if err != nil {
 			fitted.checkRefusal(t, err)
 			continue
 		}
 		exact, wanted := exact, wanted
-		if given, learned := specFor(a, b), m.Spec(); given.Kernel == nil {
+		if specFor(a, b).Kernel == nil {
 			// What the default chooses depends on the solver, so each choice has an exact model of its own.
-			learned.Solver, learned.Centers, learned.Neighbors = "", 0, 0
+			learned := m.Spec()
+			solver("", 0, 0)(&learned)
 			exact, wanted = must(kernfit.Fit(ctx, rows, learned)), map[string][]float64{}
 		}
 		for _, c := range commands {
@@ -169,9 +190,6 @@ func cross(t *testing.T, a, b feature, solvers []feature, everySolver bool) {
 				}
 			}
 			asked.checkAnswer(t, got, wanted[c.names])
-		}
-		if !everySolver {
-			return
 		}
 	}
 }

@@ -11,18 +11,7 @@ var allowances = []struct {
 	{[]string{"sample"}, 0.055},                 // This is 4 standard errors.
 	{[]string{"shape"}, 2e-4},                   // A shape holds to 1e-4 of the target's sd.
 	{[]string{"student", "learned spec"}, 2e-3}, // Learning and reweighting alternate, and stop short of their limit.
-	// Without a table's own sd, the mean under a warp is that for the usual noise.
-	{[]string{"log", "sd_column", "mean at a point"}, 0.02},
-	{[]string{"log", "sd_column", "slope"}, 0.02},
-	{[]string{"poisson", "sd_column", "mean at a point"}, 0.02},
-	{[]string{"poisson", "sd_column", "slope"}, 0.02},
-	{[]string{"bounds", "sd_column", "mean at a point"}, 0.02},
-	{[]string{"bounds", "sd_column", "slope"}, 0.02},
-	{[]string{"shape", "sample"}, 0.15}, // An interval under a shape has the width of the free fit's.
-	// A held-out row keeps its share in the global trend, which among so few rows is large.
-	{[]string{"neighbors", "summary"}, 0.1},
-	{[]string{"neighbors", "held out"}, 0.1},
-	{[]string{"neighbors", "held out", "poisson"}, 0.4},
+	{[]string{"shape", "sample"}, 0.15},         // An interval under a shape has the width of the free fit's.
 	// The sums of a sparse model fix gamma m, where an exact one keeps gamma.
 	{[]string{"sparse", "gamma", "update"}, 0.1},
 	{[]string{"sparse", "gamma", "shard"}, 0.1},
@@ -40,9 +29,8 @@ var allowances = []struct {
 	{[]string{"sparse", "bernoulli", "shard"}, 0.06},
 	{[]string{"sparse", "poisson", "update"}, 0.06},
 	{[]string{"sparse", "poisson", "shard"}, 0.06},
-	// A sparse model keeps a sample of its rows, and its spectrum is that of those alone.
-	{[]string{"sparse", "gradients", "path"}, anyFinite},
-	{[]string{"sparse", "facts", "path"}, anyFinite},
+	// The sums of a part hold the related target's predictions as they were, where an exact model follows the new ones.
+	{[]string{"sparse", "related", "shard"}, 0.03},
 }
 
 // anyFinite is the tolerance where a solver's answer means something else than the exact one.

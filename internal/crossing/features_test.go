@@ -2,9 +2,7 @@ package crossing
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
-	"time"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -23,7 +21,10 @@ var features = []feature{
 
 	{"category|kind", func(s *kernfit.Spec) { s.Inputs = append(s.Inputs, "kind") }},
 	{"date|day", func(s *kernfit.Spec) { s.Inputs = append(s.Inputs, "day") }},
-	{"sphere", func(s *kernfit.Spec) {
+	{"categorical|category", func(s *kernfit.Spec) {
+		s.Inputs, s.Categorical = append(s.Inputs, "die"), []string{"die"}
+	}},
+	{"sphere|position", func(s *kernfit.Spec) {
 		s.Inputs, s.Sphere = append(s.Inputs, "lat", "lon"), &kernfit.Sphere{Latitude: "lat", Longitude: "lon"}
 	}},
 
@@ -44,12 +45,28 @@ var features = []feature{
 	{"product", func(s *kernfit.Spec) {
 		s.Kernel = &kernfit.Kernel{Family: "product", Parts: []kernfit.Kernel{*matern(), *fixedKernel("gaussian")}}
 	}},
+	{"additive", func(s *kernfit.Spec) {
+		s.Kernel = &kernfit.Kernel{Family: "sum", Parts: []kernfit.Kernel{*matern(), *fixedKernel("additive")}}
+	}},
+	{"no kernel|none", func(s *kernfit.Spec) {
+		s.Kernel, s.Trend = &kernfit.Kernel{Family: "none"}, kernfit.Trend{"linear"}
+	}},
+	{"draws", func(s *kernfit.Spec) {
+		if s.Kernel != nil && !s.Kernel.IsNone() { // The default kernel takes its own.
+			s.Draws = kernfit.Draws{"kernel 1 variance": {0.7, 1.5}}
+		}
+	}},
+	{"calibration", func(s *kernfit.Spec) {
+		s.Calibration = &kernfit.Calibration{Function: 1.2, Noise: 0.9, Tail: 0.2}
+	}},
 	{"trend", func(s *kernfit.Spec) { s.Trend = kernfit.Trend{"linear"} }},
 	{"mean", func(s *kernfit.Spec) { s.Mean = "0.3 + x^2/2" }},
 	{"parameters|parameter", func(s *kernfit.Spec) {
-		s.Mean, s.Parameters = "0.3 * exp(rate * x)", map[string]kernfit.Parameter{"rate": {Max: new(1.0)}}
+		s.Mean = "0.3 * exp(rate * x)"
+		s.Parameters = map[string]kernfit.Parameter{"rate": {Start: new(0.5), Max: new(1.0)}}
 	}},
 	{"log|transform|warp", func(s *kernfit.Spec) { s.Transform = "log" }},
+	{"power|transform|warp", func(s *kernfit.Spec) { s.Transform = "power" }},
 	{"bounds|bound", func(s *kernfit.Spec) {
 		s.Target, s.Bounds = "capped", &kernfit.Bounds{Max: new(ceiling), Censor: true}
 	}},
@@ -58,9 +75,14 @@ var features = []feature{
 	{"shape", func(s *kernfit.Spec) { s.Shape = &kernfit.Shape{Increasing: []string{"x"}} }},
 
 	{"limits|limit|bound", func(s *kernfit.Spec) { s.Target = "limited" }},
+	{"student", func(s *kernfit.Spec) { s.Noise.Distribution = "student" }},
 	{"poisson|counts", func(s *kernfit.Spec) { s.Target, s.Noise.Distribution = "count", "poisson" }},
 	{"bernoulli|pass", func(s *kernfit.Spec) { s.Target, s.Noise.Distribution = "passed", "bernoulli" }},
-	{"student", func(s *kernfit.Spec) { s.Noise.Distribution = "student" }},
+	{"angle target|angle|bearing", func(s *kernfit.Spec) {
+		s.Target, s.Angles = "bearing", append(s.Angles, "bearing")
+	}},
+	{"strays|77", func(s *kernfit.Spec) { s.Target, s.Strays = variant(s, slipped), []float64{slip} }},
+	{"unmeasured", func(s *kernfit.Spec) { s.Target = variant(s, patchy) }},
 	{"varies", func(s *kernfit.Spec) {
 		s.Noise.Varies = []kernfit.NoiseFactor{
 			{With: "z", At: []float64{0, 1}, Factors: []float64{0.5, 2}, Weighs: true},
@@ -85,10 +107,43 @@ var features = []feature{
 	{"facts|fact", func(s *kernfit.Spec) {
 		s.Facts = []kernfit.Fact{{Quantity: kernfit.Quantity{At: setting(s.Inputs, 0)}, Value: 3, SD: 0.1}}
 	}},
+
+	{"targets", func(s *kernfit.Spec) {
+		second := s.Clone()
+		second.Target = variant(&second, again)
+		addTarget(s, second)
+	}},
+	{"related", func(s *kernfit.Spec) {
+		followed := plainSpec()
+		followed.Target, s.Related = "cheap", kernfit.Related{"cheap": "measured"}
+		addTarget(s, followed)
+	}},
 }
 
-// slowFeatures take a tenth of a second to fit, so only the flag -all pairs them with others.
-var slowFeatures = []string{"shape", "measures|mean"}
+// variant returns the name of a variant of the target's column, which is an angle if the target is.
+func variant(s *kernfit.Spec, ending string) string {
+	if at := slices.Index(s.Angles, s.Target); at >= 0 {
+		s.Angles[at] += ending
+	}
+	return s.Target + ending
+}
+
+// specFor returns the plain spec with some features.
+func specFor(features ...feature) kernfit.Spec {
+	s := plainSpec()
+	for _, f := range features {
+		f.apply(&s)
+	}
+	return s
+}
+
+// addTarget gives a spec a further target, which has a spec of its own.
+func addTarget(s *kernfit.Spec, own kernfit.Spec) {
+	if s.Targets == nil {
+		s.Target, s.Targets, s.Each = "", []string{s.Target}, map[string]kernfit.Spec{}
+	}
+	s.Targets, s.Each[own.Target] = append(s.Targets, own.Target), own
+}
 
 // plainSpec has nothing to learn, and leaves the sds as the solver gives them.
 func plainSpec() kernfit.Spec {
@@ -116,87 +171,4 @@ func correlated() mat.Matrix {
 		return 0.01 * math.Pow(0.5, math.Abs(float64(i-j)))
 	}, covariance)
 	return covariance
-}
-
-const (
-	rowCount = 14
-	floor    = 3.2 // the limit of detection
-	ceiling  = 4.0
-)
-
-// The repeats are further measurements at the settings of the rows, so that a unit for each row spans them too.
-var (
-	rows    = measure(1, 1, rowCount)
-	repeats = measure(1, 2, rowCount)
-	unseen  = measure(3, 3, 2)
-	// The points also have the input over which a row of measures ranges.
-	points = &kernfit.Table{
-		Columns: append(unseen.Columns, kernfit.Column{Name: "depth", Numbers: []float64{0.3, 0.6}}),
-	}
-)
-
-// measure returns a table that has a column for every role. One seed draws its settings, and one its errors.
-func measure(settingSeed, errorSeed uint64, n int) *kernfit.Table {
-	settings, errors := rand.New(rand.NewPCG(settingSeed, 1)), rand.New(rand.NewPCG(errorSeed, 2))
-	table := &kernfit.Table{}
-	for i := range n {
-		x, z, other := (float64(i)+settings.Float64())/float64(n), settings.Float64(), settings.Float64()
-		y, slope := 2+2*x+0.4*math.Sin(4*x)+z*z+0.1*errors.NormFloat64(), math.NaN()
-		if i%5 == 0 {
-			slope = 2 + 1.6*math.Cos(4*x) + 0.2*errors.NormFloat64()
-		}
-		gaps, mark := other, kernfit.Exact
-		if i%4 == 2 {
-			gaps = math.NaN()
-		}
-		if y < floor {
-			mark = kernfit.Below
-		}
-		table = joined(table, &kernfit.Table{Columns: []kernfit.Column{
-			number("x", x), number("z", z), number("lat", other/100), number("lon", settings.Float64()/100),
-			{Name: "kind", Labels: []string{string(rune('a' + i%2))}},
-			{Name: "batch", Labels: []string{string(rune('p' + i%3))}},
-			{Name: "day", Times: []time.Time{time.Unix(1.7e9+int64(86400*other), 0).UTC()}},
-			number("sd", 0.05+0.1*errors.Float64()), number("slope", slope), number("y", y),
-			number("wind", math.Mod(359.5+other, 360)), number("gaps", gaps), number("start", other),
-			number("count", math.Round(y-1)), number("passed", math.Round(errors.Float64()*0.8+x/4)),
-			number("capped", min(y, ceiling)),
-			{Name: "limited", Numbers: []float64{min(max(y, floor), ceiling)}, Marks: []kernfit.Mark{mark}},
-		}})
-	}
-	return table
-}
-
-func number(name string, v float64) kernfit.Column {
-	return kernfit.Column{Name: name, Numbers: []float64{v}}
-}
-
-// joined returns the rows of a, which may be empty, then those of b.
-func joined(a, b *kernfit.Table) *kernfit.Table {
-	both := &kernfit.Table{Columns: slices.Clone(b.Columns)}
-	for c, first := range a.Columns {
-		to := &both.Columns[c]
-		to.Numbers = slices.Concat(first.Numbers, to.Numbers)
-		to.Marks = slices.Concat(first.Marks, to.Marks)
-		to.Labels = slices.Concat(first.Labels, to.Labels)
-		to.Times = slices.Concat(first.Times, to.Times)
-	}
-	return both
-}
-
-// setting returns the named cells of one of the points.
-func setting(names []string, point int) map[string]any {
-	cells := map[string]any{}
-	for _, c := range points.Columns {
-		switch {
-		case !slices.Contains(names, c.Name):
-		case c.Labels != nil:
-			cells[c.Name] = c.Labels[point]
-		case c.Times != nil:
-			cells[c.Name] = c.Times[point]
-		default:
-			cells[c.Name] = c.Numbers[point]
-		}
-	}
-	return cells
 }
