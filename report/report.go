@@ -60,7 +60,7 @@ type chapter struct {
 	Advice        []string
 }
 
-// Write writes the report on a model. Of the options it takes [kernfit.Memory],
+// Write writes the report on a model. Of the options it takes [kernfit.Memory], [kernfit.MostPoints],
 // [kernfit.Seed] and [kernfit.Progress]. It writes nothing until all is computed.
 func Write(ctx context.Context, w io.Writer, model *kernfit.Model, options ...kernfit.Option) error {
 	if model == nil {
