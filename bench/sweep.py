@@ -50,7 +50,8 @@ def lay(case: Case, seed: int) -> None:
 
     for file, rows in ("train.csv", case.rows), ("more.csv", MORE_ROWS):
         x = draw(rows)
-        y, more = np.sin(x @ weights) + x[:, 0] ** 2 + rng.normal(0, NOISE, rows), {}
+        y = np.sin(x @ weights) + x[:, 0] ** 2 + rng.normal(0, NOISE, rows)
+        more: dict[str, Array] = {}
         if feature.column == "line":
             level = rng.integers(LEVELS, size=rows)
             y, more["line"] = y + level / LEVELS, np.char.add("line ", level.astype(str))
