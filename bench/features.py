@@ -268,7 +268,7 @@ FEATURES = {
         rows=30,
         allows=one_input,
     ),
-    "sobol": Feature(peer=sobol, commands=("inspect model.kf --sobol",)),
+    "sobol": Feature(peer=sobol, commands=("inspect model.kf --sobol",), allows=lambda _, inputs: inputs > 1),
     "chances": Feature(peer=uses(with_sd), commands=(PREDICT + " --above 0",)),
     "average": Feature(commands=("predict model.kf --average",), flops=fit_and_sds(4096)),
     "sample": Feature(peer=uses(lambda model, z: model.sample_y(z, 10)), commands=("sample model.kf points.csv",)),
