@@ -72,24 +72,35 @@ func (c Chain) Place(p kernel.Points) kernel.Points {
 // Lift restates functionals of f as functionals of g, where f(x) = g(x, maps(x)).
 func (c Chain) Lift(set functional.Set) functional.Set {
 	lifted := functional.Set{Len: set.Len}
-	for _, part := range set.Parts {
-		part.Points = c.Place(part.Points)
-		parts := []functional.Part{part}
-		for k, m := range c.Maps {
-			var next []functional.Part
+	var placed kernel.Points
+	for k, part := range set.Parts {
+		if k == 0 || !samePlaces(part.Points, set.Parts[k-1].Points) { // The slopes at a point share its place.
+			placed = c.Place(part.Points)
+		}
+		placed.Derivative = part.Points.Derivative
+		part.Points = placed
+		parts, spare, column := []functional.Part{part}, []functional.Part{}, c.Inputs
+		for _, m := range c.Maps {
+			next := spare[:0]
 			for _, p := range parts {
-				next = append(next, chainRule(p, m, c.Start(k))...)
+				next = chainRule(next, p, m, column)
 			}
-			parts = next
+			parts, spare, column = next, parts, column+m.Width()
 		}
 		lifted.Parts = append(lifted.Parts, parts...)
 	}
 	return lifted
 }
 
-// chainRule rewrites a derivative through one map u, whose columns start at first:
+// samePlaces reports whether two lists of points are views of the same memory.
+func samePlaces(a, b kernel.Points) bool {
+	sameShape := a.Len == b.Len && a.Dim == b.Dim && a.Stride == b.Stride
+	return sameShape && len(a.Data) > 0 && len(b.Data) > 0 && &a.Data[0] == &b.Data[0]
+}
+
+// chainRule appends to dst a derivative that is rewritten through one map u, whose columns start at first:
 // d/da becomes d/da + sum_k (du_k/da) d/du_k, and a second derivative also gets sum_k (d2u_k/da db) d/du_k.
-func chainRule(part functional.Part, m Map, first int) []functional.Part {
+func chainRule(dst []functional.Part, part functional.Part, m Map, first int) []functional.Part {
 	by := part.Points.Derivative
 	// through adds to parts the terms in which the derivative by some columns falls on the map.
 	through := func(
@@ -105,13 +116,13 @@ func chainRule(part functional.Part, m Map, first int) []functional.Part {
 		}
 		return parts
 	}
-	parts, read := []functional.Part{part}, 0
+	parts, read := append(dst, part), 0
 	for n, column := range by {
 		if !slices.Contains(m.Reads(), column) {
 			continue
 		}
 		read++
-		for _, from := range parts {
+		for _, from := range parts[len(dst):] {
 			parts = through(parts, from, by[n:n+1], func(u int) []int {
 				return slices.Replace(slices.Clone(from.Points.Derivative), n, n+1, u)
 			})
