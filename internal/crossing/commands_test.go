@@ -42,8 +42,8 @@ var commands = []command{
 	{"serve", served, each(interval)},
 	{"save", reloaded, each(predict)},
 	{"learned spec", refitted, each(predict)},
-	{"update|rows", updated, exactOnAllRows},
-	{"shard|part", merged, exactOnAllRows},
+	{"update|rows", updated, onAllRows(predict)},
+	{"shard|part", merged, onAllRows(errorBars)},
 }
 
 // each puts a question about one target to all in turn.
@@ -131,18 +131,36 @@ func refitted(m *kernfit.Model) ([]float64, error) {
 
 func updated(m *kernfit.Model) ([]float64, error) { return predictWith(m.Update(ctx, repeats)) }
 
+// merged takes its parts from a model of all the rows, since a part keeps that model's density and related targets.
 func merged(m *kernfit.Model) ([]float64, error) {
+	if _, err := m.Shard(ctx, rows); err != nil {
+		return nil, err
+	}
+	whole := must(kernfit.Fit(ctx, joined(rows, repeats), m.Spec()))
 	var parts []*kernfit.Model
 	for _, piece := range []*kernfit.Table{rows, repeats} {
-		part, err := m.Shard(ctx, piece)
+		part, err := whole.Shard(ctx, piece)
 		if err != nil {
 			return nil, err
 		}
 		parts = append(parts, part)
 	}
-	return predictWith(kernfit.Merge(ctx, parts))
+	all, err := kernfit.Merge(ctx, parts)
+	if err != nil {
+		return nil, err
+	}
+	return each(errorBars)(all)
 }
 
-func exactOnAllRows(m *kernfit.Model) ([]float64, error) {
-	return predictWith(kernfit.Fit(ctx, joined(rows, repeats), m.Spec()))
+func errorBars(m *kernfit.Model) ([]float64, error) { return numbersOf(m.Predict(ctx, points)) }
+
+// onAllRows puts a question to a fresh fit of the learned spec to the rows and their repeats.
+func onAllRows(ask question) question {
+	return func(m *kernfit.Model) ([]float64, error) {
+		fresh, err := kernfit.Fit(ctx, joined(rows, repeats), m.Spec())
+		if err != nil {
+			return nil, err
+		}
+		return each(ask)(fresh)
+	}
 }

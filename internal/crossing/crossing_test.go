@@ -84,9 +84,6 @@ func (c combination) tolerance() float64 {
 // checkRefusal wants a conflict, or an error of the spec or of a cell, that names two members of the combination.
 func (c combination) checkRefusal(t *testing.T, err error) {
 	t.Helper()
-	if errors.As(err, new(*kernfit.DataError)) && slices.ContainsFunc(contradictions, c.has) {
-		return
-	}
 	typed := errors.As(err, new(*kernfit.ConflictError)) || errors.As(err, new(*kernfit.SpecError)) ||
 		errors.As(err, new(*kernfit.CellError))
 	if !typed {

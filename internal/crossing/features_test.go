@@ -76,7 +76,7 @@ var features = []feature{
 
 	{"limits|limit|bound", func(s *kernfit.Spec) { s.Target = "limited" }},
 	{"student", func(s *kernfit.Spec) { s.Noise.Distribution = "student" }},
-	{"poisson|counts", func(s *kernfit.Spec) { s.Target, s.Noise.Distribution = "count", "poisson" }},
+	{"poisson|count", func(s *kernfit.Spec) { s.Target, s.Noise.Distribution = "count", "poisson" }},
 	{"bernoulli|pass", func(s *kernfit.Spec) { s.Target, s.Noise.Distribution = "passed", "bernoulli" }},
 	{"angle target|angle|bearing", func(s *kernfit.Spec) {
 		s.Target, s.Angles = "bearing", append(s.Angles, "bearing")

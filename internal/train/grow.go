@@ -38,6 +38,13 @@ func updateSparse(ctx context.Context, m *model.Model, data frame.Data, s Settin
 	if err != nil {
 		return nil, err
 	}
+	// The sums keep each row's first site, and the old density. Among few rows that is rough, and all are at hand.
+	rough := next.Rows.Sites() != nil || next.Spec.Density != nil
+	if rough && next.Rows.Len() == next.Record.Rows && next.Record.Pieces == nil {
+		if next, err = solveAgain(ctx, next, s); err != nil {
+			return nil, err
+		}
+	}
 	parts := next.Parts
 	if gained > 0 {
 		parts.Record.Notes = append(parts.Record.Notes,

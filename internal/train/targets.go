@@ -12,6 +12,7 @@ import (
 	"github.com/kernfit/kernfit/internal/dataset"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/names"
+	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/spec"
 )
 
@@ -209,11 +210,18 @@ func refollow(ctx context.Context, m *model.Model, s Settings) (*model.Model, er
 		return nil, fault.Conflict("an update", "related, in a model that keeps only some rows",
 			"fit all the data again")
 	}
+	return solveAgain(ctx, m, s)
+}
+
+// solveAgain fits the learned spec of a model that holds all its rows, and keeps its record.
+func solveAgain(ctx context.Context, m *model.Model, s Settings) (*model.Model, error) {
 	d, err := newDraft(m.Spec, m.Schema, m.Rows.WithSites(nil), m.Record.Rows, s)
 	if err != nil {
 		return nil, err
 	}
-	d.options.StayExact = true
+	if d.options.StayExact = true; m.Posterior.Solver() == plan.Sparse { // it keeps any units that it has gained
+		d.options.Centers = max(d.options.Centers, m.Posterior.Network().Units.Len)
+	}
 	solved, err := d.run(ctx)
 	if err != nil {
 		return nil, err
