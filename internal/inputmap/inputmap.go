@@ -116,20 +116,21 @@ func chainRule(dst []functional.Part, part functional.Part, m Map, first int) []
 		}
 		return parts
 	}
-	parts, read := append(dst, part), 0
+	start, read := len(dst), 0
+	dst = append(dst, part)
 	for n, column := range by {
 		if !slices.Contains(m.Reads(), column) {
 			continue
 		}
 		read++
-		for _, from := range parts[len(dst):] {
-			parts = through(parts, from, by[n:n+1], func(u int) []int {
+		for _, from := range dst[start:] {
+			dst = through(dst, from, by[n:n+1], func(u int) []int {
 				return slices.Replace(slices.Clone(from.Points.Derivative), n, n+1, u)
 			})
 		}
 	}
 	if read == 2 {
-		parts = through(parts, part, by, func(u int) []int { return []int{u} })
+		dst = through(dst, part, by, func(u int) []int { return []int{u} })
 	}
-	return parts
+	return dst
 }
