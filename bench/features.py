@@ -257,7 +257,7 @@ FEATURES = {
     # These two counts are nominal: a factor, and error bars at a few thousand points.
     "report": Feature(commands=("report model.kf -o report.html",), flops=fit_and_sds(3000), rows=250),
     "suggest": Feature(commands=("suggest model.kf --maximize",), flops=fit_and_sds(3000), rows=250),
-    "explore": Feature(commands=("suggest model.kf --maximize --explore=4",), flops=fit_and_sds(12000), rows=250),
+    "explore": Feature(commands=("suggest model.kf --maximize --explore -n 4",), flops=fit_and_sds(12000), rows=250),
     "measures": Feature(
         'measures: {over: {t: [-0.5, 0.5]}, weight: "exp(-30*(t - x1)^2)"}\n', learning, rows=250, allows=one_input
     ),
