@@ -158,6 +158,27 @@ func TestSobolFindsIshigamisIndicesWithinItsSDs(t *testing.T) {
 	nearly(t, "the interaction", got.Interactions[0].Share, 0.2437, 0.1)
 }
 
+func TestSobolOfManyInputsGivesEachItsOwnSD(t *testing.T) {
+	long(t)
+	const inputs = 40
+	// On the unit cube the three terms have the variances 1/12, 4/12 and 36/144.
+	x, y := measure(seeded(5), 200, inputs, 0.3, func(x []float64) float64 {
+		return x[0] + 2*x[39] + 6*(x[20]-0.5)*(x[30]-0.5)
+	})
+	m := fit(x, y, `{kernel: none, noise: 0.3, trend: ["1", x1, x40, "(x21 - 0.5)*(x31 - 0.5)"]}`)
+	got, want := must(m.Sobol(background, kernfit.Variation{})), map[string]float64{"x1": 1, "x40": 4, "x21": 3, "x31": 3}
+	for _, in := range got.Indices {
+		near(t, in.Input, []float64{in.Total}, []float64{want[in.Input] / 8}, 3*in.TotalSD+1e-6)
+		if matters := want[in.Input] > 0; matters != (in.TotalSD > 0.005) || in.TotalSD > 0.1 {
+			t.Errorf("%s has the sd %g", in.Input, in.TotalSD)
+		}
+	}
+	if len(got.Interactions) != 1 || got.Interactions[0].Inputs != [2]string{"x21", "x31"} {
+		t.Fatalf("the interactions are %v", got.Interactions)
+	}
+	between(t, "the interaction's sd", got.Interactions[0].SD, 0.005, 0.1)
+}
+
 func TestTheErrorOfFewPointsIsPartOfEachSD(t *testing.T) {
 	x, y := measure(seeded(5), 30, 2, 0, func(x []float64) float64 { return x[0] + 2*x[1] })
 	m, few := fit(x, y, "{kernel: none, trend: linear, noise: 1e-6}"), kernfit.MostPoints(16)

@@ -100,11 +100,26 @@ func (k *additive) addBlock(dst Matrix, a, b Points) {
 			simd.Axpy(dst.Row(i), 1, lost.Data)
 		}
 	}
+	if k = k.along(a.Derivative).along(b.Derivative); k.features == 0 {
+		return
+	}
 	left, leftBuffer := k.expand(a)
 	defer leftBuffer.Release()
 	right, rightBuffer := k.expand(b)
 	defer rightBuffer.Release()
 	dense.MulAdd(dense.Matrix(dst).Panels(), k.variance, left.T(), right.Panels())
+}
+
+// along returns the terms that a derivative leaves: that of its own input, or none.
+func (k *additive) along(derivative []int) *additive {
+	if len(derivative) == 0 {
+		return k
+	}
+	d := slices.IndexFunc(k.axes, func(axis Axis) bool { return axis.Column == derivative[0] })
+	if d < 0 {
+		return &additive{}
+	}
+	return &additive{k.axes[d : d+1], k.curves[d : d+1], k.curves[d].frequencies(), k.variance, k.lengths[d : d+1]}
 }
 
 func (k *additive) Pullback(gradient []float64, weights Matrix, a, b Points) {

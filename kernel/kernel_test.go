@@ -5,6 +5,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/floats"
+
 	"gonum.org/v1/gonum/integrate/quad"
 
 	"github.com/kernfit/kernfit/kernel"
@@ -172,5 +175,31 @@ func BenchmarkBlocks(b *testing.B) {
 				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows*cols), "ns/entry")
 			})
 		}
+	}
+}
+
+func TestGradientOnManyAxesMatchesFiniteDifferences(t *testing.T) {
+	const dim, count = 14, 50
+	rng, axes := rand.New(rand.NewPCG(9, 9)), axesOf(dim)
+	points := kernel.Points{Data: make([]float64, dim*count), Len: count, Dim: dim, Stride: count}
+	weights := kernel.Matrix{Data: make([]float64, count*count), Rows: count, Cols: count, Stride: count}
+	for _, numbers := range [][]float64{points.Data, weights.Data} {
+		for i := range numbers {
+			numbers[i] = rng.Float64()
+		}
+	}
+	k, got := kernel.Matern(2, axes), make([]float64, 1+dim)
+	k.Pullback(got, weights, points, points)
+	want := fd.Gradient(nil, func(logs []float64) float64 {
+		block, values := weights, make([]float64, len(logs))
+		for i, v := range logs {
+			values[i] = math.Exp(v)
+		}
+		block.Data = make([]float64, count*count)
+		k.WithParameters(values).Block(block, points, points)
+		return floats.Dot(block.Data, weights.Data)
+	}, make([]float64, 1+dim), &fd.Settings{Formula: fd.Central})
+	if !floats.EqualApprox(got, want, 1e-6) {
+		t.Errorf("the gradient is %v, want %v", got, want)
 	}
 }

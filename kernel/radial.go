@@ -94,6 +94,10 @@ func (e *euclidean) fillByProduct(s dense.Matrix, a, b Points) bool {
 }
 
 func (e *euclidean) pullback(gradient []float64, weights dense.Matrix, a, b Points) {
+	if e.rounds && len(e.axes) >= 12 && min(a.Len, b.Len) >= 2*dense.Unit { // products are then the cheaper way
+		e.move(gradient, weights, a, b)
+		return
+	}
 	for i := range weights.Rows {
 		row := weights.Row(i)
 		for d, axis := range e.axes {
@@ -132,16 +136,18 @@ func (e *euclidean) move(gradient []float64, weights dense.Matrix, a, b Points) 
 			}
 			continue
 		}
-		side := func(adjoint []float64, x, moments dense.Matrix) {
+		side := func(p Points, x, moments dense.Matrix) {
 			pull := moments.Row(d)
 			own := spare.Data[:len(pull)]
 			simd.Mul(own, x.Row(d), moments.Row(dim))
 			simd.Axpy(pull, -1, own)
-			simd.Axpy(adjoint, -2*axis.Weight, pull)
 			gradient[d] += 2 * axis.Weight * simd.Dot(pull, x.Row(d))
+			if p.Adjoint != nil {
+				simd.Axpy(p.adjoint(axis.Column), -2*axis.Weight, pull)
+			}
 		}
-		side(a.adjoint(axis.Column), left, ofLeft)
-		side(b.adjoint(axis.Column), right, ofRight)
+		side(a, left, ofLeft)
+		side(b, right, ofRight)
 	}
 }
 

@@ -239,7 +239,7 @@ func TestPivotedFactorOfFullRankHasTheMatrixsTraces(t *testing.T) {
 	for i := range n {
 		diagonal[i] = a.At(i, i)
 	}
-	p, gram := NewPivoted(a.Select, diagonal, n, 0), New(n, n)
+	p, gram := NewPivoted(a.SelectSymmetric, diagonal, n, 0), New(n, n)
 	must(0, p.Grow(t.Context(), n, 0))
 	must(p.Factor.Gram(t.Context())).Fill(gram, 0, 0)
 	// F'F has the eigenvalues of F F'.

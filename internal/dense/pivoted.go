@@ -18,7 +18,7 @@ import (
 // Selector describes the part of a symmetric matrix in some rows and columns. Nil means all.
 type Selector func(rows, cols []int) Filler
 
-// Select is m's own Selector.
+// Select is the Selector of a matrix, which here need not be symmetric.
 func (m Matrix) Select(rows, cols []int) Filler {
 	pick := func(index []int, i int) int {
 		if index == nil {
@@ -33,6 +33,21 @@ func (m Matrix) Select(rows, cols []int) Filler {
 				to[c] = from[pick(cols, j+c)]
 			}
 		}
+	}
+}
+
+// SelectSymmetric is Select for a symmetric matrix, whose whole columns it reads as rows.
+func (m Matrix) SelectSymmetric(rows, cols []int) Filler {
+	if rows != nil || cols == nil {
+		return m.Select(rows, cols)
+	}
+	return func(dst Matrix, i, j int) {
+		mirror, buffer := Borrow(dst.Cols, dst.Rows)
+		defer buffer.Release()
+		for c, row := range cols[j:][:dst.Cols] {
+			copy(mirror.Row(c), m.Row(row)[i:])
+		}
+		Transpose(dst, mirror)
 	}
 }
 

@@ -2,6 +2,7 @@ package dense
 
 import (
 	"context"
+	"slices"
 
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/scratch"
@@ -43,13 +44,29 @@ func (t *Triangle) SolveRows(x Matrix) {
 		return
 	}
 	for i := 0; i < x.Rows; i += Strip {
+		// Leading zeros stay zero.
 		rows := x.View(i, 0, min(Strip, x.Rows-i), x.Cols)
-		panels, buffer := BorrowPanels(t.Padded(), rows.Rows)
+		top := rows.leadingZeros() / t.height * t.height
+		rows = rows.View(0, top, rows.Rows, rows.Cols-top)
+		panels, buffer := BorrowPanels(t.Padded()-top, rows.Rows)
 		panels.PackTransposed(rows)
-		t.Solve(panels)
+		for b := top / t.height; b < len(t.blocks); b++ {
+			t.solveBlock(panels, b, top)
+		}
 		panels.UnpackTransposed(rows)
 		buffer.Release()
 	}
+}
+
+// leadingZeros counts the columns before the first that is not all zero, or before the last.
+func (m Matrix) leadingZeros() int {
+	count := max(m.Cols-1, 0)
+	for i := range m.Rows {
+		if j := slices.IndexFunc(m.Row(i)[:count], func(v float64) bool { return v != 0 }); j >= 0 {
+			count = j
+		}
+	}
+	return count
 }
 
 const (

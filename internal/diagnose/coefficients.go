@@ -99,9 +99,10 @@ func coefficientSDs(ctx context.Context, m *model.Model, combinations dense.Matr
 		return nil, err
 	}
 	c, sds := m.Spec.Calibration.Factors(), make([]*float64, count)
+	rank := solve.NewTrend(p.Trend).Rank()
 	for t, variance := range variances {
-		if sd := math.Sqrt(m.Record.Scale*variance) * c.Function / c.Noise; estimable(p.Trend, combinations.Row(t)) {
-			sds[t] = &sd
+		if rank == p.Trend.Rows || estimable(p.Trend, rank, combinations.Row(t)) {
+			sds[t] = new(math.Sqrt(m.Record.Scale*variance) * c.Function / c.Noise)
 		}
 	}
 	return sds, nil
@@ -109,7 +110,7 @@ func coefficientSDs(ctx context.Context, m *model.Model, combinations dense.Matr
 
 // estimable reports whether the observations determine a combination of the coefficients. They do if to observe
 // it as well, on the scale of the terms, would add nothing to their rank.
-func estimable(terms dense.Matrix, combination []float64) bool {
+func estimable(terms dense.Matrix, rank int, combination []float64) bool {
 	extended, size := dense.New(terms.Rows, terms.Cols+1), 0.0
 	for t, weight := range combination {
 		norm := floats.Norm(terms.Row(t), 2)
@@ -122,8 +123,7 @@ func estimable(terms dense.Matrix, combination []float64) bool {
 	for t, weight := range combination {
 		extended.Row(t)[copy(extended.Row(t), terms.Row(t))] = weight / size
 	}
-	rank := solve.NewTrend(terms).Rank()
-	return rank == terms.Rows || solve.NewTrend(extended).Rank() == rank
+	return solve.NewTrend(extended).Rank() == rank
 }
 
 // vagueUnknowns lists those whose sd is over half their value, unless they are simply near 0. They are not if the

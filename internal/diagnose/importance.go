@@ -15,8 +15,12 @@ import (
 // importance shuffles each input among some rows. The most important comes first.
 func importance(ctx context.Context, m *model.Model) ([]result.Importance, error) {
 	inputs, shares := m.Schema.Inputs, []result.Importance{}
-	// The work is about rows x inputs^2 x units.
-	count := min(300, max(24, 2e8/len(inputs)/len(inputs)/max(m.Posterior.Data().Len(), 1)), m.Rows.Len())
+	// The work is about rows x inputs^2 x units. Kriging from neighbors costs as much as thousands of units.
+	units := max(m.Posterior.Data().Len(), 1)
+	if m.Posterior.Network() == nil {
+		units = max(units, 2000)
+	}
+	count := min(300, max(24, 2e8/len(inputs)/len(inputs)/units), m.Rows.Len())
 	if count < 2 {
 		return shares, nil
 	}

@@ -1,11 +1,12 @@
 package holdout
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/compile"
@@ -180,19 +181,19 @@ func (g *geometry) probes(u *compile.Setup, rows dataset.Rows) kernel.Points {
 	rng := rand.New(rand.NewPCG(0, 0))
 	starts, ends, shares := make([]int, plan.Probes), make([]int, plan.Probes), make([]float64, plan.Probes)
 	for k := range starts {
-		start, others := rng.IntN(g.points.Len), make([]int, 15)
+		start, others, distances := rng.IntN(g.points.Len), make([]int, 15), make([]float64, 15)
 		for o := range others {
 			others[o] = rng.IntN(g.points.Len)
+			distances[o] = g.distance(g.points, start, others[o])
 		}
-		slices.SortStableFunc(others, func(a, b int) int {
-			return cmp.Compare(g.distance(g.points, start, a), g.distance(g.points, start, b))
-		})
-		starts[k], ends[k], shares[k] = g.rows[start], g.rows[others[6]], 0.2+0.6*rng.Float64()
+		order := make([]int, len(others))
+		floats.ArgsortStable(distances, order)
+		starts[k], ends[k], shares[k] = g.rows[start], g.rows[others[order[6]]], 0.2+0.6*rng.Float64()
 	}
 	probes, far := u.Fill(functional.Gather(rows.Inputs, starts)), u.Fill(functional.Gather(rows.Inputs, ends))
 	for _, c := range u.Schema.Used() {
 		values := rows.Inputs.Column(c)[:min(rows.Len(), plan.CheckedRows)]
-		if _, distinct := labelsOf(values); distinct <= 2 || u.Schema.Inputs[c].Kind == frame.Categorical {
+		if !exceeds(values, 2) || u.Schema.Inputs[c].Kind == frame.Categorical {
 			continue
 		}
 		column, rounded := probes.Column(c), whole(values)
@@ -203,6 +204,17 @@ func (g *geometry) probes(u *compile.Setup, rows dataset.Rows) kernel.Points {
 		}
 	}
 	return probes
+}
+
+// exceeds reports whether there are more than so many distinct values, of which every blank is one.
+func exceeds(values []float64, count int) bool {
+	var seen []float64
+	for i := 0; i < len(values) && len(seen) <= count; i++ {
+		if !slices.Contains(seen, values[i]) {
+			seen = append(seen, values[i])
+		}
+	}
+	return len(seen) > count
 }
 
 // clusters joins the groups of rows that lie well within a gap of one another. It reports whether the results

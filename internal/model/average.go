@@ -57,12 +57,16 @@ func (m *Model) latticeMean(
 	const replicates = 8
 	_, spread := stats.MeanSD(m.Rows.Targets())
 	r.MeanOnly = true
-	for _, nodes := range plan.Lattices(m.Posterior.Data().Len(), !m.Scale().Linear()) {
-		each, err := m.Functionals(ctx, region.Replicates(replicates, nodes), nil, r, place)
-		if err != nil {
-			return 0, 0, err
+	for _, nodes := range plan.Lattices(m.Posterior.Data().Len(), len(m.Schema.Inputs), !m.Scale().Linear()) {
+		var means []float64
+		for _, replicate := range region.Replicates(replicates, nodes) {
+			p, err := m.Functionals(ctx, replicate, nil, r, place)
+			if err != nil {
+				return 0, 0, err
+			}
+			means = append(means, p.Mean[0])
 		}
-		mean, missed = stat.MeanStdDev(each.Mean, nil)
+		mean, missed = stat.MeanStdDev(means, nil)
 		if missed /= math.Sqrt(replicates); missed <= 1e-6*spread {
 			break
 		}

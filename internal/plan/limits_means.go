@@ -37,10 +37,10 @@ func (j Job) SharedNodes(means int) int {
 }
 
 // Lattices lists the prime numbers of nodes that a replicate of an average over many inputs may have. They are fewer
-// where each node is costly: under many observations, or where a mean needs a variance.
-func Lattices(observations int, withVariance bool) []int {
+// where each node is costly: under many observations or inputs, or where a mean needs a variance.
+func Lattices(observations, inputs int, withVariance bool) []int {
 	switch {
-	case observations <= FewRows:
+	case observations <= FewRows && inputs <= 20:
 		return []int{4093, 65521}
 	case observations <= MostInverted && !withVariance:
 		return []int{8191}

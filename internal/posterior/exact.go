@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/kernfit/kernfit/internal/dense"
 	"github.com/kernfit/kernfit/internal/functional"
@@ -237,13 +238,26 @@ func (e *Exact) diagnostics(fit solve.Fit, residuals, variances []float64) *Diag
 // measure finds the norm and the empirical error. As H c = 0, the squared norm
 // c' G c is the product of c with the fitted values.
 func (e *Exact) measure(ctx context.Context, g *Diagnostics) error {
-	missed, err := Residuals(ctx, e, e.data)
+	missed, err := e.ownResiduals(ctx)
 	if err != nil {
 		return err
 	}
 	g.Empirical = stats.MeanSquare(problem.Pick(missed, e.data.Rows()))
 	g.Norm = math.Sqrt(max(e.Quadratic()-simd.Dot(missed, e.network.Weights), 0))
 	return nil
+}
+
+// ownResiduals are those of the observations. An exact solution has S c for them, which needs no kernel.
+func (e *Exact) ownResiduals(ctx context.Context) ([]float64, error) {
+	noise := &e.data.Noise
+	if e.solver != plan.Cholesky || !noise.Independent() || !e.data.Noisy() {
+		return Residuals(ctx, e, e.data)
+	}
+	missed := slices.Clone(e.network.Weights)
+	for i := range missed {
+		missed[i] *= noise.Own(i)
+	}
+	return missed, nil
 }
 
 // Quadratic returns v' A v.

@@ -38,7 +38,7 @@ func (s *Sparse) Grow(ctx context.Context, p *problem.Problem, most int, seed ui
 	carried, _ := s.features(pool.Quantities, 0, pool.Len())
 	dense.AddOuter(left, -1, carried, carried)
 	most = min(most, pool.Len())
-	pivoted := dense.NewPivoted(left.Select, problem.Pick(missed, problem.Spaced(far, mostTried)), most, seed)
+	pivoted := dense.NewPivoted(left.SelectSymmetric, problem.Pick(missed, problem.Spaced(far, mostTried)), most, seed)
 	if err := pivoted.Grow(ctx, most, goal); err != nil {
 		return nil, err
 	}

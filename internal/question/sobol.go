@@ -26,11 +26,13 @@ import (
 // leastInteraction is the share of the variance below which a pair is not worth naming.
 const leastInteraction = 0.01
 
-// study is the pick-freeze design: two samples A and B, then A with each input taken from B, then with each pair.
+// study is the pick-freeze design: two samples A and B, then A with each of some inputs taken from B, then with each
+// of some pairs of them.
 type study struct {
 	model   *model.Model
 	scatter *scatter
-	pairs   [][2]int
+	inputs  []int
+	pairs   [][2]int // of positions among the inputs
 	rng     *rand.Rand
 }
 
@@ -44,7 +46,7 @@ func Sobol(ctx context.Context, m *model.Model, v spec.Variation, e model.Effort
 	if dim == 0 {
 		return nil, fault.Argument("Sobol indices need an input that varies, and all are held")
 	}
-	s := &study{model: m, scatter: scatter, rng: m.Random(e.Seed)}
+	s := &study{model: m, scatter: scatter, inputs: problem.Span(0, dim), rng: m.Random(e.Seed)}
 	// A mean costs the product of the model's width and its inputs.
 	size := e.Points(min(max(1<<29/((dim+2)*(dim+8)*m.Width()), 64), 2048))
 	pilot, err := s.fitted(progress.Mute(ctx), s.points(size))
@@ -64,7 +66,7 @@ func Sobol(ctx context.Context, m *model.Model, v spec.Variation, e model.Effort
 		copy(estimates.Row(k), s.indices(values))
 		report(float64(k+1) / replicates)
 	}
-	sds, err := s.doubt(ctx, e)
+	sds, err := s.allDoubt(ctx, e)
 	if err != nil {
 		return nil, err
 	}
@@ -89,11 +91,11 @@ func (s *study) points(n int) kernel.Points {
 		a.Data[i], b.Data[i] = both.Data[2*i], both.Data[2*i+1]
 	}
 	swaps := [][]int{nil, problem.Span(0, dim)}
-	for d := range dim {
+	for _, d := range s.inputs {
 		swaps = append(swaps, []int{d})
 	}
 	for _, pair := range s.pairs {
-		swaps = append(swaps, pair[:])
+		swaps = append(swaps, problem.Pick(s.inputs, pair[:]))
 	}
 	points := functional.Gather(s.scatter.points(a), slices.Repeat(problem.Span(0, n), len(swaps)))
 	other := s.scatter.points(b)
@@ -117,7 +119,7 @@ func (s *study) fitted(ctx context.Context, points kernel.Points) ([]float64, er
 // indices takes a function's values on a design. It returns the first-order indices by Saltelli's estimator, the total
 // ones by Jansen's, and those of the pairs by Liu and Owen's. Each is exactly 0 where the function has no such part.
 func (s *study) indices(values []float64) []float64 {
-	dim := len(s.scatter.columns)
+	dim := len(s.inputs)
 	n := len(values) / (2 + dim + len(s.pairs))
 	a, b, indices := values[:n], values[n:2*n], make([]float64, 2*dim+len(s.pairs))
 	swapped := func(k int) []float64 { return values[(2+k)*n:][:n] }
@@ -157,10 +159,46 @@ func (s *study) choosePairs(indices []float64) {
 	}
 }
 
+// leastSample is the fewest points in each sample of a design that is drawn on.
+const leastSample = 64
+
+// allDoubt is doubt, taken a few inputs at a time where one design for all would be too large to draw on exactly.
+func (s *study) allDoubt(ctx context.Context, e model.Effort) ([]float64, error) {
+	const few = 14
+	dim := len(s.inputs)
+	if leastSample*(2+dim+len(s.pairs)) <= plan.MostDrawnExactly {
+		return s.doubt(ctx, e)
+	}
+	e.MostPoints = e.Points(leastSample)
+	sds, part := make([]float64, 2*dim), *s
+	for inputs := range slices.Chunk(s.inputs, few) {
+		part.inputs, part.pairs = inputs, nil
+		own, err := part.doubt(ctx, e)
+		if err != nil {
+			return nil, err
+		}
+		copy(sds[inputs[0]:], own[:len(inputs)])
+		copy(sds[dim+inputs[0]:], own[len(inputs):])
+	}
+	part.inputs = nil
+	for _, pair := range s.pairs {
+		part.inputs = append(part.inputs, pair[:]...)
+	}
+	part.inputs = slices.Compact(slices.Sorted(slices.Values(part.inputs)))
+	for _, pair := range s.pairs {
+		part.pairs = append(part.pairs, [2]int{slices.Index(part.inputs, pair[0]), slices.Index(part.inputs, pair[1])})
+	}
+	own, err := part.doubt(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	return append(sds, own[2*len(part.inputs):]...), nil
+}
+
 // doubt returns the rms by which a draw's indices differ from the fitted function's, on one design for both.
 func (s *study) doubt(ctx context.Context, e model.Effort) ([]float64, error) {
 	const draws = 100
-	points := s.points(e.Points(max(plan.MostDrawnExactly/(2+len(s.scatter.columns)+len(s.pairs)), 64)))
+	points := s.points(e.Points(plan.MostDrawnExactly / (2 + len(s.inputs) + len(s.pairs))))
 	values, err := s.fitted(ctx, points)
 	if err != nil {
 		return nil, err

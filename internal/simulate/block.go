@@ -43,7 +43,7 @@ func (f *Field) factor(ctx context.Context, given, own []int, tolerance float64)
 		simd.MulQuadratic(covariance.Row(i), covariance.Row(i), scales, 0, scale, 0)
 	}
 	// A quantity can be a pivot only once its variance is in the diagonal.
-	b.Pivoted = dense.NewPivoted(covariance.Select, diagonal, n, 0)
+	b.Pivoted = dense.NewPivoted(covariance.SelectSymmetric, diagonal, n, 0)
 	for _, stage := range []span{{0, b.given}, {b.given, n}} {
 		b.known = len(b.Pivots)
 		clear(diagonal[:stage.from])

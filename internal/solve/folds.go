@@ -42,11 +42,12 @@ func Unpredicted(count int) Missed {
 func (d *Direct) LeaveOut(ctx context.Context, folds []Fold) ([]Missed, error) {
 	n, place, union := d.system.Len(), map[int]int{}, []int{}
 	for _, fold := range folds {
-		for _, i := range fold.Out {
-			if _, known := place[i]; !known {
-				place[i], union = len(union), append(union, i)
-			}
-		}
+		union = append(union, fold.Out...)
+	}
+	slices.Sort(union) // A solve begins at its first row that is not zero.
+	union = slices.Compact(union)
+	for k, i := range union {
+		place[i] = k
 	}
 	columns := dense.New(len(union), n) // of W
 	err := parallel.Ranges(ctx, len(union), dense.Strip, func(from, to int) {
