@@ -312,3 +312,41 @@ func TestDefaultTakesNoJumpForACycle(t *testing.T) {
 		}
 	}
 }
+
+func TestDefaultForecastsARandomWalkWithNoPullToItsMean(t *testing.T) {
+	ownCore(t)
+	const walks, rows, ahead = 12, 150, 30
+	sds := make([]float64, walks)
+	for seed := range sds {
+		rng, level := seeded(uint64(100+seed)), 100.0
+		s := daily(uint64(seed), 0, rows, func(_, _ float64) float64 { return 0 })
+		for i := range s.y {
+			level += rng.NormFloat64()
+			s.y[i] += level
+		}
+		sds[seed] = daily(0, rows+ahead-1, 1, math.Max).predict(s.fit("inputs: [x1]")).SD[0]
+	}
+	between(t, "the sd over that of the walk", stat.Mean(sds, nil)/math.Sqrt(ahead), 0.9, 1.15)
+}
+
+func TestDefaultDoesNotTakeNoiseForRoughness(t *testing.T) {
+	ownCore(t)
+	noisy := world(func(rng *rand.Rand) ([]float64, float64, float64) {
+		x := []float64{rng.Float64(), rng.Float64(), rng.Float64()}
+		mean := 3*math.Sin(4*x[0]) + 8*x[1]*x[2]
+		return x, mean + 0.2*rng.NormFloat64(), mean
+	})
+	for seed := range uint64(16) {
+		between(t, "the noise", must(noisy.survey(seed, 48).fit("").Summary(background)).NoiseSD, 0.06, 0.35)
+	}
+}
+
+func TestAWarpIsNamedByHowFarItBends(t *testing.T) {
+	ownCore(t)
+	far := world(func(rng *rand.Rand) ([]float64, float64, float64) {
+		x := 1 + 2*rng.Float64()
+		mean := math.Sin(25 * math.Log(x))
+		return []float64{x}, mean + 0.05*rng.NormFloat64(), mean
+	})
+	mentions(t, choices(far.survey(1, 150).fit("")), "x1 is read on a scale like the square root")
+}

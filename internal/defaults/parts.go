@@ -37,6 +37,20 @@ func (p *Proposal) MarkParts(c *compile.Candidate, u *compile.Setup) {
 	if c.Rich {
 		p.markProfiles(c)
 	}
+	// The evidence is often level all the way down to no noise, as a rough profile can take its place, and the fit would
+	// then promise that each row repeats exactly. So its sd has a gamma prior of shape 2. Fewer rows have draws.
+	if c.Rich && p.rows.Len() > plan.DrawnRows {
+		lean(c, 0.5, func(free learn.Parameter) bool { return free.Role == learn.Noise })
+	}
+}
+
+// lean multiplies the priors of some parameters by a power of them.
+func lean(c *compile.Candidate, power float64, chosen func(learn.Parameter) bool) {
+	for i, free := range c.Free {
+		if chosen(free) {
+			c.Free[i].Prior.Power = power
+		}
+	}
 }
 
 // markKernels marks the kernels that were proposed beside the first, and the rotation.
@@ -106,6 +120,10 @@ func (p *Proposal) markProfiles(c *compile.Candidate) {
 	if len(used) == 1 && p.schema.Inputs[used[0]].Kind == frame.Temporal {
 		smooth := learn.Part{Name: "the smooth profiles", Penalty: partPenalty}
 		mark(c, smooth, atStart, profile(0), profile(1), profile(2))
+		// Nor may it be taken to return to its mean, which any stretch of a walk seems to do.
+		lean(c, 1.25, func(free learn.Parameter) bool {
+			return free.Role == learn.Length && strings.HasPrefix(free.Name, compile.KernelName(0))
+		})
 	}
 	// Few rows of several inputs cannot rule out roughness, and many may show one that a sample of them does not.
 	if n := p.rows.Len(); (n > 40 || len(used) <= 2) && n <= 500 {

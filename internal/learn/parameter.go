@@ -50,6 +50,8 @@ type Prior struct {
 	GroupSD float64
 	// Freedom is that of those tails, if it is not 12.
 	Freedom float64
+	// Power multiplies the density by that power of the parameter, which keeps it off zero unless the data insist.
+	Power float64
 }
 
 func (p Parameter) toSearch(value float64) float64 {
@@ -139,6 +141,8 @@ func (c *Candidate) prior(x, gradient []float64) (cost float64) {
 		if c.off[free.Part] {
 			continue
 		}
+		cost -= prior.Power * departures[i]
+		gradient[i] -= prior.Power
 		if prior.Group != "" {
 			if groups[prior.Group] == nil {
 				order = append(order, prior.Group)

@@ -1,5 +1,9 @@
 package learn
 
+import (
+	"math"
+)
+
 // stage is one size of sample.
 type stage struct {
 	block, blocks int // at most so many compact blocks of this size
@@ -37,7 +41,7 @@ var allStarts = [][2]float64{{1, 1}, {0.3, 0.01}, {1, 0.001}, {0.1, 1}, {3, 4}, 
 
 func (c *Candidate) schedule() schedule {
 	if c.Rich {
-		return brisk(c.Problem.Len())
+		return brisk(c.Problem.Len(), len(c.Free))
 	}
 	return thorough(c.Problem.Len())
 }
@@ -59,11 +63,13 @@ func thorough(n int) schedule {
 }
 
 // brisk is for the default. It stops once what is left to gain would not show in a prediction.
-func brisk(n int) schedule {
+func brisk(n, numbers int) schedule {
+	// Each number gains half a nat by chance alone, so the last gains mean little among many.
+	loose := min(math.Pow(float64(numbers)/40, 2), 1)
 	s := schedule{starts: allStarts[:2], polished: 100, stages: [3]stage{
-		{block: 144, blocks: 1, whole: 200, steps: 25, tolerance: 0.1, pace: 0.004, survivors: 1},
-		{block: 288, blocks: 3, whole: 500, steps: 25, tolerance: 0.15, pace: 0.001, survivors: 1},
-		{block: 600, blocks: 6, whole: 1200, steps: 16, tolerance: 0.3, pace: 0.0003, survivors: 1},
+		{block: 144, blocks: 1, whole: 200, steps: 25, tolerance: 0.3 * loose, pace: 0.004, survivors: 1},
+		{block: 288, blocks: 3, whole: 500, steps: 25, tolerance: 0.4 * loose, pace: 0.001, survivors: 1},
+		{block: 600, blocks: 5, whole: 1200, steps: 16, tolerance: 1.5 * loose, pace: 0.0003, survivors: 1},
 	}}
 	if n <= s.polished {
 		s.starts, s.stages[0].steps, s.stages[0].tolerance = allStarts, mostSteps, 0.02

@@ -7,6 +7,8 @@ const (
 	// FewGroups is the most groups at which learning overfits them however many rows each has,
 	// and MostRelearned the most observations at which it is then still cross-validated.
 	FewGroups, MostRelearned = 60, 600
+	// FewRowsPerNumber is the most for each learned number at which it overfits them by about 5%.
+	FewRowsPerNumber = 5
 	// LeastFolds is the fewest groups that a sample of them may have.
 	LeastFolds = 30
 	// MostGroupedRows bounds the search for subjects and clusters.

@@ -24,14 +24,15 @@ func (v *validation) optimism() float64 {
 	return min(math.Sqrt(v.relearned/v.plain), 1e12)
 }
 
-// validate cross-validates the learning, where the rows are few or come in few groups.
+// validate cross-validates the learning, where the rows are few, few for the numbers learned, or in few groups.
 func (l *learner) validate(ctx context.Context) (err error) {
 	small := l.chosen().Problem.Len() <= plan.MostRelearned && l.Rows.Len() >= 4
 	if l.best == nil || !small || l.learned.rule != nil || l.Spec.Calibration != nil {
 		return nil
 	}
 	scheme, err := l.scheme(ctx)
-	if err != nil || l.chosen().Problem.Len() > plan.FewRows && scheme.Groups() > plan.FewGroups {
+	few := max(plan.FewRows, plan.FewRowsPerNumber*len(l.chosen().Free))
+	if err != nil || l.chosen().Problem.Len() > few && scheme.Groups() > plan.FewGroups {
 		return err
 	}
 	l.learned.validated, err = l.crossValidate(ctx, scheme)
