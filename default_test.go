@@ -268,6 +268,23 @@ func TestDefaultFollowsUnevenNoise(t *testing.T) {
 	between(t, "the greatest sd over the least", p.SD[floats.MaxIdx(x)]/p.SD[floats.MinIdx(x)], 3, 20)
 }
 
+func TestIntervalsHoldWhereManyRowsShareOnePrediction(t *testing.T) {
+	ownCore(t)
+	for _, c := range []struct {
+		rows int
+		gap  float64
+	}{{100, 0}, {450, 2}} {
+		switched := world(func(rng *rand.Rand) ([]float64, float64, float64) {
+			on := float64(rng.IntN(2))
+			return []float64{on}, c.gap*on + rng.NormFloat64(), c.gap * on
+		})
+		for seed := range uint64(3) {
+			fresh, m := switched.survey(99, 1000), switched.survey(seed, c.rows).fit("")
+			between(t, "the coverage", fresh.coverage(fresh.predict(m), everyRow), 0.9, 0.99)
+		}
+	}
+}
+
 func TestDefaultFindsDiagonalBands(t *testing.T) {
 	ownCore(t)
 	sin, cos := math.Sincos(30 * math.Pi / 180)

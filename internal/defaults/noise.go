@@ -22,6 +22,8 @@ type Covariate struct {
 	Values []float64
 	// Lenient lowers the bar for one that is expected to matter, as the prediction is.
 	Lenient bool
+	// Resolution is the least distance between two knots.
+	Resolution float64
 }
 
 // Variations returns the factors, on a few of the covariates, that the residuals clearly call for.
@@ -74,6 +76,7 @@ func newBasis(c Covariate) *basis {
 		sorted := stats.Sorted(c.Values) // the last few rows on each side could not pin a factor down
 		trim := max(len(sorted)/40, 3)
 		b.knots = stats.Knots(sorted[trim:len(sorted)-trim], min(max(int(math.Sqrt(float64(len(c.Values)))/4), 3), 7))
+		b.knots = apart(b.knots, c.Resolution)
 		counted := floats.Span(make([]float64, max(len(b.knots), 2)), 0, float64(len(b.knots)-1))
 		b.size, b.places = len(b.knots), make([]float64, len(c.Values))
 		for i, v := range c.Values {
@@ -84,6 +87,16 @@ func newBasis(c Covariate) *basis {
 		return nil
 	}
 	return b
+}
+
+// apart keeps those of some rising knots that lie at least so far above the last one kept.
+func apart(knots []float64, distance float64) (kept []float64) {
+	for _, knot := range knots {
+		if len(kept) == 0 || knot-kept[len(kept)-1] >= distance {
+			kept = append(kept, knot)
+		}
+	}
+	return kept
 }
 
 // split returns the two numbers that row i lies between, and the share of the second.

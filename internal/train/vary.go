@@ -2,6 +2,7 @@ package train
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/kernfit/kernfit/frame"
@@ -135,7 +136,21 @@ func sizes(
 	}
 	if !forWeights {
 		prediction := frame.Input{Field: frame.Field{Name: m.Target()}}
-		covariates = append(covariates, defaults.Covariate{Input: prediction, Values: means, Lenient: true})
+		covariates = append(covariates,
+			defaults.Covariate{Input: prediction, Values: means, Lenient: true, Resolution: resolution(held)})
 	}
 	return r, covariates
+}
+
+// resolution is the finest step in held-out predictions that says nothing of their residuals. Leaving a row out moves
+// its prediction by its leverage times its residual. Where many rows share one prediction, as in a category of few
+// levels, that move is all that sets them apart. The noise would then seem least just where new rows are predicted.
+func resolution(held model.HeldOut) float64 {
+	// Past about ten such predictions, they run together.
+	moves, mostLeverage := make([]float64, len(held.Latents)), 10/float64(len(held.Latents))
+	for k, l := range held.Latents {
+		total := l.Variance + l.Noise + 1e-300
+		moves[k] = min(l.Variance/total, mostLeverage) * math.Sqrt(total)
+	}
+	return 8 * stats.Median(moves)
 }
