@@ -333,17 +333,27 @@ func TestDefaultTakesNoJumpForACycle(t *testing.T) {
 func TestDefaultForecastsARandomWalkWithNoPullToItsMean(t *testing.T) {
 	ownCore(t)
 	const walks, rows, ahead = 12, 150, 30
-	sds := make([]float64, walks)
-	for seed := range sds {
-		rng, level := seeded(uint64(100+seed)), 100.0
-		s := daily(uint64(seed), 0, rows, func(_, _ float64) float64 { return 0 })
-		for i := range s.y {
-			level += rng.NormFloat64()
-			s.y[i] += level
+	inYears := func(s survey) survey {
+		years := kernfit.Column{Name: "year"}
+		for _, day := range s.Columns[0].Times {
+			years.Numbers = append(years.Numbers, 1800+float64(day.YearDay()))
 		}
-		sds[seed] = daily(0, rows+ahead-1, 1, math.Max).predict(s.fit("inputs: [x1]")).SD[0]
+		return survey{Table: with(s.Table, years)}
 	}
-	between(t, "the sd over that of the walk", stat.Mean(sds, nil)/math.Sqrt(ahead), 0.9, 1.15)
+	for _, inputs := range []string{"x1", "x1, x2", "year"} {
+		sds := make([]float64, walks)
+		for seed := range sds {
+			rng, level := seeded(uint64(100+seed)), 100.0
+			s := daily(uint64(seed), 0, rows, func(_, other float64) float64 { return 3 * other })
+			for i := range s.y {
+				level += 5 * rng.NormFloat64()
+				s.y[i] += level
+			}
+			later := inYears(daily(0, rows+ahead-1, 1, math.Max))
+			sds[seed] = later.predict(inYears(s).fit("{target: y, inputs: [" + inputs + "]}")).SD[0]
+		}
+		between(t, inputs+": the sd over that of the walk", stat.Mean(sds, nil)/5/math.Sqrt(ahead), 0.9, 1.15)
+	}
 }
 
 func TestDefaultDoesNotTakeNoiseForRoughness(t *testing.T) {

@@ -171,3 +171,19 @@ func (s *Schema) Table(column func(c int) []float64) *frame.Table {
 	}
 	return t
 }
+
+// timeNames are those that mark a lone column of numbers as a time.
+var timeNames = []string{"t", "time", "year", "quarter", "month", "week", "day", "hour", "minute", "second", "step"}
+
+// TimeInput returns the input along which the rows are a series, or -1.
+func (s *Schema) TimeInput() int {
+	used := s.Used()
+	for _, c := range used {
+		in := s.Inputs[c]
+		named := len(used) == 1 && in.Kind == frame.Numeric && names.Index(in.Name, timeNames) >= 0
+		if in.Kind == frame.Temporal || named {
+			return c
+		}
+	}
+	return -1
+}

@@ -32,15 +32,27 @@ func (p *Proposal) proposeKernel() {
 	if terms := p.additiveInputs(); rich && len(terms) > 0 && p.rows.Len() >= 30 {
 		parts = append(parts, spec.Kernel{Family: "additive", Inputs: terms})
 	}
-	// What the other inputs leave unexplained often drifts, and lasts from one row in time to the next.
-	// Among very many rows, so short a length would leave the large solvers only neighbors in time.
-	drifts := p.rows.Len() >= 100 && p.rows.Len() <= 10_000
-	if dates := p.names(p.ofKind(frame.Temporal)); rich && len(dates) > 0 && len(p.schema.Used()) > 3 && drifts {
-		in := p.schema.Inputs[p.ofKind(frame.Temporal)[0]]
-		length := spec.PerInput{All: spec.Number{Start: in.Scale / 50}}
-		parts = append(parts, spec.Kernel{Family: "matern", Nu: 0.5, Inputs: dates[:1], Length: length})
+	if rich {
+		parts = append(parts, p.drift()...)
 	}
 	p.Kernel = &spec.Kernel{Family: "sum", Parts: append(parts, p.cycles()...)}
+}
+
+// drift returns a kernel in time, or none. What the other inputs leave unexplained often lasts from row to row.
+// Among very many rows, so rough a kernel would leave the large solvers only neighbors in time.
+func (p *Proposal) drift() []spec.Kernel {
+	dates, inputs, rows := p.ofKind(frame.Temporal), len(p.schema.Used()), p.rows.Len()
+	if len(dates) == 0 || inputs == 1 || rows < 40 || rows > 10_000 {
+		return nil
+	}
+	// A few inputs leave much, which may wander like a random walk. What many leave soon passes.
+	in := p.schema.Inputs[dates[0]]
+	start := 30 * in.Scale
+	if inputs > 3 {
+		start = in.Scale * 0.02
+	}
+	length := spec.PerInput{All: spec.Number{Start: start}}
+	return []spec.Kernel{{Family: "matern", Nu: 0.5, Inputs: []string{in.Name}, Length: length}}
 }
 
 func (p *Proposal) highestDerivative() (order int) {
@@ -64,8 +76,9 @@ func (p *Proposal) names(columns []int) (list []string) {
 }
 
 // additiveInputs lists the inputs, and flags for their blanks. One input alone has no need of an additive part.
+// Dates stay out: past the last row their term would be level, and would claim to be known.
 func (p *Proposal) additiveInputs() []string {
-	terms := p.names(p.read())
+	terms := p.names(p.ofKind(frame.Numeric, frame.Categorical))
 	for _, name := range p.names(p.flagged()) {
 		terms = append(terms, spec.BlankFlag(name))
 	}

@@ -44,6 +44,13 @@ func (p *Proposal) MarkParts(c *compile.Candidate, u *compile.Setup) {
 	}
 }
 
+// series reports whether the rows follow one another in time. A few along a number may as well be a smooth curve.
+func (p *Proposal) series() bool {
+	const leastRows = 40
+	time := p.schema.TimeInput()
+	return time >= 0 && (p.schema.Inputs[time].Kind == frame.Temporal || p.rows.Len() >= leastRows)
+}
+
 // lean multiplies the priors of some parameters by a power of them.
 func lean(c *compile.Candidate, power float64, chosen func(learn.Parameter) bool) {
 	for i, free := range c.Free {
@@ -117,7 +124,7 @@ func (p *Proposal) markProfiles(c *compile.Candidate) {
 	profile := func(k int) string { return compile.KernelName(0) + compile.BlendVariance(k) }
 	used := p.schema.Used()
 	// A series that may be a random walk is taken for one, since any smooth part would carry its last slope onward.
-	if len(used) == 1 && p.schema.Inputs[used[0]].Kind == frame.Temporal {
+	if len(used) == 1 && p.series() {
 		smooth := learn.Part{Name: "the smooth profiles", Penalty: partPenalty}
 		mark(c, smooth, atStart, profile(0), profile(1), profile(2))
 		// Nor may it be taken to return to its mean, which any stretch of a walk seems to do.

@@ -12,11 +12,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/kernfit/kernfit/frame"
 	"github.com/kernfit/kernfit/internal/compile"
 	"github.com/kernfit/kernfit/internal/dataset"
 	"github.com/kernfit/kernfit/internal/functional"
-	"github.com/kernfit/kernfit/internal/names"
 	"github.com/kernfit/kernfit/internal/plan"
 	"github.com/kernfit/kernfit/internal/posterior"
 	"github.com/kernfit/kernfit/internal/problem"
@@ -105,29 +103,13 @@ func averageVariances(ctx context.Context, held posterior.Held, draws []posterio
 	return nil
 }
 
-// timeNames are those that mark a lone column of numbers as a time.
-var timeNames = []string{"t", "time", "year", "quarter", "month", "week", "day", "hour", "minute", "second", "step"}
-
-// timeInput returns the input along which the rows are a series, or -1.
-func timeInput(schema *dataset.Schema) int {
-	used := schema.Used()
-	for _, c := range used {
-		in := schema.Inputs[c]
-		named := len(used) == 1 && in.Kind == frame.Numeric && names.Index(in.Name, timeNames) >= 0
-		if in.Kind == frame.Temporal || named {
-			return c
-		}
-	}
-	return -1
-}
-
 // forecast adds predictions from rolling origins in the later part of a series. They
 // reach a tenth of its length ahead, and at most plan.MostSteps of its usual gap.
 func forecast(
 	ctx context.Context, v *posterior.Validation, schema *dataset.Schema, rows dataset.Rows, p *problem.Problem,
 ) error {
 	const leastTimes, origins = 20, 24
-	column := timeInput(schema)
+	column := schema.TimeInput()
 	if column < 0 {
 		return nil
 	}
