@@ -2,6 +2,7 @@ package kernfit_test
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 
@@ -18,14 +19,17 @@ func BenchmarkMean(b *testing.B) {
 	}
 }
 
-// BenchmarkDefaultMean is BenchmarkMean under the default kernel, in its Matern form.
+// BenchmarkDefaultMean is BenchmarkMean under the default. On a warped scale, a mean needs its variance.
 func BenchmarkDefaultMean(b *testing.B) {
-	x, y := measure(seeded(1), 1000, 8, 0.1, wave)
-	m := fit(x, y, "kernel: {sum: [{matern: {nu: 1.5, length: 1, variance: 1}}, {linear: {length: 1, variance: 1}}]}\n"+
-		"noise: {sd: 0.1}")
-	point := x.RawRowView(0)
-	for b.Loop() {
-		must(m.Mean(point))
+	x, y := measure(seeded(1), 1000, 8, 0.1, func(x []float64) float64 { return 9 + wave(x) + math.Abs(x[7]-0.5) })
+	for _, transform := range []string{"none", "log"} {
+		m, point := fit(x, y, "transform: "+transform), x.RawRowView(0)
+		b.Run(transform, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				must(m.Mean(point))
+			}
+		})
 	}
 }
 

@@ -189,7 +189,8 @@ def mean_tuned(path: Path) -> Predictor:
         return sum((np.exp(k := left @ panel, out=k) @ part for panel, part in panels), np.zeros(len(left)))
 
     def predict(z: Array) -> Array:
-        with threadpool_limits(1), ThreadPoolExecutor(CORES) as pool:
+        # Under OpenMP the limit holds only for the thread that sets it.
+        with threadpool_limits(1), ThreadPoolExecutor(CORES, initializer=threadpool_limits, initargs=(1,)) as pool:
             shares = np.array_split(sides(z, RHO)[0], CORES)
             return np.concatenate(list(pool.map(lambda share: in_chunks(tile, share, 100), shares)))
 

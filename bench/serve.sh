@@ -4,9 +4,11 @@
 #
 #   bench/serve.sh [SECONDS_OF_LOAD [SECONDS_PER_RATE]]      (defaults: 60 and 5)
 #
-# KERNFIT names a binary to measure in place of a fresh build. The status is 1 if
+# KERNFIT names a binary to measure in place of a fresh build. SPEC='{}' measures
+# the plain default, whose bound makes each mean need its variance. The status is 1 if
 # a request or a reload fails, or if the ratio is under 60%.
 set -euo pipefail
+command -v wrk >/dev/null || { echo "This needs wrk, which Debian and Homebrew have." >&2; exit 1; }
 load=${1:-60} each=${2:-5}
 work=$(mktemp -d)
 trap 'jobs -p | xargs kill 2>/dev/null || true; wait; rm -rf "$work"' EXIT
@@ -22,7 +24,8 @@ awk 'BEGIN {
     print 10 * sin(3.14159 * x[1] * x[2]) + 20 * (x[3] - 0.5) ^ 2 + 10 * x[4] + 5 * x[5] + rand()
   }
 }' > "$work/rows.csv"
-"$kernfit" fit "$work/rows.csv" --target y -o "$work/model.kf" > /dev/null
+echo "${SPEC:-"{bounds: {}, transform: none}"}" > "$work/spec.yaml"
+"$kernfit" fit "$work/rows.csv" --target y --spec "$work/spec.yaml" -o "$work/model.kf" > /dev/null
 
 : > "$work/log"
 "$kernfit" serve "$work/model.kf" --listen 127.0.0.1:0 --no-token 2> "$work/log" &

@@ -15,6 +15,17 @@ func Sum(first Kernel, more ...Kernel) Kernel {
 	return first
 }
 
+// plus is Sum for two kernels of which either may be nil.
+func plus(first, second Kernel) Kernel {
+	switch {
+	case first == nil:
+		return second
+	case second == nil:
+		return first
+	}
+	return Sum(first, second)
+}
+
 // Product multiplies kernels: points are alike only if they are under every part.
 func Product(first Kernel, more ...Kernel) Kernel {
 	for _, next := range more {

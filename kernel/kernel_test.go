@@ -203,3 +203,31 @@ func TestGradientOnManyAxesMatchesFiniteDifferences(t *testing.T) {
 		t.Errorf("the gradient is %v, want %v", got, want)
 	}
 }
+
+func TestACollapsedSumEqualsThatOfItsBlock(t *testing.T) {
+	const count = 500
+	rng, axes := rand.New(rand.NewPCG(3, 3)), []kernel.Axis{{Column: 0}, {Column: 1, Categorical: true}}
+	units, weights := kernel.Points{Data: make([]float64, 2*count), Len: count, Dim: 2, Stride: count}, []float64{}
+	for i := range count {
+		units.Column(0)[i], units.Column(1)[i] = rng.Float64(), float64(rng.IntN(4))
+		weights = append(weights, rng.NormFloat64())
+	}
+	additive := kernel.Additive([][]float64{{0, 0.2, 0.7, 1}, nil}, axes).WithParameters([]float64{2, 0.5, 3})
+	rest, sums := kernel.Sum(kernel.Gaussian(axes), additive).(interface {
+		Collapse(kernel.Points, []float64) (kernel.Kernel, []func([]float64, kernel.Points))
+	}).Collapse(units, weights)
+	if len(sums) != 1 || len(rest.Parameters()) != 3 {
+		t.Fatalf("%d sums, and a rest with the parameters %v", len(sums), rest.Parameters())
+	}
+	for _, derivative := range [][]int{nil, {0}} {
+		at := kernel.Points{Data: []float64{-1, 0.3, 0.9, 2, 0, 7}, Len: 3, Dim: 2, Stride: 3, Derivative: derivative}
+		block, got := kernel.Matrix{Data: make([]float64, 3*count), Rows: 3, Cols: count, Stride: count}, []float64{1, 1, 1}
+		additive.Block(block, at, units)
+		sums[0](got, at)
+		for i := range got {
+			if want := 1 + floats.Dot(block.Row(i), weights); !(math.Abs(got[i]-want) < 1e-9) {
+				t.Errorf("derivative %v at point %d is %v, want %v", derivative, i, got[i], want)
+			}
+		}
+	}
+}

@@ -84,20 +84,12 @@ func (k linear) SplitAffine() (curved, affine Kernel) {
 
 // SplitAffine splits each part.
 func (s sum) SplitAffine() (curved, affine Kernel) {
-	add := func(total, part Kernel) Kernel {
-		if total == nil {
-			return part
-		} else if part == nil {
-			return total
-		}
-		return Sum(total, part)
-	}
 	for _, part := range []Kernel{s.first, s.second} {
 		var flat Kernel
 		if splitter, ok := part.(interface{ SplitAffine() (Kernel, Kernel) }); ok {
 			part, flat = splitter.SplitAffine()
 		}
-		curved, affine = add(curved, part), add(affine, flat)
+		curved, affine = plus(curved, part), plus(affine, flat)
 	}
 	return curved, affine
 }

@@ -251,3 +251,11 @@ func (s Set) Simplified() Set {
 	}
 	return s
 }
+
+// Values returns the points of a set that has only values at points, and reports whether it is such.
+func (s Set) Values() (kernel.Points, bool) {
+	if len(s.Parts) != 1 || s.Mixtures != nil || !s.whole(0, s.Len) {
+		return kernel.Points{}, false
+	}
+	return s.Parts[0].Points, len(s.Parts[0].Points.Derivative) == 0
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/kernfit/kernfit/internal/lazy"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/problem"
+	"github.com/kernfit/kernfit/internal/scratch"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/internal/solve"
 	"github.com/kernfit/kernfit/kernel"
@@ -31,7 +32,7 @@ func (n *Network) cross(q problem.Quantities) functional.Covariance {
 // Mean applies the network to some quantities.
 func (n *Network) Mean(ctx context.Context, q problem.Quantities) (means []float64, err error) {
 	means, f := make([]float64, q.Len()), n.fold()
-	if f.slopes != nil {
+	if f.slopes != nil || f.sums != nil {
 		q.Set.Apply(means, f)
 	}
 	if f.curved != nil {
@@ -53,17 +54,26 @@ func (n *Network) At(point kernel.Points) float64 {
 			sum += slope * (point.At(0, c) - f.origin[c])
 		}
 	}
+	for _, add := range f.sums {
+		value := scratch.Get(1)
+		value.Data[0] = sum
+		add(value.Data, point)
+		sum = value.Data[0]
+		value.Release()
+	}
 	if f.curved != nil {
 		sum += n.Units.At(f.curved, point, n.Weights)
 	}
 	return sum
 }
 
-// folded is a network whose linear kernel has been summed, over all the units, into one plane.
+// folded is a network whose linear kernel has been summed, over all the units, into one plane,
+// and its additive kernel into a curve for each input.
 type folded struct {
 	curved         kernel.Kernel // the rest of the kernel, or nil
 	value          float64
 	origin, slopes []float64
+	sums           []func(dst []float64, p kernel.Points)
 }
 
 func (n *Network) fold() *folded {
@@ -91,11 +101,17 @@ func (n *Network) fold() *folded {
 			f.slopes[c] = (values[c+1] - f.value) / (probes.At(c+1, c) - at)
 		}
 	}
+	collapsible, ok := f.curved.(interface {
+		Collapse(kernel.Points, []float64) (kernel.Kernel, []func([]float64, kernel.Points))
+	})
+	if points, plain := n.Units.Values(); ok && plain {
+		f.curved, f.sums = collapsible.Collapse(points, n.Weights)
+	}
 	n.folded.Set(f)
 	return f
 }
 
-// Evaluate implements functional.Function for the plane.
+// Evaluate implements functional.Function for the plane and the curves.
 func (f *folded) Evaluate(dst []float64, points kernel.Points) {
 	clear(dst)
 	switch len(points.Derivative) {
@@ -107,6 +123,11 @@ func (f *folded) Evaluate(dst []float64, points kernel.Points) {
 		}
 		simd.Affine(dst, dst, f.value, 1)
 	case 1:
-		simd.Affine(dst, dst, f.slopes[points.Derivative[0]], 1)
+		if f.slopes != nil {
+			simd.Affine(dst, dst, f.slopes[points.Derivative[0]], 1)
+		}
+	}
+	for _, add := range f.sums {
+		add(dst, points)
 	}
 }

@@ -105,8 +105,16 @@ func gather(fill dense.Filler, first, count, n int) (dense.Panels, *scratch.Buff
 // cross has a row for each quantity and a column for each observation.
 func (d *Direct) Explain(cross dense.Filler, first int, terms dense.Matrix) (e Explained) {
 	count, rank := terms.Cols, d.system.Trend.Rank()
-	e.White, e.buffers[0] = gather(cross, first, count, d.system.Len())
-	e.White, e.buffers[1] = d.factor.whiten(e.White)
+	if count <= 2 { // A panel would be nearly all padding.
+		rows := dense.New(count, d.system.Len())
+		cross(rows, first, 0)
+		rows = d.factor.whitenRows(rows)
+		e.White, e.buffers[0] = dense.BorrowPanels(rows.Cols, count)
+		e.White.PackTransposed(rows)
+	} else {
+		e.White, e.buffers[0] = gather(cross, first, count, d.system.Len())
+		e.White, e.buffers[1] = d.factor.whiten(e.White)
+	}
 	e.Trend, e.Shift, e.resolution = dense.New(rank, count), dense.New(0, count), d.resolution
 	if rank > 0 {
 		dense.AddProduct(e.Trend, 1, d.toUnit.N(), terms)
