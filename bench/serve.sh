@@ -24,7 +24,8 @@ awk 'BEGIN {
     print 10 * sin(3.14159 * x[1] * x[2]) + 20 * (x[3] - 0.5) ^ 2 + 10 * x[4] + 5 * x[5] + rand()
   }
 }' > "$work/rows.csv"
-echo "${SPEC:-"{bounds: {}, transform: none}"}" > "$work/spec.yaml"
+linear='{bounds: {}, transform: none}'
+echo "${SPEC:-$linear}" > "$work/spec.yaml"
 "$kernfit" fit "$work/rows.csv" --target y --spec "$work/spec.yaml" -o "$work/model.kf" > /dev/null
 
 : > "$work/log"
