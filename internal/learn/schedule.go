@@ -1,8 +1,6 @@
 package learn
 
-import (
-	"math"
-)
+import "math"
 
 // stage is one size of sample.
 type stage struct {
