@@ -166,7 +166,8 @@ func TestSobolOfManyInputsGivesEachItsOwnSD(t *testing.T) {
 		return x[0] + 2*x[39] + 6*(x[20]-0.5)*(x[30]-0.5)
 	})
 	m := fit(x, y, `{kernel: none, noise: 0.3, trend: ["1", x1, x40, "(x21 - 0.5)*(x31 - 0.5)"]}`)
-	got, want := must(m.Sobol(background, kernfit.Variation{})), map[string]float64{"x1": 1, "x40": 4, "x21": 3, "x31": 3}
+	got := must(m.Sobol(background, kernfit.Variation{}))
+	want := map[string]float64{"x1": 1, "x40": 4, "x21": 3, "x31": 3}
 	for _, in := range got.Indices {
 		near(t, in.Input, []float64{in.Total}, []float64{want[in.Input] / 8}, 3*in.TotalSD+1e-6)
 		if matters := want[in.Input] > 0; matters != (in.TotalSD > 0.005) || in.TotalSD > 0.1 {

@@ -221,7 +221,8 @@ func TestACollapsedSumEqualsThatOfItsBlock(t *testing.T) {
 	}
 	for _, derivative := range [][]int{nil, {0}} {
 		at := kernel.Points{Data: []float64{-1, 0.3, 0.9, 2, 0, 7}, Len: 3, Dim: 2, Stride: 3, Derivative: derivative}
-		block, got := kernel.Matrix{Data: make([]float64, 3*count), Rows: 3, Cols: count, Stride: count}, []float64{1, 1, 1}
+		block := kernel.Matrix{Data: make([]float64, 3*count), Rows: 3, Cols: count, Stride: count}
+		got := []float64{1, 1, 1}
 		additive.Block(block, at, units)
 		sums[0](got, at)
 		for i := range got {

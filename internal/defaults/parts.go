@@ -37,8 +37,8 @@ func (p *Proposal) MarkParts(c *compile.Candidate, u *compile.Setup) {
 	if c.Rich {
 		p.markProfiles(c)
 	}
-	// The evidence is often level all the way down to no noise, as a rough profile can take its place, and the fit would
-	// then promise that each row repeats exactly. So its sd has a gamma prior of shape 2. Fewer rows have draws.
+	// The evidence is often level all the way down to no noise, as a rough profile can take its place. The fit would
+	// then promise that each row repeats exactly, so the sd has a gamma prior of shape 2. Fewer rows have draws.
 	if c.Rich && p.rows.Len() > plan.DrawnRows {
 		lean(c, 0.5, func(free learn.Parameter) bool { return free.Role == learn.Noise })
 	}

@@ -155,7 +155,8 @@ func (s *iteration) done(int, float64) (bool, error) {
 	achieved, needed := math.Log(s.early/left), math.Log(s.early/target)
 	hopeless := s.Impatient && s.used >= 8 && achieved*float64(s.Iterations-3) < needed*float64(s.used-3)
 	if s.used > s.Iterations || hopeless {
-		return false, fmt.Errorf("%w: the relative residual is %.1e after %d iterations", ErrSlow, left/s.size, s.used-1)
+		return false, fmt.Errorf("%w: the relative residual is %.1e after %d iterations",
+			ErrSlow, left/s.size, s.used-1)
 	}
 	return false, nil
 }
