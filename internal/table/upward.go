@@ -5,6 +5,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"github.com/kernfit/kernfit/internal/problem"
 )
 
 // A total may stand above the rows that it sums, as the subtotals of a pivot table do. From the
@@ -100,10 +102,10 @@ func (b *Batch) holdsGreatest(row int) bool {
 
 // upward returns a copy of some rows, which are in falling order.
 func (b *Batch) upward(rows []int) *Batch {
-	up := &Batch{file: b.file, piece: b.piece, Lines: gathered(b.Lines, rows), rows: gathered(b.rows, rows)}
+	up := &Batch{file: b.file, piece: b.piece, Lines: problem.Pick(b.Lines, rows), rows: problem.Pick(b.rows, rows)}
 	for _, c := range b.Columns {
-		c.Numbers, c.Marks = gathered(c.Numbers, rows), gathered(c.Marks, rows)
-		c.Labels, c.Times = gathered(c.Labels, rows), gathered(c.Times, rows)
+		c.Numbers, c.Marks = problem.Pick(c.Numbers, rows), problem.Pick(c.Marks, rows)
+		c.Labels, c.Times = problem.Pick(c.Labels, rows), problem.Pick(c.Times, rows)
 		up.Columns = append(up.Columns, c)
 	}
 	up.flaws = make(map[int]flaw, len(b.flaws))
@@ -114,15 +116,4 @@ func (b *Batch) upward(rows []int) *Batch {
 		}
 	}
 	return up
-}
-
-func gathered[T any](values []T, rows []int) []T {
-	if values == nil {
-		return nil
-	}
-	picked := make([]T, len(rows))
-	for i, row := range rows {
-		picked[i] = values[row]
-	}
-	return picked
 }
